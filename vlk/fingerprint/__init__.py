@@ -1,0 +1,1 @@
+"""Pure: from a step's output to the failure that it shows."""

@@ -1,0 +1,1 @@
+"""Pure NumPy: strengths, settling, regions and spreading."""

@@ -1,0 +1,1 @@
+"""One adapter for each host: its hook and its installation."""

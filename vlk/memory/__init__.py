@@ -1,0 +1,1 @@
+"""The use cases. Server, hook, commands and the Python API all run this code."""

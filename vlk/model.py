@@ -1,0 +1,203 @@
+"""The vocabulary that every other module shares.
+
+Records are named tuples because the hook imports this module, and `dataclasses` would add half to its start-up.
+"""
+
+from enum import IntEnum, StrEnum
+from typing import Literal, NamedTuple
+
+DEFAULT_SESSION = "default"
+EVERY_PROJECT = ""  # the project of adopted entries, which had none
+
+MAX_LOG_READ = 16 * 1024 * 1024
+MAX_LOG_KEPT = 64 * 1024
+MAX_MESSAGE = 32 * 1024 * 1024
+MAX_NESTING = 64
+
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+
+class VlkError(Exception):
+    """A fault that the user can mend. The message names the cause and the remedy."""
+
+
+class StoreError(VlkError):
+    """The database cannot be opened, read or written just now."""
+
+
+class State(StrEnum):
+    PRESENT = "PRESENT"
+    PAST = "PAST"
+    FUTURE = "FUTURE"
+    PURGED = "PURGED"
+
+
+class Role(StrEnum):
+    """What an entry on the timeline is."""
+
+    LOG = "log"  # a failure or a recorded state
+    ANCHOR = "anchor"
+    LESSON = "lesson"
+    EPISODE = "episode"
+    TRANSCRIPT = "transcript"
+
+
+class Nature(StrEnum):
+    """What sort of trouble a diagnostic is. It decides the advice and how long an anchor lasts."""
+
+    SETUP = "setup"  # a missing command, module, package, file or permission
+    BUILD = "build"  # compilers, type checkers, linters
+    CRASH = "crash"
+    TEST = "test"
+    TRANSIENT = "transient"  # 401, 429, 5xx, timeouts, refused connections
+    EDIT = "edit"
+    OTHER = "other"
+
+
+class Stage(IntEnum):
+    """How far a run got. A run that failed at an earlier stage proves nothing about a later one."""
+
+    START = 0
+    PARSE = 1
+    BUILD = 2
+    RUN = 3
+    TEST = 4
+
+
+class Scope(NamedTuple):
+    """Whose memory a call reads and writes."""
+
+    project: str
+    session: str = DEFAULT_SESSION
+    worktree: str = ""
+    host: str = ""  # empty unless the session is a host's own
+    agent: str = ""  # a subagent, which counts its own repeats
+
+
+class Edit(NamedTuple):
+    """A change to one file. `diff` has a line for each removed (`-`) and added (`+`) line."""
+
+    path: str
+    diff: str = ""
+
+
+Tool = Literal["shell", "edit", "read", "other"]
+
+
+class Step(NamedTuple):
+    """One tool call of an agent."""
+
+    command: str
+    output: str
+    exit_code: int | None = None
+    tool: Tool = "shell"
+    folder: str = ""  # where it ran
+    edits: tuple[Edit, ...] = ()  # the files that an edit tool changed, or tried to
+    unfinished: bool = False  # interrupted or moved to the background
+    call_id: str = ""  # the host's id, so that a step seen twice counts once
+
+
+class Diagnostic(NamedTuple):
+    """One thing that went wrong. Its kind and subject are its identity."""
+
+    kind: str  # "rust:E0277", "python:KeyError"
+    subject: str  # the key, symbol, type, test or service; may be empty
+    line: str  # the line to quote
+    rule: str  # the rule that found it
+    nature: Nature = Nature.OTHER
+    stage: Stage = Stage.RUN
+    test: str = ""  # a failing test's own name, without its file or class
+    path: str = ""  # the file that the output blames
+
+
+class Failure(NamedTuple):
+    """The distinct diagnostics of a failed step, the most telling first."""
+
+    fingerprint: str
+    diagnostics: tuple[Diagnostic, ...]
+    total: int  # errors or failing tests by the tool's own count, repeats included
+
+    @property
+    def kind(self) -> str:
+        return self.diagnostics[0].kind
+
+
+class Reading(NamedTuple):
+    """What a step's output and exit code show."""
+
+    failure: Failure | None
+    complete: bool  # the run reached its end in plain view, so a diagnostic that is absent is gone
+    passing: bool = False  # some tests passed
+    benign: bool = False  # no failure, and the output plainly reports success or waiting
+    rule: str = ""  # why this is or is not a failure
+
+
+class Action(NamedTuple):
+    """What a step set out to do, judged from its command."""
+
+    check: str  # the command and its folder, less wrappers, pipes, redirections and verbosity flags
+    edits: tuple[Edit, ...] = ()  # files written, by an edit tool or from the shell
+    change: str = ""  # the part of the command that changes things in another way, such as an install
+    waits: bool = False  # it sleeps or watches
+
+
+class Entry(NamedTuple):
+    """A row of the timeline, with its content."""
+
+    id: int
+    project: str
+    session_id: str
+    sequence_order: int
+    role: Role
+    temporal_state: State
+    raw_log: str
+    file_context: str | None
+    learning_summary: str | None
+    constraint_type: str | None
+    fingerprint: str | None
+    created_at: str
+    pinned: bool
+
+
+class Episode(NamedTuple):
+    """An observation as it was given. Its id is a hash of all these fields."""
+
+    text: str
+    source: str
+    revision: str
+    outcome: str = "pending"
+    cues: tuple[str, ...] = ()
+    proposition: str | None = None
+    polarity: str | None = None
+    supersedes: str | None = None
+    metadata: dict[str, object] | None = None
+
+
+class Change(NamedTuple):
+    """Something done between two runs: an edit (`path` and its diff), or a command (no `path`)."""
+
+    path: str
+    text: str
+
+
+class Fact(NamedTuple):
+    """A belief distilled from failures: a pattern (it loops) or a fix (what came before it went away)."""
+
+    id: int
+    project: str
+    type: Literal["pattern", "fix"]
+    diagnostic: str  # the diagnostic's key
+    kind: str
+    subject: str
+    line: str
+    statement: str
+    changes: tuple[Change, ...]
+    holds: bool  # false in a revision that later evidence forced
+    status: Literal["live", "superseded", "retired", "forgotten"]
+    revision: int
+    supersedes: int | None
+    evidence_count: int
+    origin: str  # empty when learned on this machine
+    created_at: float

@@ -1,0 +1,1 @@
+"""Pure decisions: legal moves, the loop rule, importance, beliefs and notices."""

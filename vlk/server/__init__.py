@@ -1,0 +1,1 @@
+"""The MCP server, with every timer and background task."""

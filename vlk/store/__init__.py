@@ -1,0 +1,1 @@
+"""All of Vlk's SQLite SQL, the migrations runner and the two drivers."""

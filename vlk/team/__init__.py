@@ -1,0 +1,1 @@
+"""Sharing knowledge through PostgreSQL."""

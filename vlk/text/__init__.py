@@ -1,0 +1,1 @@
+"""Pure text handling: search keys, token estimates, redaction and quoting."""

@@ -1,0 +1,1 @@
+"""Pure: one parser for each host's transcript."""
