@@ -1,0 +1,206 @@
+"""What a step set out to do, judged from its command alone."""
+
+from typing import NamedTuple
+
+from vlk.fingerprint.pipelines import Call, Pipeline, join_path, pipelines_of
+from vlk.fingerprint.programs import PRINTS, SEARCHES, Effect, is_noise_variable, waits, without_noise
+from vlk.fingerprint.shell_edits import patch_edits
+from vlk.model import Action, Edit, Step
+from vlk.text.digest import digest
+
+_MAX_CHECK = 300
+_MAX_FOLDER = 120
+_MAX_WORD = 160
+_MAX_CHANGE = 200
+_PATH_KEYS = ("file_path", "filePath", "filepath", "absolute_path", "notebook_path", "path", "file_name", "filename")
+_SHOWS_ALL = frozenset({"tee", "cat", "nl", "less", "more", "sort", "tr", "column", "tee-object", "out-string"})
+
+
+class Filter(NamedTuple):
+    """A pipe or redirection that hides part of a check's output."""
+
+    name: str  # "head", "tail", "grep", "null" (sent to a file or thrown away) or "other"
+    lines: int | None = None  # how many lines `head` or `tail` lets through
+
+
+def action_of(step: Step) -> Action:
+    if step.tool == "shell":
+        return _shell_action(step)
+    if step.tool == "other":
+        return Action("\n" + _fit(step.command, _MAX_CHECK) if step.command.strip() else "")
+    edits = step.edits or tuple(patch_edits(step.command) if step.tool == "edit" else ())
+    path = edits[0].path if edits else _path_in(step.command)
+    subject = path or step.command
+    check = f"\n{step.tool} {_fit(subject, _MAX_CHECK)}" if subject.strip() else ""
+    if step.tool == "read":
+        return Action(check)
+    return Action(check, edits or ((Edit(path),) if path else ()))
+
+
+def only_looks(command: str) -> bool:
+    """Every part merely reads or prints, so an error in the output is someone else's."""
+    effects = {call.effect for call in _calls(command)}
+    return effects - {Effect.NONE} == {Effect.LOOK}
+
+
+def filter_of(command: str) -> Filter | None:
+    """What hides part of the check's output. Of several, one that picks lines says more than one that counts them."""
+    filters = [each for pipeline in _checked(pipelines_of(command)) for each in _filters(pipeline)]
+    order = ("null", "grep", "other", "head", "tail")
+    return min(filters, key=lambda each: (order.index(each.name), each.lines or 0), default=None)
+
+
+def programs(command: str) -> tuple[str, ...]:
+    """The base names of the programs run, in order, without wrappers or the shell's own words such as `cd`."""
+    return tuple(dict.fromkeys(call.name for call in _calls(command) if call.name and call.effect is not Effect.NONE))
+
+
+def backgrounded(command: str) -> bool:
+    """The check is left running, so the output is not all that it will print."""
+    pipelines = pipelines_of(command)
+    if any(call.name == "wait" for call in _calls(command)):
+        return False
+    checked = _checked(pipelines)
+    return bool(checked) and (checked[-1][-1].joiner == "&" or checked[-1][0].name in ("start-process", "start-job"))
+
+
+def _calls(command: str) -> list[Call]:
+    return [call for pipeline in pipelines_of(command) for call in pipeline]
+
+
+def _shell_action(step: Step) -> Action:
+    calls = _calls(step.command)
+    checked = _checked(pipelines_of(step.command))
+    check = ""
+    if checked:
+        start = checked[0][0].folder
+        texts = (_check_text(pipeline, start) for pipeline in checked)
+        folder = _fit(join_path(step.folder, start), _MAX_FOLDER)
+        check = f"{folder}\n{_fit(' && '.join(dict.fromkeys(texts)), _MAX_CHECK)}"
+    edits = tuple(edit._replace(path=join_path(call.folder, edit.path)) for call in calls for edit in call.edits)
+    change = " && ".join(_change_text(call) for call in calls if call.effect is Effect.CHANGE)
+    if len(change) > _MAX_CHANGE:
+        change = change[: _MAX_CHANGE - 1] + "…"
+    return Action(check, step.edits + edits, change, any(map(_waits, calls)))
+
+
+def _waits(call: Call) -> bool:
+    return "watch" in call.wrappers or "until" in call.wrappers or (bool(call.words) and waits(call.words))
+
+
+def _rank(call: Call) -> int:
+    """The parts of the highest rank are the check; the rest only prepare it or show its results."""
+    if call.effect is Effect.LOOK:
+        return 1 if call.name in PRINTS else 2
+    if call.effect is Effect.CHANGE and call.name in ("export", "unset", "source", "."):
+        return 1
+    return {Effect.NONE: 0, Effect.EDIT: 3, Effect.CHANGE: 4, Effect.RECORD: 4, Effect.RUN: 5}[call.effect]
+
+
+def _checked(pipelines: tuple[Pipeline, ...]) -> list[Pipeline]:
+    ranks = [max(map(_rank, pipeline)) for pipeline in pipelines]
+    top = max(ranks, default=0)
+    return [pipeline for pipeline, rank in zip(pipelines, ranks, strict=True) if rank == top]
+
+
+def _end_of_check(pipeline: Pipeline) -> int:
+    """The index after the last call that does more than filter."""
+    return max((index for index, call in enumerate(pipeline) if _rank(call) > 2), default=0) + 1
+
+
+def _check_text(pipeline: Pipeline, start: str) -> str:
+    end = _end_of_check(pipeline)
+    # A call whose text went to the next one's input is already counted there.
+    calls = [call for index, call in enumerate(pipeline[:end], 1) if index == end or not pipeline[index].stdin]
+    text = " | ".join(map(_call_text, calls))
+    return text if pipeline[0].folder == start else f"cd {pipeline[0].folder} && {text}"
+
+
+def _call_text(call: Call) -> str:
+    if call.edits:
+        return " ".join(("edit", *(edit.path for edit in call.edits)))
+    variables = sorted(each for each in call.variables if not is_noise_variable(each))
+    words = [*variables, _program_text(call), *without_noise(call.words)] if call.words else variables
+    words = [_word_text(word) for word in words if word != "-" or not call.stdin]
+    words += [f"< {target}" for operator, target in call.redirections if operator == "<"]
+    return " ".join([*words, f"<<#{digest(call.stdin.strip())}"] if call.stdin else words)
+
+
+def _program_text(call: Call) -> str:
+    """An installed program goes by its name. A project's own script keeps its path, since `a/run` is not `b/run`."""
+    path = call.words[0].replace("\\", "/")
+    if (
+        "/" not in path
+        or call.name in ("python", "pip")
+        or any(each in path for each in ("/bin/", "/.bin/", "/Scripts/"))
+    ):
+        return call.name
+    return path
+
+
+def _word_text(word: str) -> str:
+    if len(word) > _MAX_WORD or "\n" in word:
+        return f"#{digest(word.strip())}"
+    return word if word == "./..." else word.removeprefix("./").rstrip("/") or word
+
+
+def _change_text(call: Call) -> str:
+    words = [call.name, *call.words[1:]]
+    text = " ".join(
+        "…" if "\n" in word or len(word) > _MAX_WORD else f"'{word}'" if " " in word else word for word in words
+    )
+    sources = [f" < {target}" for operator, target in call.redirections if operator == "<"]
+    return text + "".join(sources) + (" <<…" if call.stdin else "")
+
+
+def _fit(text: str, limit: int) -> str:
+    """One line within the limit, still different for different texts."""
+    line = text.strip().replace("\n", " ")
+    return line if len(line) <= limit else f"{line[: limit - 18]} #{digest(line)}"
+
+
+def _filters(pipeline: Pipeline) -> list[Filter]:
+    end = _end_of_check(pipeline)
+    filters = [each for call in pipeline[end:] if (each := _filter(call))]
+    last = pipeline[end - 1]
+    drops_errors = any(operator in ("2>", "2>>") and target != "/dev/stdout" for operator, target in last.redirections)
+    if not last.edits and (drops_errors or any(call.output_file for call in pipeline[end - 1 :])):
+        filters.append(Filter("null"))
+    return filters
+
+
+def _filter(call: Call) -> Filter | None:
+    flags = [word.lower() for word in call.words[1:]]
+    if call.name in ("head", "tail"):
+        return Filter(call.name, _line_count(flags))
+    if call.name in ("select-object", "select") and flags[:1] in (["-first"], ["-last"]):
+        return Filter("head" if flags[0] == "-first" else "tail", _line_count(flags[1:]))
+    if call.name in SEARCHES:
+        return Filter("grep")
+    if call.name in _SHOWS_ALL or call.effect is Effect.NONE:
+        return None
+    return Filter("null" if call.name == "out-null" else "other")
+
+
+def _line_count(flags: list[str]) -> int | None:
+    if not flags:
+        return 10
+    text = "".join(flags)
+    count = next((text[len(flag) :] for flag in ("--lines=", "--lines", "-n", "-", "") if text.startswith(flag)), "")
+    return int(count) if count.isascii() and count.isdigit() and len(count) < 10 else None
+
+
+def _path_in(command: str) -> str:
+    """The path in a tool's name and arguments: `view a.py`, `view a.py {...}` or `read {"path": "a.py"}`."""
+    line = command.strip().partition("\n")[0]
+    before_json = "" if line.startswith("{") else line.partition(" {")[0].strip()
+    name, _, path = before_json.partition(" ")
+    if "/" in name or "\\" in name or "." in name:
+        return before_json
+    if path:
+        return path.strip().strip("'\"")
+    for key in _PATH_KEYS:
+        value = command.partition(f'"{key}":')[2].lstrip()
+        if value.startswith('"'):
+            return value[1:].partition('"')[0].replace("\\\\", "\\")
+    return ""

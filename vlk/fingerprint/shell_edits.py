@@ -1,0 +1,99 @@
+"""The files that a shell command writes."""
+
+from vlk.fingerprint.programs import PRINTS, Words, edits_in_place
+from vlk.fingerprint.wrappers import names, program_name
+from vlk.model import Edit
+
+_PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")
+_INTERPRETERS = names("python pypy node deno bun ruby perl php")
+_WRITING_CALLS = (
+    ".write_text(",
+    ".write_bytes(",
+    "writeFileSync(",
+    "File.write(",
+    "file_put_contents(",
+    "inplace=True",
+)
+_WRITING_MODES = tuple(f"{quote}{mode}{quote}" for quote in "'\"" for mode in ("w", "a", "wb", "r+", "w+"))
+
+
+def printed_text(words: Words, stdin: str) -> str | None:
+    """What `echo`, `printf`, `cat` or `tee` prints, if the command itself spells it out."""
+    name = program_name(words[0]) if words else "cat"
+    if name in PRINTS:
+        flags = [word for word in words[1:3] if word in ("-n", "-e", "-ne", "-en", "--")]
+        arguments = words[1 + len(flags) :]
+        if name == "printf" and arguments[:1] in (("%s\\n",), ("%s",)):
+            return "\n".join(arguments[1:])
+        text = " ".join(arguments)
+        return text.replace("\\n", "\n") if name == "printf" or "e" in "".join(flags) else text
+    return stdin if stdin and name in ("cat", "tee") else None
+
+
+def added(path: str, text: str) -> Edit:
+    return Edit(path, "+" + text.removesuffix("\n").replace("\n", "\n+") if text else "")
+
+
+def edits_by(words: Words, stdin: str) -> list[Edit] | None:
+    """The edits of a program that changes files in place: empty if their names are unknown, None if it is no such."""
+    name = program_name(words[0])
+    if name in ("sed", "perl") and edits_in_place(words):
+        return _stream_edits(words)
+    if name in ("set-content", "add-content", "out-file"):
+        values = [word for word in words[1:] if not word.startswith("-")]
+        return [added(values[0], values[1] if len(values) > 1 else stdin)] if values else []
+    if name in ("patch", "apply_patch", "applypatch") or (name == "git" and words[1:2] == ("apply",)):
+        if "--check" in words or "--dry-run" in words:
+            return None
+        return patch_edits(stdin or words[-1])
+    return None
+
+
+def _stream_edits(words: Words) -> list[Edit]:
+    scripts, paths = [], []
+    for before, word in zip(words, words[1:], strict=False):  # noqa: RUF007
+        if before in ("-f", "--expression") or (before.startswith("-") and before.endswith("e") and before[1] != "-"):
+            scripts.append(word)
+        elif word and not word.startswith("-") and not (before == "-i" and word in (".bak", ".orig")):
+            paths.append(word)
+    if not scripts:
+        scripts, paths = paths[:1], paths[1:]
+    diff = "\n".join(map(_script_diff, scripts))
+    return [Edit(path, diff) for path in paths]
+
+
+def _script_diff(script: str) -> str:
+    """`s/old/new/` as a removed and an added line. Any other script stands for itself."""
+    body = script.lstrip("0123456789,$ ")
+    if body.startswith("s") and len(body) > 3 and not body[1].isalnum():
+        mark = body[1]
+        fields = [field.replace("\0", mark) for field in body[2:].replace("\\" + mark, "\0").split(mark, 3)]
+        if len(fields) == 3 and (fields[2].isalnum() or not fields[2]):
+            return f"-{fields[0]}\n{added('', fields[1]).diff}".rstrip("\n")
+    return added("", script).diff
+
+
+def patch_edits(patch: str) -> list[Edit]:
+    """The files of a unified diff or of an `apply_patch` envelope."""
+    files: dict[str, list[str]] = {}
+    changed: list[str] = []
+    lines = patch.split("\n", 20_000)[:20_000]
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        if line.startswith(_PATCH_HEADERS):
+            changed = files.setdefault(line.partition(": ")[2].strip(), [])
+        elif line.startswith("--- ") and following.startswith("+++ "):
+            path = (line if "/dev/null" in following else following)[4:].partition("\t")[0].strip()
+            changed = files.setdefault(path[2:] if path.startswith(("a/", "b/")) else path, [])
+        elif line.startswith(("+", "-")) and (changed or not line.startswith("+++ ")):
+            changed.append(line)
+    return [Edit(path, "\n".join(diff)) for path, diff in files.items()]
+
+
+def script_writes(words: Words, stdin: str) -> bool:
+    """Inline code that rewrites a file."""
+    if program_name(words[0]) not in _INTERPRETERS:
+        return False
+    code = stdin or (words[-1] if "-c" in words or "-e" in words else "")
+    if any(call in code for call in _WRITING_CALLS[:-1]) or ("fileinput" in code and _WRITING_CALLS[-1] in code):
+        return True
+    return "open(" in code and ".write" in code and any(mode in code for mode in _WRITING_MODES)
