@@ -1,0 +1,97 @@
+"""Messages reduced to what stays the same from one run to the next."""
+
+from vlk.text.lazy import pattern
+
+MAX_SUBJECT = 200
+
+_QUOTES = str.maketrans(dict.fromkeys('`"‘’“”«»', "'"))
+_EDGES = "'()[]{}<>,;:.!?"
+# "at app.pl line 3", "in /srv/a.php on line 3", "(line 3, column 1)", "src/a.c:3:1:", "A.cs(3,1):"
+_PLACE = pattern(
+    r"(?:\b(?:at|in|from|of) (?:file )?)?(?<![^\s(\[])'?(?:[A-Za-z]:)?[^\s:()'\[]{0,200}\.[A-Za-z]\w{0,9}+'?"
+    r"(?::\d+(?:[:.-]\d+)*+|\(\d+(?:, ?\d+)*+\)|:\[\d+,\d+\]|[,:]? \(?(?:on |at )?line:? \d+\)?):?"
+    r"|\b(?:(?:at|on|near|in) )?(?:[Ll]ine|[Cc]ol(?:umn)?|char(?:acter)?s?|position|offset):? \d+(?:[:-]\d+)?"
+)
+_TIME = pattern(
+    r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d\d? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) +\d+"
+    r"|\b\d{4}-\d\d-\d\d(?:[T _][\d:._,]+(?:Z|[+-][\d:]+)?)?"
+)
+_NUMBER = pattern(
+    r"(?<![A-Za-z0-9])(?:"
+    r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+"
+    r"|(?=[a-fA-F]*+\d)[0-9a-fA-F]{7,}+|(?=(?:[A-Za-z]*+\d++){2}[A-Za-z])(?=\w{10})[A-Za-z0-9]++"
+    r"|(?:\d++[hm])*+\d++(?:[.,:]\d++)*+(?: ?(?:[nuµm]?s|[kKMG]i?B)\b|[a-zA-Z%]{1,2})?"
+    r")(?![A-Za-z0-9])"
+)
+_TEMPORARY = pattern(r"\b(tmp|temp)[._-]?(?=[a-z]*[0-9A-Z_])\w{6,12}\b|\b(tmp)[a-z]{8}\b")
+_URL = pattern(r"\b[a-z]{2,12}://(?:[^\s/@']*+@)?([^\s/:?#']*+)(?::\d+)?([^\s?#')]*+)[^\s')]*+")
+_LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
+
+# Messages that say what happened and not to what.
+_NAMELESS = (
+    *("out of range", "out of bounds", "outside the bounds", "outofbounds", "by zero", "by 0", "divide", "nil pointer"),
+    *("null pointer", "null reference", "nil map", "nil value", "object reference not set", "recursion", "too deep"),
+    *("stack overflow", "segmentation", "overflow", "empty list", "empty sequence", "values to unpack", "deadlock"),
+    *("on a 'none' value", "'nonetype' object is not", "arithmetic", "no value present", "not_found", "domain error"),
+)
+
+
+def subject_of(message: str) -> str:
+    """The message without places, folders, times, ids or numbers, and with one kind of quote."""
+    text = message[: 2 * MAX_SUBJECT].translate(_QUOTES)
+    if "://" in text:
+        text = _URL.sub(lambda url: address_of(url[1], url[2]).replace("/", "\x00"), text)
+    digits = has_digit(text)
+    if digits and ("." in text or " line" in text.lower() or "position" in text):
+        text = _PLACE.sub("", text)
+    if digits and text.count(":") + text.count("-") > 1:
+        text = _TIME.sub("0", text)
+    text = " ".join(_without_folders(word) for word in text.split())
+    if "tmp" in text or "temp" in text:
+        text = _TEMPORARY.sub("tmp", text)
+    return without_numbers(text).replace("\x00", "/").strip(" .,:;!")[:MAX_SUBJECT]
+
+
+def without_numbers(text: str) -> str:
+    if not has_digit(text):
+        return text
+    text = _NUMBER.sub("#", text).replace("-#", "#")
+    while "#, #" in text or "# #" in text:  # the length of a list of numbers is a number too
+        text = text.replace("#, #", "#").replace("# #", "#")
+    return text
+
+
+def address_of(host: str, path: str) -> str:
+    """A service's name: its host, unless that is this machine, and its path."""
+    return ("" if host in _LOCAL_HOSTS else host) + path.rstrip("/.,:")
+
+
+def base_name(path: str) -> str:
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+def has_digit(text: str) -> bool:
+    return any(digit in text for digit in "0123456789")
+
+
+def is_nameless(subject: str) -> bool:
+    """Whether only the failing function can tell two failures with this message apart."""
+    lower = subject.lower()
+    if not any(character.isalpha() for character in lower):
+        return True
+    quoted = lower.replace("'none'", "").replace("'nonetype'", "").count("'") > 1
+    return not quoted and any(phrase in lower for phrase in _NAMELESS)
+
+
+def _without_folders(word: str) -> str:
+    if "/" not in word and "\\" not in word:
+        return word
+    core = word.strip(_EDGES.replace(".", "")).rstrip(".")
+    path = core[max(core.rfind(mark) for mark in "='(") + 1 :]
+    plain = path.replace("\\", "/")
+    name = base_name(plain)
+    rooted = plain.startswith(("/", "~/")) or plain[1:3] == ":/"
+    # `feature/login` and `@scope/name` are names, while `src/app.py` is a file.
+    if name and (rooted or ("." in name and "/" in plain)):
+        return word.replace(path, name, 1)
+    return word

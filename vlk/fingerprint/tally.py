@@ -1,0 +1,85 @@
+"""What a tool's own summary counts. This runs on passing output too, so it compiles no pattern."""
+
+from vlk.fingerprint.log import Log
+
+_FAILED = frozenset(("failed", "failing", "failure", "failures", "fail", "error", "errors", "exceptions", "errored"))
+_PASSED = frozenset(("passed", "passing", "pass", "successes", "successful", "succeeded"))
+_RAN = frozenset(("test", "tests", "example", "examples", "runs", "run", "specs"))
+_BETWEEN = frozenset(("previous", "test", "tests", "example", "examples"))
+_SEPARATORS = str.maketrans({":": ": ", "=": ": ", "|": " , ", ",": " , ", ";": " , ", "(": " , ", ")": " , "})
+_COUNTING = ("pass", "fail", "error", "ran ", "ok", "success")
+_NO_TESTS = ("no tests ran", "ran 0 tests", "no tests found", "no test files found", "no tests to run", "0 examples,")
+
+
+class Tally:
+    """`failed` counts failing tests or errors; `clean_at` is the last line that says that every test passed."""
+
+    def __init__(self, log: Log) -> None:
+        self.failed = 0
+        self.failed_tests = False
+        self.passing = False
+        self.clean_at = -1
+        self.says_zero = False
+        if any(word in log.lower for word in _COUNTING):
+            self._count(log)
+        if self.failed_tests:
+            self.clean_at = -1
+        self.no_tests = not self.passing and any(phrase in log.lower for phrase in _NO_TESTS)
+
+    def _count(self, log: Log) -> None:
+        ran_above = 0
+        for index, line in enumerate(log.lower.split("\n")):
+            if len(line) > 200 or not any(word in line for word in _COUNTING):
+                continue
+            if line.startswith(("ok  \t", "ok\t", "all tests successful")) and "no tests to run" not in line:
+                self.passing, self.clean_at = True, index
+            elif line.startswith(("--- pass", "ok ")) or line.endswith("... ok"):
+                self.passing = True
+            failed, passed, ran = _counts(line)
+            if line.startswith("ran ") and ran:  # unittest gives its verdict on a later line
+                ran_above = ran
+            elif line.startswith(("failed (", "ok (")) or line == "ok":
+                self._add(index, line, failed or 0, None, ran or ran_above)
+            elif failed is not None or passed is not None:
+                self._add(index, line, failed, passed, ran)
+
+    def _add(self, index: int, line: str, failed: int | None, passed: int | None, ran: int) -> None:
+        of_tests = passed is not None or ran > 0
+        if failed:
+            # Cargo has a summary for each test program, while other runners say one thing in several ways.
+            self.failed = self.failed + failed if line.startswith("test result:") else max(self.failed, failed)
+            self.failed_tests |= of_tests or line.lstrip("#ℹ ").startswith("fail ") or line.endswith(" failing")
+        elif failed == 0:
+            self.says_zero = True
+        if passed or (passed is None and ran > (failed or 0)):
+            self.passing = True
+            if not failed:
+                self.clean_at = index
+
+
+def _counts(line: str) -> tuple[int | None, int | None, int]:
+    """The failed, passed and run in "2 failed, 3 passed", "Tests run: 5, Failures: 2" or "# fail 2"."""
+    words = [word.rstrip(".!") for word in line.strip("=!#ℹ []").translate(_SEPARATORS).split()]
+    failed, passed, ran = None, None, 0
+    for index, word in enumerate(words):
+        if not (word.isascii() and word.isdigit() and len(word) < 8):
+            continue
+        before = words[index - 1] if index else ""
+        following = [*words[index + 1 : index + 3], "", ""]
+        if before.endswith(":") and before[:-1] in _FAILED | _PASSED | _RAN and following[0] not in _FAILED | _PASSED:
+            label = "" if words[max(index - 2, 0)] == "expected" or before == "error:" else before[:-1]
+        elif len(words) == 2 and before in ("pass", "fail") and line.startswith(("#", "ℹ")):
+            label = before
+        elif following[0] in _BETWEEN and following[1] in _FAILED | _PASSED:
+            label = following[1]
+        elif before.endswith(":") and before[:-1].isdigit():  # a line and a column
+            continue
+        else:
+            label = following[0]
+        if label in _FAILED:
+            failed = (failed or 0) + int(word)
+        elif label in _PASSED:
+            passed = (passed or 0) + int(word)
+        elif label in _RAN:
+            ran = int(word)
+    return failed, passed, ran
