@@ -1,0 +1,1 @@
+"""Measurements. Each is a module to run with `python -m`."""

@@ -1,0 +1,66 @@
+"""How much an entry matters, and what follows for the budget and for forgetting."""
+
+from collections.abc import Iterable
+from math import log2
+from typing import NamedTuple
+
+from vlk.model import DAY, Role, State
+
+STALE_AFTER = DAY
+OLD_AFTER = 30 * DAY
+FACTS_RETIRE_AFTER = 90 * DAY
+HALF_LIFE = 7 * DAY
+UNIMPORTANT = 0.1
+
+_BASE = {Role.LESSON: 0.8, Role.ANCHOR: 0.6}
+
+
+class Standing(NamedTuple):
+    """What importance is made of, for one entry."""
+
+    id: int
+    role: str
+    state: str
+    tokens: int
+    pinned: bool
+    private: bool
+    uses: int  # recurrences and recalls
+    connectivity: float
+    last_used: float
+
+
+def importance(entry: Standing) -> float:
+    """The value before decay, which is the one stored."""
+    base = _BASE.get(Role(entry.role), 0.4 if entry.state == State.PRESENT else 0.1)
+    return max(0.0, min(1.0, base + 0.1 * log2(1 + entry.uses) + 0.2 * entry.connectivity))
+
+
+def decayed(value: float, last_used: float, now: float) -> float:
+    return float(value * 0.5 ** (max(0.0, now - last_used) / HALF_LIFE))
+
+
+def current(entry: Standing, now: float) -> float:
+    return decayed(importance(entry), entry.last_used, now)
+
+
+def ranked(entries: Iterable[Standing], now: float) -> list[Standing]:
+    """The entries that most deserve a place first: pins, then by importance, then the newest."""
+    return sorted(entries, key=lambda entry: (entry.pinned, current(entry, now), entry.id), reverse=True)
+
+
+def over_budget(entries: list[Standing], budget: int, now: float) -> list[int]:
+    """The least important of a session's live entries, enough of them to bring it within its budget."""
+    excess = sum(entry.tokens for entry in entries) - budget
+    archived = []
+    for entry in reversed(ranked(entries, now)):
+        if excess <= 0:
+            break
+        if not entry.pinned and (entry.role != Role.LESSON or entry.private):
+            archived.append(entry.id)
+            excess -= entry.tokens
+    return archived
+
+
+def has_faded(entry: Standing, now: float) -> bool:
+    """Old and unimportant. Whether it is protected or connected is for the store to say."""
+    return now - entry.last_used >= OLD_AFTER and current(entry, now) < UNIMPORTANT

@@ -1,0 +1,61 @@
+"""Opening a file: whose it is, its pragmas, and its schema brought up to date."""
+
+import os
+import sqlite3
+import time
+
+from vlk.model import StoreError
+from vlk.settings import MEMORY, Location
+from vlk.store import schema
+from vlk.store.faults import code_of
+
+
+def uri(path: str, options: str) -> str:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
+    return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{options}"
+
+
+def connect(location: Location, timeout: float) -> sqlite3.Connection:
+    path, mode = location
+    if path != MEMORY and not os.path.exists(path):
+        _create(location)
+    target = path if path == MEMORY else uri(path, "mode=ro" if mode == "ro" else "mode=rw")
+    connection = sqlite3.connect(target, timeout, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA secure_delete = ON")
+        if schema.is_behind(connection, path):
+            _use_wal(connection, timeout)
+            schema.migrate(connection, path)
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA journal_size_limit = 8388608")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _create(location: Location) -> None:
+    if location.mode != "rwc":
+        raise StoreError(f"There is no database at {location.path}. Check the path, or use mode=rwc to create it.")
+    os.makedirs(os.path.dirname(location.path), mode=0o700, exist_ok=True)
+    try:
+        # Exclusive, because closing a second descriptor of an open database would drop this process's locks on it.
+        os.close(os.open(os.path.realpath(location.path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except FileExistsError:
+        return
+
+
+def _use_wal(connection: sqlite3.Connection, timeout: float) -> None:
+    # Among processes that start together this pragma fails at once, whatever the busy timeout.
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if code_of(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)

@@ -1,0 +1,116 @@
+"""The one connection protocol that the store is written against. `plain` and `threaded` are its two drivers."""
+
+import os
+import sqlite3
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, TypeVar
+
+from vlk.model import StoreError
+from vlk.settings import MEMORY, Location
+from vlk.store.faults import explain
+
+T = TypeVar("T")
+Row = sqlite3.Row
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+BUSY_SECONDS = 5.0
+
+
+class Database(ABC):
+    """A connection that opens on first use, and again if its file is deleted or replaced.
+
+    Every statement runs inside `read()`, `write()` or `outside()`, which do not nest.
+    """
+
+    def __init__(self, location: Location, timeout: float = BUSY_SECONDS) -> None:
+        self.location = location
+        self.timeout = timeout
+        self._identity: int | None = None
+
+    @abstractmethod
+    async def all(self, sql: str, parameters: Parameters = ()) -> list[Row]:
+        """Run a statement, and return its rows."""
+
+    @abstractmethod
+    async def many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        """Run a statement once for each row."""
+
+    @abstractmethod
+    async def offload(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Compute without holding up an event loop."""
+
+    @abstractmethod
+    async def pause(self, seconds: float) -> None:
+        """Let other writers in between the transactions of a long job."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    @abstractmethod
+    async def _connect(self) -> None: ...
+
+    @abstractmethod
+    async def _rollback(self) -> None: ...
+
+    @abstractmethod
+    def _turn(self) -> AbstractAsyncContextManager[None]:
+        """Keep other tasks off the connection."""
+
+    async def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
+        rows = await self.all(sql, parameters)
+        return rows[0] if rows else None
+
+    async def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = await self.all(sql, parameters)
+        return rows[0][0] if rows else None
+
+    def read(self) -> AbstractAsyncContextManager["Database"]:
+        """A transaction that sees one snapshot."""
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractAsyncContextManager["Database"]:
+        """A transaction that holds the write lock. Keep it short."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def outside(self) -> AbstractAsyncContextManager["Database"]:
+        """No transaction: for a lone statement, and for those that refuse one, such as VACUUM."""
+        return self._transaction("")
+
+    @asynccontextmanager
+    async def _transaction(self, begin: str) -> AsyncIterator["Database"]:
+        async with self._turn():
+            try:
+                await self._open()
+                if begin:
+                    await self.all(begin)  # inside the `try`: a cancelled task's queued BEGIN still runs
+                yield self
+                if begin:
+                    await self.all("COMMIT")
+            except BaseException as error:
+                await self._rollback()
+                if isinstance(error, sqlite3.Error):
+                    raise explain(error, self.location) from error
+                raise
+
+    async def _open(self) -> None:
+        if self._identity is not None and self._identity == self._file_identity():
+            return
+        await self.close()
+        self._identity = None
+        try:
+            await self._connect()
+        except OSError as error:
+            raise StoreError(
+                f"Cannot open {self.location.path}: {error.strerror}. "
+                "Check its folder's permissions and free space, or name another file with --database."
+            ) from error
+        self._identity = self._file_identity()
+
+    def _file_identity(self) -> int | None:
+        try:
+            return 0 if self.location.path == MEMORY else os.stat(self.location.path).st_ino
+        except OSError:
+            return None

@@ -1,0 +1,27 @@
+"""SQLite's errors in words that name the cause and the remedy."""
+
+import sqlite3
+
+from vlk.model import StoreError
+from vlk.settings import Location
+
+_DAMAGED = "is damaged, or is no SQLite database. Restore a backup, or move it aside and Vlk will start a new one"
+_ADVICE = {
+    sqlite3.SQLITE_BUSY: "is locked by another process. Nothing was changed; try again in a moment",
+    sqlite3.SQLITE_READONLY: "is read-only. Nothing was changed; make it and its folder writable, and drop any mode=ro",
+    sqlite3.SQLITE_FULL: "cannot grow, because the disk is full. Nothing was changed; free some space",
+    sqlite3.SQLITE_IOERR: "could not be read or written. Check the disk and its free space",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it is a file, and that it and its folder are writable",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
+
+def code_of(error: sqlite3.Error) -> int:
+    """The primary result code, or 0 for an error of Python's own."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def explain(error: sqlite3.Error, location: Location) -> StoreError:
+    advice = _ADVICE.get(code_of(error), f"refused a statement ({error}). Nothing was changed; run `vlk-core doctor`")
+    return StoreError(f"The database {location.path} {advice}.")

@@ -1,0 +1,15 @@
+"""Small JSON values about the store itself."""
+
+import json
+from typing import Any
+
+from vlk.store.database import Database
+
+
+async def get(db: Database, name: str) -> Any:
+    """The value, or None."""
+    return json.loads(await db.value("SELECT value FROM meta WHERE name = ?", (name,)) or "null")
+
+
+async def put(db: Database, name: str, value: object) -> None:
+    await db.all("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, json.dumps(value)))

@@ -1,0 +1,30 @@
+"""Sessions."""
+
+from vlk.model import DEFAULT_SESSION, Scope
+from vlk.store.database import Database
+
+
+async def touch(db: Database, scope: Scope, now: float) -> bool:
+    """Note that the session is active, reopening it if it had ended. Returns whether it is a host's own."""
+    host = await db.value(
+        """INSERT INTO sessions (project, id, host, started_at, last_seen)
+           VALUES (:project, :session, :host, :now, :now)
+           ON CONFLICT DO UPDATE SET last_seen = :now, ended_at = NULL, host = iif(:host = '', host, :host)
+           RETURNING host""",
+        {**scope._asdict(), "now": now},
+    )
+    return bool(host)
+
+
+async def take_hint(db: Database, scope: Scope, most: int) -> bool:
+    """Use up one of the session's hints, if it has any left."""
+    taken = await db.all(
+        "UPDATE sessions SET hints = hints + 1 WHERE project = ? AND id = ? AND hints < ? RETURNING 1",
+        (scope.project, scope.session, most),
+    )
+    return bool(taken)
+
+
+async def renew_hints(db: Database, project: str) -> None:
+    """The default session never ends, so it gets a new allowance after each idle spell."""
+    await db.all("UPDATE sessions SET hints = 0 WHERE project = ? AND id = ?", (project, DEFAULT_SESSION))
