@@ -1,0 +1,1 @@
+"""The files that `install` copies into hosts that have no command hooks."""
