@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vlk.fingerprint.pipelines import Call, Pipeline, join_path, pipelines_of
-from vlk.fingerprint.programs import PRINTS, SEARCHES, Effect, is_noise_variable, waits, without_noise
+from vlk.fingerprint.programs import PRINTS, SEARCHES, Effect, is_noise_variable, selects_tests, waits, without_noise
 from vlk.fingerprint.shell_edits import patch_edits
 from vlk.model import Action, Edit, Step
 from vlk.text.digest import digest
@@ -45,7 +45,10 @@ def only_looks(command: str) -> bool:
 
 def filter_of(command: str) -> Filter | None:
     """What hides part of the check's output. Of several, one that picks lines says more than one that counts them."""
-    filters = [each for pipeline in _checked(pipelines_of(command)) for each in _filters(pipeline)]
+    pipelines = pipelines_of(command)
+    filters = [
+        each for pipeline in _checked(pipelines) + _block_ends(pipelines) for each in _filters(pipeline, pipelines)
+    ]
     order = ("null", "grep", "other", "head", "tail")
     return min(filters, key=lambda each: (order.index(each.name), each.lines or 0), default=None)
 
@@ -61,7 +64,13 @@ def backgrounded(command: str) -> bool:
     if any(call.name == "wait" for call in _calls(command)):
         return False
     checked = _checked(pipelines)
-    return bool(checked) and (checked[-1][-1].joiner == "&" or checked[-1][0].name in ("start-process", "start-job"))
+    lasts = checked[-1:] + _block_ends(pipelines)[-1:]
+    return any(each[-1].joiner == "&" or each[0].name in ("start-process", "start-job") for each in lasts)
+
+
+def _block_ends(pipelines: tuple[Pipeline, ...]) -> list[Pipeline]:
+    """`done | tail` and `} &`, which apply to all that the block ran."""
+    return [pipeline for pipeline in pipelines if pipeline[0].name in ("done", "fi", "}")]
 
 
 def _calls(command: str) -> list[Call]:
@@ -74,13 +83,13 @@ def _shell_action(step: Step) -> Action:
     check = ""
     if checked:
         start = checked[0][0].folder
-        texts = (_check_text(pipeline, start) for pipeline in checked)
-        folder = _fit(join_path(step.folder, start), _MAX_FOLDER)
-        check = f"{folder}\n{_fit(' && '.join(dict.fromkeys(texts)), _MAX_CHECK)}"
+        folder = join_path(step.folder, start)
+        texts = (_check_text(pipeline, start, folder) for pipeline in checked)
+        check = f"{_fit(folder, _MAX_FOLDER)}\n{_fit(' && '.join(dict.fromkeys(texts)), _MAX_CHECK)}"
     edits = tuple(edit._replace(path=join_path(call.folder, edit.path)) for call in calls for edit in call.edits)
-    change = " && ".join(_change_text(call) for call in calls if call.effect is Effect.CHANGE)
+    change = " && ".join(dict.fromkeys(filter(None, map(_change_text, calls))))
     if len(change) > _MAX_CHANGE:
-        change = change[: _MAX_CHANGE - 1] + "…"
+        change = change[: _MAX_CHANGE - 1].rpartition(" ")[0] + " …"
     return Action(check, step.edits + edits, change, any(map(_waits, calls)))
 
 
@@ -108,69 +117,88 @@ def _end_of_check(pipeline: Pipeline) -> int:
     return max((index for index, call in enumerate(pipeline) if _rank(call) > 2), default=0) + 1
 
 
-def _check_text(pipeline: Pipeline, start: str) -> str:
+def _check_text(pipeline: Pipeline, start: str, folder: str) -> str:
     end = _end_of_check(pipeline)
     # A call whose text went to the next one's input is already counted there.
     calls = [call for index, call in enumerate(pipeline[:end], 1) if index == end or not pipeline[index].stdin]
-    text = " | ".join(map(_call_text, calls))
+    text = " | ".join(_call_text(call, folder) for call in calls)
     return text if pipeline[0].folder == start else f"cd {pipeline[0].folder} && {text}"
 
 
-def _call_text(call: Call) -> str:
+def _call_text(call: Call, folder: str) -> str:
     if call.edits:
         return " ".join(("edit", *(edit.path for edit in call.edits)))
-    variables = sorted(each for each in call.variables if not is_noise_variable(each))
-    words = [*variables, _program_text(call), *without_noise(call.words)] if call.words else variables
-    words = [_word_text(word) for word in words if word != "-" or not call.stdin]
+    variables = sorted(each for each in call.variables if selects_tests(each) or not call.words)
+    words = [*variables, *_program_words(call), *without_noise(call.words)] if call.words else variables
+    words = [_word_text(word, folder) for word in words if word != "-" or not call.stdin]
     words += [f"< {target}" for operator, target in call.redirections if operator == "<"]
     return " ".join([*words, f"<<#{digest(call.stdin.strip())}"] if call.stdin else words)
 
 
-def _program_text(call: Call) -> str:
+def _program_words(call: Call) -> list[str]:
     """An installed program goes by its name. A project's own script keeps its path, since `a/run` is not `b/run`."""
     path = call.words[0].replace("\\", "/")
-    if (
-        "/" not in path
-        or call.name in ("python", "pip")
-        or any(each in path for each in ("/bin/", "/.bin/", "/Scripts/"))
-    ):
-        return call.name
-    return path
+    if path.endswith(".py"):
+        return ["python", path]
+    is_installed = call.name in ("python", "pip") or any(each in path for each in ("/bin/", "/.bin/", "/Scripts/"))
+    return [call.name if is_installed or "/" not in path else path]
 
 
-def _word_text(word: str) -> str:
+def _word_text(word: str, folder: str) -> str:
     if len(word) > _MAX_WORD or "\n" in word:
         return f"#{digest(word.strip())}"
-    return word if word == "./..." else word.removeprefix("./").rstrip("/") or word
+    if word == "./...":
+        return word
+    return word.removeprefix(f"{folder or '.'}/").removeprefix("./").rstrip("/") or word
 
 
 def _change_text(call: Call) -> str:
-    words = [call.name, *call.words[1:]]
-    text = " ".join(
-        "…" if "\n" in word or len(word) > _MAX_WORD else f"'{word}'" if " " in word else word for word in words
-    )
-    sources = [f" < {target}" for operator, target in call.redirections if operator == "<"]
-    return text + "".join(sources) + (" <<…" if call.stdin else "")
+    if call.effect is Effect.RUN:  # a variable set for one run is an `export` in brief
+        return " ".join(
+            _short(each) for each in call.variables if not is_noise_variable(each) and not selects_tests(each)
+        )
+    if call.effect is not Effect.CHANGE:
+        return ""
+    program = ["python", "-m", call.name] if "python" in call.wrappers else [call.name]
+    sources = [f"< {_short(target)}" for operator, target in call.redirections if operator == "<"]
+    return " ".join([*program, *map(_short, call.words[1:]), *sources, *(["<<…"] if call.stdin else [])])
+
+
+def _short(word: str) -> str:
+    """Whole or not at all: half a secret would no longer be recognised as one."""
+    if "\n" in word or len(word) > _MAX_WORD:
+        return "…"
+    name, equals, value = word.partition("=")
+    if " " not in word:
+        return word
+    return f"{name}='{value}'" if equals and " " not in name else f"'{word}'"
 
 
 def _fit(text: str, limit: int) -> str:
     """One line within the limit, still different for different texts."""
     line = text.strip().replace("\n", " ")
-    return line if len(line) <= limit else f"{line[: limit - 18]} #{digest(line)}"
+    return line if len(line) <= limit else f"{line[: limit - 17].rpartition(' ')[0]} #{digest(line)}"
 
 
-def _filters(pipeline: Pipeline) -> list[Filter]:
+def _filters(pipeline: Pipeline, pipelines: tuple[Pipeline, ...]) -> list[Filter]:
     end = _end_of_check(pipeline)
-    filters = [each for call in pipeline[end:] if (each := _filter(call))]
     last = pipeline[end - 1]
-    drops_errors = any(operator in ("2>", "2>>") and target != "/dev/stdout" for operator, target in last.redirections)
-    if not last.edits and (drops_errors or any(call.output_file for call in pipeline[end - 1 :])):
-        filters.append(Filter("null"))
-    return filters
+    filters = [_filter(call) for call in pipeline[end:]]
+    files = {call.output_file for call in pipeline[end - 1 :]}
+    files |= {target for operator, target in last.redirections if operator in ("2>", "2>>") and target != "/dev/stdout"}
+    for file in files - {""} if not last.edits else ():
+        # `check > log; tail log` shows what `check | tail` would.
+        reader = next((each for each in pipelines[::-1][:10] if _reads(each[0], file)), None)
+        filters += [_filter(call, file) for call in reader] if reader else [Filter("null")]
+    return [each for each in filters if each]
 
 
-def _filter(call: Call) -> Filter | None:
-    flags = [word.lower() for word in call.words[1:]]
+def _reads(call: Call, file: str) -> bool:
+    return call.effect is Effect.LOOK and file in call.words[1:10]
+
+
+def _filter(call: Call, file: str = "") -> Filter | None:
+    flags = [word.lower() for word in call.words[1:10] if word != file]
     if call.name in ("head", "tail"):
         return Filter(call.name, _line_count(flags))
     if call.name in ("select-object", "select") and flags[:1] in (["-first"], ["-last"]):

@@ -1,19 +1,22 @@
 """Reads a command as a series of pipelines, each with its folder and its effect."""
 
 import posixpath
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from vlk.fingerprint.programs import MOVES, Effect, effect_of
+from vlk.fingerprint.programs import MOVES, PRINTS, Effect, effect_of
 from vlk.fingerprint.shell_edits import added, edits_by, printed_text, script_writes
 from vlk.fingerprint.shell_words import Part, split
 from vlk.fingerprint.wrappers import is_shell, program_name, script_of, unwrap
 from vlk.model import Edit
+from vlk.text.digest import digest
 
-_MAX_SHELLS = 3  # shells within shells
+_MAX_SCRIPTS = 12  # inner scripts that are read, at any depth
 _MAX_CALLS = 500
 _MAX_PATH = 4096
 _STDOUT = frozenset({">", ">>", ">|", ">&", "1>", "1>>", "&>", "&>>", "*>"})
+_COPIERS = frozenset({"cat", "sed", "awk", "head", "tail"})  # redirected, they write a file rather than a log
 _NOWHERE = frozenset({"/dev/null", "nul", "$null"})
 
 
@@ -49,7 +52,7 @@ def pipelines_of(command: str) -> tuple[Pipeline, ...]:
     pipelines: list[Pipeline] = []
     calls: list[Call] = []
     folders = ["", ""]  # the last two, for `cd -` and `popd`
-    for call in _calls(command, _MAX_SHELLS):
+    for call in _calls(command, iter(range(_MAX_SCRIPTS, 0, -1))):
         calls.append(_judged(call._replace(folder=folders[1]), calls[-1] if calls else None))
         if call.joiner != "|":
             pipelines.append(tuple(calls))
@@ -58,45 +61,61 @@ def pipelines_of(command: str) -> tuple[Pipeline, ...]:
             folders.reverse()
         elif call.name in MOVES:
             folders = [folders[1], join_path(folders[1], call.words[-1] if len(call.words) > 1 else "~")]
-    return (*pipelines, tuple(calls)) if calls else tuple(pipelines)
+    return _with_services([*pipelines, tuple(calls)] if calls else pipelines)
 
 
 def join_path(folder: str, path: str) -> str:
     """Joins by the text alone, the same way on every system."""
-    folder, path = (each[:_MAX_PATH].replace("\\", "/").replace("\n", " ") for each in (folder, path))
-    if path.startswith(("/", "~", "$")) or path[1:2] == ":":
-        folder = ""
-    joined = "/".join(each for each in (folder.rstrip("/") if path else folder, path) if each)
-    if folder == "/" and path:
-        joined = "/" + joined
-    normal = posixpath.normpath(joined.replace("\0", ""))
-    return "" if normal == "." else normal
+    folder, path = (each[:_MAX_PATH].replace("\\", "/").replace("\n", " ").replace("\0", "") for each in (folder, path))
+    is_absolute = path.startswith(("~", "$")) or path[1:2] == ":"
+    joined = posixpath.normpath(path if is_absolute else posixpath.join(folder, path))
+    return "" if joined == "." else joined
 
 
-def _calls(command: str, shells: int) -> list[Call]:
+def _calls(command: str, allowance: Iterator[int]) -> list[Call]:
     parts = split(command)
     if len(parts) > _MAX_CALLS:
-        parts[_MAX_CALLS // 2 : -_MAX_CALLS // 2] = []
+        parts[_MAX_CALLS:] = [Part((f"#{digest(command)}",))]
     calls: list[Call] = []
     for part in parts:
-        call = _call(part)
-        script = script_of(unwrap(part.words)) or (call.stdin if is_shell(call.name) and len(call.words) == 1 else "")
-        inner = _calls(script, shells - 1) if script and shells and len(calls) < _MAX_CALLS else []
-        if not inner:
-            calls.append(call)
-            continue
-        inner = [
-            each._replace(wrappers=call.wrappers + each.wrappers, variables=call.variables + each.variables)
-            for each in inner
-        ]
-        last = inner.pop()
-        joiner = last.joiner if call.joiner == ";" else call.joiner
-        calls += [*inner, last._replace(redirections=last.redirections + call.redirections, joiner=joiner)]
+        unwrapped = unwrap(part.words)
+        call = Call(*unwrapped, part.redirections, part.stdin, part.joiner)
+        if (substituted := _substituted(call)) and next(allowance, 0):
+            calls += _calls(substituted, allowance)
+            call = call._replace(variables=())
+        script = script_of(unwrapped) or (call.stdin if is_shell(call.name) and len(call.words) == 1 else "")
+        inner = _calls(script, allowance) if script and next(allowance, 0) else []
+        calls += _within(call, inner) if inner else [call]
     return calls
 
 
-def _call(part: Part) -> Call:
-    return Call(*unwrap(part.words), part.redirections, part.stdin, part.joiner)
+def _substituted(call: Call) -> str:
+    """The command in `out=$(COMMAND)` or `echo "$(COMMAND)"`, which is what such a part really runs."""
+    if call.words and call.name not in PRINTS:
+        return ""
+    value = call.words[-1] if call.words else "".join(call.variables[-1:]).partition("=")[2]
+    return value[2:-1] if value.startswith("$(") and value.endswith(")") and value[2] != "(" else ""
+
+
+def _within(shell: Call, inner: list[Call]) -> list[Call]:
+    """The calls of a shell's script, with what was done to the shell done to them."""
+    *others, last = (
+        call._replace(wrappers=shell.wrappers + call.wrappers, variables=shell.variables[:20] + call.variables)
+        for call in inner
+    )
+    joiner = last.joiner if shell.joiner == ";" else shell.joiner
+    return [*others, last._replace(redirections=last.redirections + shell.redirections, joiner=joiner)]
+
+
+def _with_services(pipelines: list[Pipeline]) -> tuple[Pipeline, ...]:
+    """In `serve & sleep 2; curl ...` the server is a change that prepares the check."""
+    runs = [index for index, each in enumerate(pipelines) if any(call.effect is Effect.RUN for call in each)]
+    if runs and pipelines[runs[-1]][-1].joiner != "&":
+        for index in runs:
+            first, *rest = pipelines[index]
+            if pipelines[index][-1].joiner == "&":
+                pipelines[index] = (first._replace(effect=Effect.CHANGE), *rest)
+    return tuple(pipelines)
 
 
 def _judged(call: Call, feeder: Call | None) -> Call:
@@ -111,9 +130,6 @@ def _judged(call: Call, feeder: Call | None) -> Call:
     text = printed_text(call.words, call.stdin)
     targets = [call.output_file, *(call.words[1:] if call.name == "tee" else ())]
     paths = [path for path in targets if path and path.lower() not in _NOWHERE and not path.startswith(("-", "/dev/"))]
-    if paths and (
-        text is not None
-        or (effect is Effect.LOOK and not feeder and call.name in ("cat", "sed", "awk", "head", "tail"))
-    ):
+    if paths and (text is not None or (call.name in _COPIERS and not feeder)):
         return call._replace(effect=Effect.EDIT, edits=tuple(added(path, text or "") for path in paths[:20]))
     return call._replace(effect=effect)

@@ -27,7 +27,7 @@ _LOOKS = (
     | SEARCHES
     | names(
         "cat zcat bat tac head tail less more nl ls ll dir tree eza find fd locate sed awk gawk wc diff cmp comm sort "
-        "uniq cut tr rev paste column fold jq yq xxd od hexdump strings file stat du df free pwd which whereis where "
+        "uniq cut tr rev paste column fold jq yq json.tool xxd od hexdump strings file stat du df free pwd which whereis where "
         "type command whoami id uname hostname date env printenv ps pgrep top lsof ss netstat realpath readlink "
         "basename dirname md5sum sha1sum sha256sum shasum man history journalctl dmesg tee test [ [[ seq read "
         "get-content gc get-childitem gci get-item get-location get-command get-process test-path select-object select "
@@ -156,6 +156,9 @@ def _effect_of_subcommand(name: str, words: Words, rest: list[str]) -> Effect:
             return Effect.LOOK
         if verb in ("branch", "remote", "tag"):
             return Effect.LOOK if len(verbs) == 1 else Effect.RECORD
+    if verb == "exec" and name != "git":
+        inside = words[words.index("--") + 1 :] if "--" in words else verbs[2:]
+        return Effect.LOOK if inside and program_name(inside[0]) in _LOOKS else Effect.RUN
     if verb in changes or (verb == "run" and ("-d" in words or "--detach" in words)):
         return Effect.CHANGE
     return Effect.LOOK if verb in looks else Effect.RUN
@@ -204,9 +207,9 @@ _NOISE = names(
     "--stacktrace --full-stacktrace --backtrace --traceback --no-pager --no-progress --progress --pretty --console "
     "--reporter --message-format --no-print-directory --trace-warnings --show-capture -fdiagnostics-color"
 )
-_NOISE_VALUES = names("short long line no native auto always never plain true false verbose dot debug info 0 1 2 3")
+_NOISE_VALUES = names("short long line no native auto always never plain true false verbose dot debug info")
 _OWN_NOISE = {
-    "pytest": names("-s -l -x --exitfirst --maxfail"),
+    "pytest": names("-s -l"),
     "python": names("-u -B"),
     "curl": names("-s -S -sS"),
     "make": names("-s"),
@@ -228,10 +231,14 @@ def without_noise(words: Words) -> list[str]:
     kept: list[str] = []
     may_take_value = False
     for word in words[1:]:
+        if name == "pytest" and "x" in word and word.startswith("-") and not word[1:].strip("vqslx"):
+            word = "-x"  # it runs fewer tests, so it stays when `-xvs` loses the rest
         is_noise = word.partition("=")[0] in _NOISE or word.partition("=")[0] in own or _is_short_noise(name, word)
-        if not is_noise and not (may_take_value and word.lower() in _NOISE_VALUES):
+        if not is_noise and not (may_take_value and (word.isdigit() or word.lower() in _NOISE_VALUES)):
             kept.append(word)
         may_take_value = is_noise and "=" not in word and (word.startswith("--") or word == "-v")
+    if name in ("npm", "pnpm", "yarn") and kept[:1] in (["run"], ["run-script"]):
+        del kept[0]
     return kept[:-1] if kept[-1:] == ["--"] else kept
 
 
@@ -239,8 +246,14 @@ def _is_short_noise(name: str, word: str) -> bool:
     if len(word) < 2 or word[0] != "-":
         return False
     if name == "pytest":
-        return not word[1:].strip("vqsxl") or (word[1] == "r" and word[2:].isalpha())
+        return not word[1:].strip("vqsl") or (word[1] == "r" and word[2:].isalpha())
     return not word[1:].strip("vq") or word in ("-v0", "-v1", "-v2", "-v3")
+
+
+def selects_tests(assignment: str) -> bool:
+    """`TEST=login make check` is another check than `make check`; `PYTHONPATH=src make check` is the same one."""
+    name = assignment.partition("=")[0].upper()
+    return not names("TEST TESTS TESTOPTS SPEC FILTER PATTERN GREP SUITE TARGET ARGS").isdisjoint(name.split("_"))
 
 
 def is_noise_variable(assignment: str) -> bool:

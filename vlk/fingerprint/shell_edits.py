@@ -6,14 +6,7 @@ from vlk.model import Edit
 
 _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")
 _INTERPRETERS = names("python pypy node deno bun ruby perl php")
-_WRITING_CALLS = (
-    ".write_text(",
-    ".write_bytes(",
-    "writeFileSync(",
-    "File.write(",
-    "file_put_contents(",
-    "inplace=True",
-)
+_WRITING_CALLS = (".write_text(", ".write_bytes(", "writeFileSync(", "File.write(", "file_put_contents(")
 _WRITING_MODES = tuple(f"{quote}{mode}{quote}" for quote in "'\"" for mode in ("w", "a", "wb", "r+", "w+"))
 
 
@@ -45,8 +38,13 @@ def edits_by(words: Words, stdin: str) -> list[Edit] | None:
     if name in ("patch", "apply_patch", "applypatch") or (name == "git" and words[1:2] == ("apply",)):
         if "--check" in words or "--dry-run" in words:
             return None
-        return patch_edits(stdin or words[-1])
+        return patch_edits(stdin or words[-1]) or _patched_file(name, words)
     return None
+
+
+def _patched_file(name: str, words: Words) -> list[Edit]:
+    """`patch FILE ...` names its file even when the diff is elsewhere."""
+    return [Edit(words[1])] if name == "patch" and len(words) > 1 and not words[1].startswith("-") else []
 
 
 def _stream_edits(words: Words) -> list[Edit]:
@@ -94,6 +92,6 @@ def script_writes(words: Words, stdin: str) -> bool:
     if program_name(words[0]) not in _INTERPRETERS:
         return False
     code = stdin or (words[-1] if "-c" in words or "-e" in words else "")
-    if any(call in code for call in _WRITING_CALLS[:-1]) or ("fileinput" in code and _WRITING_CALLS[-1] in code):
+    if any(call in code for call in _WRITING_CALLS) or ("fileinput" in code and "inplace=True" in code):
         return True
     return "open(" in code and ".write" in code and any(mode in code for mode in _WRITING_MODES)
