@@ -59,6 +59,7 @@ def test_different_checks_differ():
         *("pytest", "pytest -x", "pytest a.py", "pytest -k a", "pytest -k b", "cd web && pytest", "pytest && mypy"),
         *("python -c 'print(1)'", "python -c 'print(2)'", "python <<E\n1\nE", "python <<E\n2\nE", "a/run", "b/run"),
         *("echo 1 | ./app", "echo 2 | ./app", "./app < a", "./app < b", "grep a b", "grep -v a b", "pip install a"),
+        *("npm ci", "npm run ci"),
         *("make check", "TEST=a make check", "pytest " + "a.py " * 200 + "b", "pytest " + "a.py " * 200 + "c"),
     ]
     assert len({action(command).check for command in commands}) == len(commands)
@@ -162,6 +163,7 @@ def test_only_a_command_that_merely_reads_only_looks():
         *(r"find . -exec grep a {} \;", "find . | xargs wc -l", "docker compose logs db", "docker exec -it db cat a"),
     ]
     others = ["", "cd a", "cat a | python", "sed -i 1d a", "echo a > b", "find . -exec ./run {} +", "echo $(./run)"]
+    others += ["bin/test a", "./diff a b", "python -m test"]
     assert [command for command in looking + others if only_looks(command)] == looking
 
 
@@ -172,6 +174,7 @@ def test_only_a_command_that_merely_reads_only_looks():
         ("ls | head; make", None),
         ("cat a | ./app", None),
         ("make > log 2>&1; cat log", None),
+        ("(make && ./app) 2>&1 | tail -5", Filter("tail", 5)),
         ("make | head", Filter("head", 10)),
         ("make |& tail -n 30", Filter("tail", 30)),
         ("make | tail -n +3", Filter("tail", None)),

@@ -114,6 +114,11 @@ ORDINARY = [
     "password: str",
     "password: Optional[str] = None",
     "password: String,",
+    "def load(path, password=None):",
+    "private_key: ed25519.Ed25519PrivateKey",
+    "password = base64.b16encode(raw)",
+    "password = new_password",
+    "access_token = token",
     "max_tokens=100",
     "token=100",
     "TOKEN=$TOKEN",
@@ -176,6 +181,8 @@ def test_only_the_secret_goes(place):
         (r'{"password": "a\"b1", "n": 1}', f'{{"password": "{MARK}", "n": 1}}'),
         ('password = "cut off\nnext', f'password = "{MARK}\nnext'),
         ("amqp://app:p@ss#1@queue/", f"amqp://app:{MARK}@queue/"),
+        ("12\tPOSTGRES_PASSWORD: my_secret_pw", f"12\tPOSTGRES_PASSWORD: {MARK}"),
+        ("api_key = supersecret", f"api_key = {MARK}"),
         ("DB_PASSWORD=비밀번호1", f"DB_PASSWORD={MARK}"),
     ],
 )
@@ -230,6 +237,11 @@ def test_any_mixture_is_redacted_once_and_keeps_its_lines():
 @pytest.mark.parametrize("start", ["ghp" + "_", "password=", 'secret: "', "Authorization: Bearer "])
 def test_a_huge_secret_goes_whole(start):
     assert len(redact(start + "a1B" * 300_000)) < 50
+
+
+def test_a_secret_is_found_at_any_offset_of_a_long_text():
+    for offset in range(128 * 1024 - 6, 128 * 1024 + 2):
+        assert redact(" " * offset + TOKENS[0] + " end").split() == [MARK, "end"]
 
 
 def test_a_flood_of_secrets_keeps_its_ends_and_none_of_them():

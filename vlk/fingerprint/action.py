@@ -69,8 +69,8 @@ def backgrounded(command: str) -> bool:
 
 
 def _block_ends(pipelines: tuple[Pipeline, ...]) -> list[Pipeline]:
-    """`done | tail` and `} &`, which apply to all that the block ran."""
-    return [pipeline for pipeline in pipelines if pipeline[0].name in ("done", "fi", "}")]
+    """`done | tail`, `} &` and the `2>&1 | tail` after a subshell, which apply to all that the block ran."""
+    return [each for each in pipelines if each[0].name in ("done", "fi", "}", "") and not each[0].variables]
 
 
 def _calls(command: str) -> list[Call]:

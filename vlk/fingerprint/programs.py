@@ -27,9 +27,10 @@ _LOOKS = (
     | SEARCHES
     | names(
         "cat zcat bat tac head tail less more nl ls ll dir tree eza find fd locate sed awk gawk wc diff cmp comm sort "
-        "uniq cut tr rev paste column fold jq yq json.tool xxd od hexdump strings file stat du df free pwd which whereis where "
+        "uniq cut tr rev paste column fold jq yq xxd od hexdump strings file stat du df free pwd which whereis where "
         "type command whoami id uname hostname date env printenv ps pgrep top lsof ss netstat realpath readlink "
         "basename dirname md5sum sha1sum sha256sum shasum man history journalctl dmesg tee test [ [[ seq read "
+        "json.tool "
         "get-content gc get-childitem gci get-item get-location get-command get-process test-path select-object select "
         "where-object sort-object measure-object format-table format-list out-string out-null tee-object"
     )
@@ -87,6 +88,8 @@ def operands(words: Words) -> list[str]:
 
 def effect_of(words: Words) -> Effect:
     name = program_name(words[0])
+    if _is_namesake(words[0]):
+        return Effect.RUN
     if name in _INERT or _activates(name, words):
         return Effect.NONE
     if name in ("find", "fd"):
@@ -103,6 +106,12 @@ def effect_of(words: Words) -> Effect:
     if name == "gh" and rest[1:2] in (["view"], ["diff"], ["list"]):
         return Effect.LOOK
     return Effect.CHANGE if _changes(name, words, rest) else Effect.RUN
+
+
+def _is_namesake(program: str) -> bool:
+    """A project's `bin/test` or `./diff`, which only shares its name with a system tool."""
+    is_own = "/" in program.replace("\\", "/") and not program.startswith(("/bin/", "/usr/", "/opt/homebrew/", "/nix/"))
+    return is_own and program_name(program) in _LOOKS
 
 
 def _activates(name: str, words: Words) -> bool:
@@ -157,7 +166,7 @@ def _effect_of_subcommand(name: str, words: Words, rest: list[str]) -> Effect:
         if verb in ("branch", "remote", "tag"):
             return Effect.LOOK if len(verbs) == 1 else Effect.RECORD
     if verb == "exec" and name != "git":
-        inside = words[words.index("--") + 1 :] if "--" in words else verbs[2:]
+        inside = words[words.index("--") + 1 :] if "--" in words else rest[rest.index("exec") + 2 :]
         return Effect.LOOK if inside and program_name(inside[0]) in _LOOKS else Effect.RUN
     if verb in changes or (verb == "run" and ("-d" in words or "--detach" in words)):
         return Effect.CHANGE
@@ -211,7 +220,7 @@ _NOISE_VALUES = names("short long line no native auto always never plain true fa
 _OWN_NOISE = {
     "pytest": names("-s -l"),
     "python": names("-u -B"),
-    "curl": names("-s -S -sS"),
+    "curl": names("-s -S -sS -sv -vs -sSv -i --include --show-error"),
     "make": names("-s"),
     **dict.fromkeys(("mvn", "mvnw"), names("-e -X -B -ntp --batch-mode --no-transfer-progress")),
     **dict.fromkeys(("gradle", "gradlew"), names("-i -s -S -d --info --debug")),
@@ -219,13 +228,24 @@ _OWN_NOISE = {
     **dict.fromkeys(("npm", "pnpm", "yarn"), names("-s")),
 }
 _V_MEANS_MORE = _LOOKS | names("docker podman docker-compose psql")  # invert, volume, variable
-_NOISE_VARIABLES = ("COLOR", "BACKTRACE", "VERBOSE", "DEBUG", "_LOG", "LOG_LEVEL", "UNBUFFERED", "PAGER", "BYTECODE")
+_NOISE_VARIABLES = (
+    "COLOR",
+    "BACKTRACE",
+    "TRACEBACK",
+    "VERBOSE",
+    "DEBUG",
+    "_LOG",
+    "LOG_LEVEL",
+    "UNBUFFERED",
+    "PAGER",
+    "BYTECODE",
+)
 
 
 def without_noise(words: Words) -> list[str]:
     """The arguments, less those that only alter how much is printed, and how."""
     name = program_name(words[0])
-    if name in _V_MEANS_MORE:
+    if name in _V_MEANS_MORE and not _is_namesake(words[0]):
         return list(words[1:])
     own = _OWN_NOISE.get(name, frozenset())
     kept: list[str] = []
@@ -237,7 +257,11 @@ def without_noise(words: Words) -> list[str]:
         if not is_noise and not (may_take_value and (word.isdigit() or word.lower() in _NOISE_VALUES)):
             kept.append(word)
         may_take_value = is_noise and "=" not in word and (word.startswith("--") or word == "-v")
-    if name in ("npm", "pnpm", "yarn") and kept[:1] in (["run"], ["run-script"]):
+    if (
+        name in ("npm", "pnpm", "yarn")
+        and kept[:1] in (["run"], ["run-script"])
+        and _PACKAGE_CHANGES.isdisjoint(kept[1:2])
+    ):
         del kept[0]
     return kept[:-1] if kept[-1:] == ["--"] else kept
 
@@ -258,4 +282,4 @@ def selects_tests(assignment: str) -> bool:
 
 def is_noise_variable(assignment: str) -> bool:
     name = assignment.partition("=")[0].upper()
-    return name in ("CI", "TERM", "COLUMNS", "V") or any(part in name for part in _NOISE_VARIABLES)
+    return name in ("CI", "TERM", "COLUMNS", "V", "LANG", "LC_ALL") or any(part in name for part in _NOISE_VARIABLES)

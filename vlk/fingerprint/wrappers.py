@@ -79,7 +79,7 @@ def _inner(words: tuple[str, ...]) -> tuple[str, ...]:
     name = program_name(words[0])
     if name == "python":
         rest = _after_flags(words[1:], "-W -X", stop="-m")
-        return rest[1:] if rest[:1] == ("-m",) else ()
+        return rest[1:] if rest[:1] == ("-m",) and rest[1:2] != ("test",) else ()  # not the shell's `test`
     if name == "command" and words[1:2] in (("-v",), ("-V",)):
         return ()
     if len(words) > 1 and (wrapper := _WRAPPERS.get(f"{name} {words[1]}")):

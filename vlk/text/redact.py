@@ -78,8 +78,14 @@ def _secrets(text: str, limit: int | None) -> list[Span] | None:
 
 
 def _holds(text: str, literal: str) -> bool:
-    # Looking for one character is some twenty times faster than looking for several.
-    return (len(text) <= _SHORT or all(char in text for char in literal)) and literal in text
+    if len(text) <= _SHORT:
+        return literal in text
+    # Looking for one character is many times faster than for several, and most stretches lack one of them.
+    for start in range(0, len(text), _SHORT):
+        end = start + _SHORT + len(literal)
+        if all(text.find(char, start, end) >= 0 for char in literal) and text.find(literal, start, end) >= 0:
+            return True
+    return False
 
 
 def is_secret_file(path: str) -> bool:

@@ -30,7 +30,9 @@ _SECRET_KEYS = _words(
 _SECRET_TOKENS = _words(
     "accesstoken authtoken apitoken refreshtoken bearertoken privatetoken sessiontoken securitytoken bottoken"
 )
-_HARMLESS_NAMES = _words("publickey primarykey foreignkey cachekey sortkey idempotencykey gpgkey pagetoken nexttoken")
+_HARMLESS_NAMES = _words(
+    "publickey primarykey foreignkey cachekey sortkey idempotencykey gpgkey pagetoken nexttoken keytoken"
+)
 
 
 def is_reference(value: str) -> bool:
@@ -50,7 +52,7 @@ def looks_random(value: str) -> bool:
     """It could be a generated token, which a word, a number, a path or a name in code could not."""
     if len(value) < 8 or " " in value or value.isdigit():
         return False
-    if _has_digit(value):
+    if _has_digit(value) or (len(value) >= 24 and value.isalpha() and (value.islower() or value.isupper())):
         return True
     capitals = sum(map(str.isupper, value))
     return len(value) >= 16 and len(value) / 4 < capitals < len(value) * 3 / 4
@@ -85,7 +87,7 @@ def named_value(match: re.Match[str], text: str) -> list[Span]:
     bare = _BARE_IN_LIST if in_list else _BARE
     value = peek[: _end(bare, peek, 0)]
     whole = len(value) < _PEEK
-    value = value.rstrip(",;)]}") if whole and not value.startswith(("{", "$")) else value
+    value = value.rstrip(",;:)]}") if whole and not value.startswith(("{", "$")) else value
     after = peek[len(value) :].rstrip()
     if not value or _is_plainly_no_secret(value):
         return []
@@ -94,12 +96,25 @@ def named_value(match: re.Match[str], text: str) -> list[Span]:
     elif certain and is_setting:
         secret = not _is_call(value) and not (is_flag and not sign and _is_help(value))
         secret = secret and not (after.startswith((",", ")")) and _is_code(value, after))
+    elif certain:
+        secret = _is_bare_password(value, name, match["sign"], before, after)
     else:
-        stands_alone = not before.strip(" \t+->\"'") and (not after or after.startswith(" #"))
-        is_tight = match["sign"] in ("=", ">") and not after.startswith((",", ")"))
-        is_password = certain and (stands_alone or is_tight or not value.isalpha())
-        secret = not _is_code(value, after) and (is_password or looks_random(value))
+        secret = looks_random(value) and not _is_code(value, after)
     return [(start, start + len(value) if whole else _end(bare, text, start))] if secret else []
+
+
+def _is_bare_password(value: str, name: str, sign: str, before: str, after: str) -> bool:
+    """In YAML, an INI file or a connection string, a password is bare, as a variable is in code."""
+    margin = before.rstrip(" \t+->\"':→|")
+    starts_line = not margin or margin[-1].isdigit()  # after a line number, perhaps
+    stands_alone = starts_line and (not after or after.startswith((" #", "\\n", '"', "'")))
+    is_tight = sign in ("=", ">") and not after.startswith((",", ")", ";"))
+    if not stands_alone and not is_tight:
+        return len(value) > 3 and not value.isalpha() and not _is_code(value, after)
+    if value.lower() in name.lower() or value in ("password", "token", "key"):
+        return False
+    is_plain_word = value.islower() and (value.isalpha() or (value.isidentifier() and " =" not in sign))
+    return is_plain_word or not _is_code(value, after)
 
 
 def _is_certain(name: str, before: str, is_setting: bool) -> bool | None:
@@ -115,7 +130,7 @@ def _is_certain(name: str, before: str, is_setting: bool) -> bool | None:
     if plain.endswith("pwd"):
         return None if name in ("PWD", "OLDPWD") and not before.endswith(";") else is_setting
     if plain.endswith(_SECRET_KEYS + _SECRET_TOKENS):
-        return is_setting
+        return True
     if plain.endswith("key"):
         return False if (name.isupper() and "_" in name) or (name == "key" and before.endswith(("?", "&"))) else None
     return is_setting and name.isupper() and plain.endswith("token")
@@ -161,13 +176,14 @@ def _is_plainly_no_secret(value: str) -> bool:
 
 def _is_help(value: str) -> bool:
     """`--password PASSWORD` in a usage line, or `--token is required` in a message."""
-    is_word = value.lower() in _words("is to or and option flag argument must was for with requires can cannot")
+    is_word = value.lower() in _words("is to or and option options flag argument must was for with requires can cannot")
     return is_word or value.startswith(("-", "[", "|", ">")) or (value.isupper() and not _has_digit(value))
 
 
 def _is_call(value: str) -> bool:
-    callee = value.replace("[", "(").partition("(")[0]
-    return callee != value and not _has_digit(callee.replace("64", "").replace("256", "")) and _is_dotted(callee)
+    callee, bracket, arguments = value.replace("[", "(").partition("(")
+    is_name = not _has_digit(callee) or "." in callee or "_" in callee or not arguments
+    return bool(bracket) and is_name and _is_dotted(callee)
 
 
 def _is_dotted(value: str) -> bool:
@@ -185,7 +201,9 @@ def _is_code(value: str, after: str) -> bool:
     names_a_secret = any(word in name.lower() for word in _SECRET_WORDS)
     if not _has_digit(name):
         return "." in name or (not looks_random(name) and (names_a_secret or not value.isalpha()))
-    return name.startswith(("self.", "this.")) or (names_a_secret and after.startswith((",", ")")) and len(name) < 16)
+    if name.startswith(("self.", "this.")) or name.endswith(("Key", "Token", "Auth", "Types")):
+        return True
+    return names_a_secret and after.startswith((",", ")")) and len(name) < 16
 
 
 def _end(run: re.Pattern[str], text: str, start: int) -> int:
