@@ -69,6 +69,7 @@ TOKEN_PLACES = [
     "aws_secret_access_key = §",
     "aws configure set aws_secret_access_key §",
     "STRIPE_KEY=§",
+    "API_KEY_TOKEN=§",
     "SECRET_KEY_BASE=§",
     "token: §",
     "tool --token §",

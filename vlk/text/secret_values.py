@@ -31,7 +31,7 @@ _SECRET_TOKENS = _words(
     "accesstoken authtoken apitoken refreshtoken bearertoken privatetoken sessiontoken securitytoken bottoken"
 )
 _HARMLESS_NAMES = _words(
-    "publickey primarykey foreignkey cachekey sortkey idempotencykey gpgkey pagetoken nexttoken keytoken"
+    "publickey primarykey foreignkey cachekey sortkey idempotencykey gpgkey pagetoken nexttoken publickeytoken"
 )
 
 
