@@ -176,6 +176,14 @@ CREATE INDEX contradictions_second_fact ON fact_contradictions (second_fact);
 CREATE INDEX contradictions_second_entry ON fact_contradictions (second_entry);
 CREATE INDEX contradictions_open ON fact_contradictions (project) WHERE resolved_at IS NULL;
 
+CREATE TRIGGER lesson_left AFTER UPDATE OF temporal_state ON agent_timeline
+WHEN old.temporal_state = 'FUTURE' AND new.temporal_state <> 'FUTURE' AND new.role = 'lesson' BEGIN
+    UPDATE fact_contradictions
+    SET keep = iif(first_entry = new.id, 'second', 'first'), resolution = 'one side was ' || new.reason,
+        resolved_at = new.moved_at
+    WHERE (first_entry = new.id OR second_entry = new.id) AND resolved_at IS NULL;
+END;
+
 -- The loop rule's working state. It is neither exported nor shared.
 
 -- A session's main agent ('') and its subagents.
@@ -197,7 +205,8 @@ CREATE TABLE streaks (
     session_id TEXT NOT NULL,
     agent      TEXT NOT NULL,
     worktree   TEXT NOT NULL,
-    open       INTEGER NOT NULL,
+    status     TEXT NOT NULL CHECK (status IN ('open', 'replaced', 'resolved')),
+    anchor     INTEGER,
     state      TEXT NOT NULL,
     last_seen  REAL NOT NULL,
     PRIMARY KEY (project, diagnostic, session_id, agent)

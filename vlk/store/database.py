@@ -16,6 +16,7 @@ Row = sqlite3.Row
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 BUSY_SECONDS = 5.0
+_BRIEF_SECONDS = 0.05
 
 
 class Database(ABC):
@@ -28,6 +29,7 @@ class Database(ABC):
         self.location = location
         self.timeout = timeout
         self._identity: int | None = None
+        self._wait: float | None = timeout
 
     @abstractmethod
     async def all(self, sql: str, parameters: Parameters = ()) -> list[Row]:
@@ -67,23 +69,31 @@ class Database(ABC):
         rows = await self.all(sql, parameters)
         return rows[0][0] if rows else None
 
+    async def wait_at_most(self, seconds: float) -> None:
+        """How long statements wait for a lock, until the next transaction begins."""
+        self._wait = None
+        await self.all(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+        self._wait = seconds
+
     def read(self) -> AbstractAsyncContextManager["Database"]:
         """A transaction that sees one snapshot."""
         return self._transaction("BEGIN")
 
-    def write(self) -> AbstractAsyncContextManager["Database"]:
-        """A transaction that holds the write lock. Keep it short."""
-        return self._transaction("BEGIN IMMEDIATE")
+    def write(self, patient: bool = True) -> AbstractAsyncContextManager["Database"]:
+        """A transaction that holds the write lock. Keep it short. A reader's bookkeeping is not `patient`."""
+        return self._transaction("BEGIN IMMEDIATE", patient)
 
     def outside(self) -> AbstractAsyncContextManager["Database"]:
         """No transaction: for a lone statement, and for those that refuse one, such as VACUUM."""
         return self._transaction("")
 
     @asynccontextmanager
-    async def _transaction(self, begin: str) -> AsyncIterator["Database"]:
+    async def _transaction(self, begin: str, patient: bool = True) -> AsyncIterator["Database"]:
         async with self._turn():
             try:
                 await self._open()
+                if begin and (wait := self.timeout if patient else _BRIEF_SECONDS) != self._wait:
+                    await self.wait_at_most(wait)
                 if begin:
                     await self.all(begin)  # inside the `try`: a cancelled task's queued BEGIN still runs
                 yield self
@@ -107,7 +117,7 @@ class Database(ABC):
                 f"Cannot open {self.location.path}: {error.strerror}. "
                 "Check its folder's permissions and free space, or name another file with --database."
             ) from error
-        self._identity = self._file_identity()
+        self._identity, self._wait = self._file_identity(), self.timeout
 
     def _file_identity(self) -> int | None:
         try:

@@ -15,10 +15,13 @@ def encodable(text: str) -> str:
     return text.replace("\x00", "\ufffd")
 
 
+def without_escapes(text: str) -> str:
+    return _ESCAPES.sub("", text) if "\x1b" in text else text
+
+
 def printable(text: str) -> str:
     """The text without escape codes, control characters or invisible ones. Line ends become `\\n`."""
-    if "\x1b" in text:
-        text = _ESCAPES.sub("", text)
+    text = without_escapes(text)
     return "\n".join(
         line if line.isprintable() else "".join(c if c.isprintable() else " " * c.isspace() for c in line)
         for line in text.expandtabs(4).splitlines()

@@ -28,3 +28,11 @@ def clip(text: str, tokens: int) -> str:
         middle = (low + high + 1) // 2
         low, high = (middle, high) if estimate(text[:middle] + "…") <= tokens else (low, middle - 1)
     return text[:low] + "…" if low else ""
+
+
+def clip_middle(text: str, tokens: int) -> str:
+    """The text, or its start and end. A log's cause is often at the one and its verdict at the other."""
+    if len(text) <= 4 * tokens and estimate(text) <= tokens:
+        return text
+    half = max(0, tokens // 2 - 2)
+    return clip(clip(text, half) + "\n" + clip(text[-4 * half - 1 :][::-1], half)[::-1], tokens)

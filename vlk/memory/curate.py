@@ -1,0 +1,75 @@
+"""Correcting the memory: pins, revocations and the resolution of contradictions.
+
+`project` is the caller's own, or None for a person, who may reach any.
+"""
+
+from collections.abc import Sequence
+
+from vlk.memory.engine import Engine
+from vlk.memory.observe import safe_start
+from vlk.model import EVERY_PROJECT, Entry, State, VlkError
+from vlk.rules.transitions import Reason
+from vlk.store import contradictions, entries, episodes, facts, live
+from vlk.store.contradictions import Contradiction, Keep
+from vlk.store.database import Database
+
+
+async def known_entries(db: Database, project: str | None, ids: Sequence[int], purged: bool = False) -> list[Entry]:
+    """The entries with these ids. Raises VlkError if one is unknown, or has been `purged` and that is not allowed."""
+    found = await entries.get(db, ids)
+    for number in ids:
+        if number not in found or (project is not None and found[number].project not in (project, EVERY_PROJECT)):
+            where = "vlk-core timeline" if project is None else "vlk_get_history"
+            raise VlkError(
+                f"There is no timeline entry {number}{' in this project' * bool(project)}. See {where} for ids."
+            )
+        if found[number].temporal_state is State.PURGED and not purged:
+            raise VlkError(f"Timeline entry {number} is PURGED, which is final. Leave it out.")
+    return list(found.values())
+
+
+async def _current(db: Database, project: str | None, number: int) -> Entry:
+    """The entry, or for a lesson that Vlk has revised since the caller saw it, the revision."""
+    await known_entries(db, project, [number])
+    return (await known_entries(db, project, [await live.latest_revision(db, number)]))[0]
+
+
+async def pin(engine: Engine, project: str | None, number: int, pinned: bool) -> Entry:
+    async with engine.db.write() as db:
+        entry = await _current(db, project, number)
+        await entries.set_pinned(db, entry.id, pinned)
+    return entry._replace(pinned=pinned)
+
+
+async def revoke(engine: Engine, project: str | None, number: int) -> Entry:
+    async with engine.db.write() as db:
+        entry = await _current(db, project, number)
+        if not await entries.move(db, [entry.id], State.PAST, Reason.REVOKED, engine.clock()):
+            raise VlkError(
+                f"Timeline entry {entry.id} is in {entry.temporal_state}, and only a FUTURE constraint can be revoked. "
+                "The fetched context lists those."
+            )
+        await entries.set_pinned(db, entry.id, False)
+    return entry
+
+
+async def resolve(engine: Engine, project: str | None, number: int, keep: Keep, reason: str = "") -> Contradiction:
+    """Settle a contradiction. The side that is not kept is superseded."""
+    now = engine.clock()
+    async with engine.db.write() as db:
+        found = await contradictions.get(db, number)
+        if found is None or project not in (None, found.project):
+            raise VlkError(f"There is no contradiction {number}. The facts list the open ones.")
+        # Vlk's own revision of a fact may be overruled; a lesson that has left FUTURE cannot come back.
+        if found.keep and (found.between != "facts" or found.resolution != "later evidence"):
+            raise VlkError(f"Contradiction {number} is already resolved (kept: {found.keep}). Nothing is left to do.")
+        await contradictions.close(db, number, keep, safe_start(reason, 1000).strip() or "by request", now)
+        winner, loser = (found.second, found.first) if keep == "second" else (found.first, found.second)
+        if found.between == "facts":
+            await facts.set_status(db, winner, "live")
+            await facts.set_status(db, loser, "live" if keep == "both" else "superseded")
+        elif keep != "both" and found.between == "lessons":
+            await entries.move(db, [loser], State.PAST, Reason.SUPERSEDED, now)
+        elif keep != "both":
+            await episodes.supersede(db, loser, winner)
+    return found._replace(keep=keep)

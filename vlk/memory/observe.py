@@ -1,0 +1,160 @@
+"""From a step to an observation: read, redacted and clipped, so that it is fit to touch the disk."""
+
+import json
+import os
+from typing import Any, NamedTuple
+
+from vlk.fingerprint.action import action_of
+from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
+from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
+from vlk.settings import Settings
+from vlk.text.quote import encodable, without_escapes
+from vlk.text.redact import is_secret_file, names_secret_file, redact
+
+_MAX_COMMAND = 2000
+_MAX_DIFF = 4000
+_MAX_EDITS = 20
+WITHHELD = "(withheld: it may show a file of secrets)"
+
+
+class Observation(NamedTuple):
+    reading: Reading
+    check: str
+    changes: tuple[Change, ...] = ()  # made before the check ran
+    own_change: Change | None = None  # the check itself, when it is an install or the like and it passed
+    waits: bool = False
+    command: str = ""
+    log: str = ""  # empty unless an entry is due
+    file_context: str | None = None
+    tool_payload: str | None = None
+    call_id: str = ""
+    note: str = ""  # the fingerprint of a recorded state that is no failure
+
+
+def safe(text: str) -> str:
+    """Text as it may be stored. Colour goes first, since it could split a secret in two."""
+    return redact(without_escapes(encodable(text)))
+
+
+def safe_start(text: str, limit: int) -> str:
+    """The start of `safe(text)`. The margin lets redaction see the whole of a secret that straddles the cut."""
+    return safe(text[: limit + 8192])[:limit]
+
+
+def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
+    """What a step shows. Only a failure's output is kept."""
+    step = step._replace(command=safe(step.command), folder=encodable(step.folder or scope.worktree))
+    if len(step.output) > MAX_LOG_READ:
+        half = MAX_LOG_READ // 2 - 100
+        step = step._replace(output=f"{step.output[:half]}\n[... output clipped ...]\n{step.output[-half:]}")
+    reading = read(step)
+    if reading.failure and (output := safe(step.output)) != step.output:
+        step = step._replace(output=output)
+        reading = read(step)
+    action = action_of(step)
+    failure = reading.failure and _stored_form(reading.failure, settings)
+    refused = bool(failure and failure.diagnostics[0].nature is Nature.EDIT)
+    edits = [] if refused else [_edit(*edit, step, scope) for edit in action.edits[:_MAX_EDITS]]
+    command = Change("", action.change) if action.change else None
+    is_the_check = action.change.split()[:2] == action.check.partition("\n")[2].split()[:2]
+    seen = Observation(
+        reading._replace(failure=failure),
+        encodable(action.check) or f"\nrecorded in {scope.session}",
+        changes=(*edits, *([command] if command and not is_the_check else [])),
+        own_change=command if is_the_check and not failure and not step.exit_code else None,
+        waits=action.waits,
+        call_id=encodable(step.call_id),
+    )
+    if failure is None:
+        return seen
+    if not action.check:  # two logs without a command may be from different checks
+        seen = seen._replace(reading=seen.reading._replace(complete=False, passing=False))
+    secret = names_secret_file(step.command) or any(is_secret_file(edit.path) for edit in action.edits)
+    return _with_log(seen, step, scope, secret)
+
+
+def observe_state(
+    step: Step, scope: Scope, settings: Settings, file_context: str | None, tool_payload: str | None
+) -> Observation:
+    """What a caller asked to have recorded. Unless it reports a pass, it gets an entry and a fingerprint."""
+    seen = observe(step, scope, settings)
+    secret = names_secret_file(step.command) or is_secret_file((file_context or "").partition(":")[0].strip())
+    step = step._replace(command=safe(step.command))
+    if seen.reading.failure is None:
+        if step.exit_code == 0:
+            return seen
+        step = step._replace(output=WITHHELD if secret else safe(step.output))
+        fallback = _stored_form(fingerprint_anything(step.output), settings)
+        # Given a command, the reader knew enough to say that this is no failure.
+        counts = not (seen.reading.benign or step.command or secret)
+        seen = seen._replace(reading=Reading(fallback if counts else None, False), note=fallback.fingerprint)
+        seen = _with_log(seen, step, scope, secret)
+    elif secret:
+        seen = _with_log(seen, step, scope, secret)
+    return seen._replace(
+        file_context=safe_start(file_context, _MAX_COMMAND) if file_context else seen.file_context,
+        tool_payload=safe_start(tool_payload, MAX_LOG_KEPT) if tool_payload and not secret else seen.tool_payload,
+    )
+
+
+def _stored_form(failure: Failure, settings: Settings) -> Failure:
+    # Cleaning can join the pieces of a secret that the raw output had on two sides of a progress bar.
+    found = tuple(each._replace(subject=safe(each.subject), line=safe(each.line)) for each in failure.diagnostics)
+    failure = failure._replace(diagnostics=found)
+    return by_kind(failure) if settings.loop_match == "kind" else failure
+
+
+def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Observation:
+    failure = seen.reading.failure
+    command, log = step.command[:_MAX_COMMAND], step.output
+    if secret:
+        if failure and step.tool != "shell":
+            found = tuple(each._replace(line=f"{each.kind} {each.subject}") for each in failure.diagnostics)
+            failure = failure._replace(diagnostics=found)
+        command = seen.check.partition("\n")[2] if step.command else ""
+        log = "\n".join(each.line for each in failure.diagnostics) if failure else WITHHELD
+    if 4 * len(log) > MAX_LOG_KEPT:
+        from vlk.fingerprint.clip import keep
+
+        log = keep(log, failure)
+    payload = {"command": command, "exit_code": step.exit_code}
+    path = failure.diagnostics[0].path if failure else ""
+    return seen._replace(
+        reading=seen.reading._replace(failure=failure),
+        command=command,
+        log=log if log.strip() or not failure else failure.diagnostics[0].line,
+        file_context=_relative(encodable(path), scope) or None,
+        tool_payload=json.dumps(payload, ensure_ascii=False) if command else None,
+    )
+
+
+def _edit(path: str, diff: str, step: Step, scope: Scope) -> Change:
+    text = "" if is_secret_file(path) else safe_start(diff, _MAX_DIFF)
+    return Change(_relative(safe_start(os.path.join(step.folder, path), _MAX_COMMAND), scope), text)
+
+
+def _relative(path: str, scope: Scope) -> str:
+    """A path from the worktree's root, so that a fix reads the same in every clone."""
+    if not path:
+        return ""
+    path, root = os.path.normpath(path), scope.worktree + os.sep
+    if scope.worktree and os.path.isabs(path) and not path.startswith(root):
+        real = os.path.realpath(path)
+        path = real if real.startswith(root) else path
+    return (path.removeprefix(root) if scope.worktree else path).replace(os.sep, "/")
+
+
+def to_json(observation: Observation) -> list[Any]:
+    return list(observation)  # named tuples become arrays
+
+
+def from_json(value: list[Any]) -> Observation:
+    seen = Observation(*value)
+    reading = Reading(*seen.reading)
+    if reading.failure:
+        fingerprint, rows, total = reading.failure
+        found = [Diagnostic(*row) for row in rows]
+        found = [each._replace(nature=Nature(each.nature), stage=Stage(each.stage)) for each in found]
+        reading = reading._replace(failure=Failure(fingerprint, tuple(found), total))
+    changes = tuple(Change(*change) for change in seen.changes)
+    return seen._replace(reading=reading, changes=changes, own_change=seen.own_change and Change(*seen.own_change))

@@ -1,0 +1,84 @@
+"""What the changes between two runs say about a diagnostic."""
+
+from collections.abc import Iterable, Sequence
+
+from vlk.model import Change, Diagnostic
+
+MAX_FILES = 3
+_MAX_COMMANDS = 3
+_DIFF_LINES = 8
+_LINE_WIDTH = 160
+_VAGUE = frozenset({"test", "tests", "should", "when", "with", "that", "returns", "works", "from"})
+
+
+def fix_of(changes: Sequence[Change]) -> tuple[Change, ...] | None:
+    """The changes as a fix: one short diff for each file, and the last few commands. None if too many files changed."""
+    paths = list(dict.fromkeys(change.path for change in changes if change.path))
+    if len(paths) > MAX_FILES:
+        return None
+    edits = [Change(path, _net_diff(change.text for change in changes if change.path == path)) for path in paths]
+    commands = list(dict.fromkeys(change for change in changes if not change.path))
+    return (*edits, *commands[-_MAX_COMMANDS:])
+
+
+def _net_diff(diffs: Iterable[str]) -> str:
+    """The changed lines, less those that a later edit took back, such as a debugging print."""
+    kept: list[str] = []
+    for diff in diffs:
+        earlier = len(kept)
+        for line in diff.split("\n"):
+            if line[:1] in ("+", "-") and (text := line[1:].strip()[:_LINE_WIDTH]):
+                opposite = f"{'-' if line[0] == '+' else '+'} {text}"
+                if opposite in kept[:earlier]:
+                    kept.remove(opposite)
+                    earlier -= 1
+                else:
+                    kept.append(f"{line[0]} {text}")
+    if len(kept) > _DIFF_LINES:  # what was written matters more than what it replaced
+        added = [line for line in kept if line[0] == "+"][: _DIFF_LINES - 2]
+        kept = [*[line for line in kept if line[0] == "-"][: _DIFF_LINES - len(added)], *added, "…"]
+    return "\n".join(kept)
+
+
+def was_applied(fix: Sequence[Change], changes: Sequence[Change]) -> bool:
+    """Whether the changes repeat every part of a fix. One whose content is unknown is never seen to be repeated."""
+    done = fix_of([change for change in changes if change.path in {"", *(part.path for part in fix)}]) or ()
+    lines = {(change.path, line) for change in done for line in change.text.split("\n")}
+    return bool(fix) and all(
+        part.text and all((part.path, line) in lines for line in _telling_lines(part)) for part in fix
+    )
+
+
+def _telling_lines(change: Change) -> list[str]:
+    lines = change.text.split("\n")
+    return [line for line in lines if line.startswith("+")] or lines
+
+
+def is_aimed_at(diagnostic: Diagnostic, command: str, changes: Iterable[Change]) -> bool:
+    """Whether the command names this test, or the edits touch what its name speaks of."""
+    if diagnostic.test and diagnostic.test in command:
+        return True
+    spaced = "".join(f" {c.lower()}" if c.isupper() else c if c.isalpha() else " " for c in diagnostic.test)
+    words = {word for word in spaced.split() if len(word) > 2} - _VAGUE
+    edited = " ".join(f"{change.path} {change.text}" for change in changes if change.path).lower()
+    return bool(words) and 2 * sum(word in edited for word in words) > len(words)
+
+
+def was_written(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
+    """Whether these changes wrote the test, so that its first failure was the intended red."""
+    name = diagnostic.test.partition("[")[0]
+    return bool(name) and any(
+        any(line.startswith("+") and name in line for line in change.text.split("\n"))
+        or (not change.text and change.path.rpartition("/")[2] in diagnostic.path + diagnostic.line)
+        for change in changes
+        if change.path
+    )
+
+
+def describe(fix: Sequence[Change]) -> str:
+    """What was seen, and no more: nobody checked that the change was the cause."""
+    if not fix:
+        return "passed with no change seen"
+    paths = [change.path for change in fix if change.path]
+    parts = [f"{'edits' if len(paths) > 1 else 'an edit'} to {', '.join(paths)}"] if paths else []
+    return "went away after " + " and ".join(parts + [f"`{change.text}`" for change in fix if not change.path])

@@ -1,0 +1,164 @@
+"""The loop rule: what one step does to an agent's streaks.
+
+A streak is one agent's run-ins with one diagnostic. Its count goes up each time the diagnostic shows, and the
+threshold makes a loop. The count starts again after progress, an idle spell or a long stretch of other work. It
+stands still while the agent is polling, while it trades one other diagnostic for another, and for a background test.
+"""
+
+from collections.abc import Collection, Mapping
+from typing import Literal, NamedTuple
+
+from vlk.model import MINUTE, Diagnostic, Failure, Nature, Reading
+
+MAX_STEPS_BETWEEN = 60
+IDLE_AFTER = 30 * MINUTE
+_LOGS_KEPT = 20
+_CAN_PASS_BY_WAITING = (Nature.TRANSIENT, Nature.SETUP, Nature.OTHER)
+
+
+class Streak(NamedTuple):
+    key: str
+    session: str
+    agent: str
+    diagnostic: Diagnostic
+    status: Literal["open", "replaced", "resolved"] = "open"
+    anchor: int | None = None
+    repeats: int = 0  # showings that count towards a loop
+    showings: int = 0
+    fewest: int = 0  # the lowest number of diagnostics that it has shown among
+    floor: int = 0  # the earliest stage that failed when it last showed
+    fingerprint: str = ""  # of the failure that it last showed in
+    last_step: int = 0
+    first_change: int = 0  # places in the worktree's list of changes
+    last_change: int = 0
+    logs: tuple[int, ...] = ()
+    fix: int | None = None  # believed only while it does not return
+    returned: bool = False
+    inherited: bool = False  # another session had left it failing
+    hinted: bool = False
+
+
+class Moment(NamedTuple):
+    """Where an agent stands at this step."""
+
+    session: str
+    agent: str
+    step: int
+    woke: int  # the first step after its last idle spell
+    waited: int  # its last step that slept
+    change: int  # the worktree's latest change
+
+
+class Past(NamedTuple):
+    """What the store knows that bears on a step."""
+
+    own: Mapping[str, Streak]  # this agent's streaks for the diagnostics that show now
+    absent: tuple[Streak, ...] = ()  # anyone's unresolved streaks that this check showed before, but not now
+    inherited: Collection[str] = ()  # diagnostics that another session left open
+    dead_anchors: Collection[int] = ()
+
+
+class Verdict(NamedTuple):
+    shown: tuple[Streak, ...]  # brought up to date
+    counted: tuple[Streak, ...]  # those of them for which this step counts
+    gone: tuple[Streak, ...]  # newly resolved or replaced, with the status to store
+    settled: tuple[Streak, ...]  # replaced earlier, and now resolved for good
+
+
+def judge(
+    past: Past, reading: Reading, keys: list[str], moment: Moment, aimed: Collection[str], intended: Collection[str]
+) -> Verdict:
+    """`keys` name the reading's diagnostics. `aimed` are those that the agent is after; `intended` it made fail."""
+    failure = reading.failure
+    arrivals = [key for key in keys if key not in past.own or past.own[key].status != "open"]
+    gone, settled = _departures(past, reading, bool(arrivals))
+    if failure is None:
+        return Verdict((), (), gone, settled)
+    trading = bool(arrivals) and any(streak.status == "open" for streak in past.absent)
+    red_green = any(streak.key in intended for streak in gone)
+    shown, counted = [], []
+    for key, diagnostic in zip(keys, failure.diagnostics, strict=True):
+        old = _continued(past, key, diagnostic, moment)
+        if _starts_again(old, failure, moment) or (red_green and diagnostic.nature is Nature.TEST):
+            old = old._replace(repeats=0, fewest=failure.total, first_change=moment.change)
+        counts = not old.repeats or not (
+            (trading and key not in arrivals)
+            or _is_polling(old, moment)
+            or (is_background(old, reading) and key not in aimed)
+        )
+        shown.append(
+            old._replace(
+                diagnostic=diagnostic,
+                status="open",
+                repeats=old.repeats + counts,
+                showings=old.showings + 1,
+                floor=_floor(failure),
+                fingerprint=failure.fingerprint,
+                last_step=moment.step,
+                last_change=moment.change,
+                fix=None,
+                returned=old.returned or old.status == "replaced",
+            )
+        )
+        if counts:
+            counted.append(shown[-1])
+    return Verdict(tuple(shown), tuple(counted), gone, settled)
+
+
+def is_background(streak: Streak, reading: Reading) -> bool:
+    return streak.inherited and reading.passing and streak.diagnostic.nature is Nature.TEST
+
+
+def is_due(repeats: int, threshold: int) -> bool:
+    """Whether a notice goes out at this count: the 3rd, 6th, 12th and so on."""
+    doublings, rest = divmod(repeats, threshold)
+    return doublings > 0 and rest == 0 and doublings & (doublings - 1) == 0
+
+
+def with_log(streak: Streak, log: int) -> Streak:
+    return streak._replace(logs=(*streak.logs[1 - _LOGS_KEPT :], log))
+
+
+def _departures(past: Past, reading: Reading, arrivals: bool) -> tuple[tuple[Streak, ...], tuple[Streak, ...]]:
+    gone, settled = [], []
+    for streak in past.absent if reading.complete else ():
+        if reading.failure and _floor(reading.failure) < streak.floor:
+            continue  # the run ended before it could show
+        if streak.status == "replaced":
+            if reading.failure is None:
+                settled.append(streak._replace(status="resolved"))
+        elif not arrivals:
+            gone.append(streak._replace(status="resolved"))
+        elif not streak.returned:  # one that came back before is not believed gone until nothing takes its place
+            gone.append(streak._replace(status="replaced"))
+    return tuple(gone), tuple(settled)
+
+
+def _continued(past: Past, key: str, diagnostic: Diagnostic, moment: Moment) -> Streak:
+    """The streak that this showing goes on from. Evidence behind an anchor that has ended is spent."""
+    old = past.own.get(key)
+    if old and old.status != "resolved" and old.anchor not in past.dead_anchors:
+        return old
+    inherited = key in past.inherited if old is None else old.inherited and old.status != "resolved"
+    return Streak(key, moment.session, moment.agent, diagnostic, inherited=inherited, hinted=bool(old and old.hinted))
+
+
+def _starts_again(streak: Streak, failure: Failure, moment: Moment) -> bool:
+    return (
+        not streak.repeats
+        or failure.total < streak.fewest
+        or moment.step - streak.last_step - 1 > MAX_STEPS_BETWEEN
+        or streak.last_step < moment.woke
+    )
+
+
+def _is_polling(streak: Streak, moment: Moment) -> bool:
+    return (
+        streak.diagnostic.nature in _CAN_PASS_BY_WAITING
+        and moment.waited >= streak.last_step
+        and moment.change == streak.last_change
+    )
+
+
+def _floor(failure: Failure) -> int:
+    return int(min(diagnostic.stage for diagnostic in failure.diagnostics))

@@ -1,0 +1,124 @@
+"""Facts, their revisions and their evidence."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from vlk.model import Change, Fact
+from vlk.store.database import Database, Row
+from vlk.store.entries import listed, new_uid
+from vlk.text.digest import digest
+
+SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "
+
+
+class Evidence(NamedTuple):
+    timeline_id: int | None
+    session_id: str
+    origin: str
+    seen_at: float
+
+
+def fact_of(row: Row) -> Fact:
+    changes = tuple(Change(*change) for change in json.loads(row["changes"]))
+    return Fact._make(row[: len(Fact._fields)])._replace(changes=changes, holds=bool(row["holds"]))
+
+
+async def get(db: Database, ids: Iterable[int]) -> dict[int, Fact]:
+    rows = await db.all(SELECT_FACT + "WHERE id IN (SELECT value FROM json_each(?))", (listed(ids),))
+    return {row[0]: fact_of(row) for row in rows}
+
+
+async def about(db: Database, project: str, keys: Iterable[str]) -> list[Fact]:
+    """The live facts about these diagnostics, the best supported first."""
+    rows = await db.all(
+        SELECT_FACT + "WHERE project = ? AND diagnostic IN (SELECT value FROM json_each(?)) AND status = 'live' "
+        "ORDER BY changes = '[]', evidence_count DESC, id DESC",
+        (project, listed(keys)),
+    )
+    return [fact_of(row) for row in rows]
+
+
+async def find(db: Database, project: str | None, words: list[str], limit: int) -> list[Fact]:
+    """Live facts, of one project or all: those with the most of the words first, then the most recently used."""
+    rows = await db.all(
+        f"""SELECT *, (SELECT count(*) FROM json_each(:words)
+                       WHERE instr(lower(kind || ' ' || subject || ' ' || line || ' ' || statement || changes), value)
+                      ) AS matches
+            FROM (SELECT {", ".join(Fact._fields)}, last_used FROM semantic_facts
+                  WHERE status = 'live' AND (:project IS NULL OR project = :project))
+            WHERE matches OR :words = '[]' ORDER BY matches DESC, last_used DESC, id DESC LIMIT :limit""",
+        {"project": project, "words": listed(words), "limit": limit},
+    )
+    return [fact_of(row) for row in rows]
+
+
+async def add(db: Database, fact: Fact) -> int:
+    """Store a fact or a revision. Its uid comes from what it says, so two machines that learn it agree."""
+    changes = json.dumps(fact.changes, ensure_ascii=False)
+    parent = await db.value("SELECT uid FROM semantic_facts WHERE id = ?", (fact.supersedes,)) or fact.project
+    uid = digest(parent, fact.type, fact.diagnostic, changes, fact.statement, size=16)
+    if known := await db.one("SELECT id, status FROM semantic_facts WHERE uid = ?", (uid,)):
+        if known["status"] == "retired":
+            await set_status(db, known["id"], "live")
+            return int(known["id"])
+        uid = new_uid(fact.created_at)
+    names = [name for name in Fact._fields if name not in ("id", "evidence_count")]
+    added: int = await db.value(
+        f"INSERT INTO semantic_facts ({', '.join(names)}, uid, last_used) "
+        f"VALUES ({', '.join(':' + name for name in names)}, :uid, :created_at) RETURNING id",
+        {**fact._asdict(), "changes": changes, "uid": uid},
+    )
+    return added
+
+
+async def set_status(db: Database, fact: int, status: str) -> None:
+    await db.all("UPDATE semantic_facts SET status = ? WHERE id = ? AND status <> 'forgotten'", (status, fact))
+
+
+async def witness(db: Database, fact: int, entry: int | None, session: str, now: float) -> None:
+    """Add an entry to a fact's evidence."""
+    await db.all(
+        """INSERT OR IGNORE INTO fact_evidence (fact_id, witness, timeline_id, session_id, seen_at)
+           SELECT :fact, ifnull(max(uid), :uid), max(id), :session, :now FROM agent_timeline WHERE id = :entry""",
+        {"fact": fact, "entry": entry, "session": session, "now": now, "uid": new_uid(now)},
+    )
+
+
+async def carry_evidence(db: Database, old: int, new: int) -> None:
+    await db.all(
+        """INSERT OR IGNORE INTO fact_evidence
+           SELECT ?, witness, timeline_id, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ?""",
+        (new, old),
+    )
+
+
+async def evidence(db: Database, fact: int, limit: int) -> list[Evidence]:
+    rows = await db.all(
+        "SELECT timeline_id, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ? "
+        "ORDER BY seen_at DESC LIMIT ?",
+        (fact, limit),
+    )
+    return [Evidence(*row) for row in rows]
+
+
+async def is_news_to(db: Database, fact: int, session: str, since: float) -> bool:
+    """Whether this session has had no part in the fact from that time on."""
+    return not await db.one(
+        "SELECT 1 FROM fact_evidence WHERE fact_id = ? AND session_id = ? AND origin = '' AND seen_at >= ?",
+        (fact, session, since),
+    )
+
+
+async def note_use(db: Database, ids: Iterable[int], now: float) -> None:
+    await db.all(
+        "UPDATE semantic_facts SET last_used = ? WHERE id IN (SELECT value FROM json_each(?))", (now, listed(ids))
+    )
+
+
+async def retire(db: Database, unused_since: float) -> int:
+    rows = await db.all(
+        "UPDATE semantic_facts SET status = 'retired' WHERE status = 'live' AND last_used < ? RETURNING 1",
+        (unused_since,),
+    )
+    return len(rows)
