@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, TypeVar
 
@@ -59,6 +59,14 @@ class Database(ABC):
     @abstractmethod
     def _turn(self) -> AbstractAsyncContextManager[None]:
         """Keep other tasks off the connection."""
+
+    async def together(self, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:
+        """Run `work(db, *arguments)` in one trip to the connection's thread, not one for each statement.
+
+        Call it inside `outside()` if `work` opens transactions, or inside a transaction if it opens none.
+        `work` awaits nothing but the `db` that it is given.
+        """
+        return await work(self, *arguments)
 
     async def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = await self.all(sql, parameters)

@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
@@ -12,6 +12,14 @@ import anyio
 from vlk.settings import Location
 from vlk.store.connect import connect
 from vlk.store.database import BUSY_SECONDS, Database, Parameters, Row, T
+from vlk.store.plain import PlainDatabase, run_now
+
+
+class _OnThread(PlainDatabase):
+    """The open connection, as code on its own thread uses it."""
+
+    async def _open(self) -> None:
+        return
 
 
 class ThreadedDatabase(Database):
@@ -19,6 +27,7 @@ class ThreadedDatabase(Database):
         super().__init__(location, timeout)
         self._connection: aiosqlite.Connection | None = None
         self._lock = asyncio.Lock()
+        self._on_thread = _OnThread(location, timeout)
 
     async def all(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         assert self._connection is not None
@@ -28,6 +37,13 @@ class ThreadedDatabase(Database):
         assert self._connection is not None
         if rows := list(rows):
             await self._connection.executemany(sql, rows)
+
+    async def together(self, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:
+        assert self._connection is not None
+        # aiosqlite's own queue, so that the rollback after a cancellation runs behind the work, not amid it.
+        enqueue: Any = self._connection._execute
+        result: T = await enqueue(lambda: run_now(work(self._on_thread, *arguments)))
+        return result
 
     async def offload(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(work, *arguments)
@@ -44,6 +60,7 @@ class ThreadedDatabase(Database):
     async def _connect(self) -> None:
         # Opened first, because aiosqlite's thread outlives a connection that fails or is cancelled while opening.
         opened = await self.offload(connect, self.location, self.timeout)
+        self._on_thread._connection = opened
         with anyio.CancelScope(shield=True):
             self._connection = await aiosqlite.Connection(lambda: opened, iter_chunk_size=64)
 
