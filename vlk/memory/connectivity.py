@@ -1,0 +1,26 @@
+"""The cycle's graph step. It settles outward from what changed, in small transactions."""
+
+from importlib import import_module
+
+from vlk.memory.engine import Engine
+from vlk.store import backlog
+
+_PAUSE = 0.005
+
+
+async def update_graph(engine: Engine) -> int:
+    """Link new entries and settle the graph. Returns how many times an entry's values moved."""
+    db = engine.db
+    async with db.outside():
+        if not await backlog.has(db, "place", "settle", "hub"):
+            return 0
+    # Loaded here and off the event loop, so that an idle server never pays for NumPy.
+    steps = await db.offload(import_module, "vlk.memory.graph_steps")
+    moved = 0
+    while True:
+        async with db.outside():
+            count, more = await db.together(steps.advance, engine.clock())
+        moved += count
+        if not more:
+            return moved
+        await db.pause(_PAUSE)

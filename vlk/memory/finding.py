@@ -1,0 +1,72 @@
+"""Looking a query up in the index: the part that search and recall share, and search's own order."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vlk.graph import matching
+from vlk.graph.matching import Matches
+from vlk.graph.settling import Flags, Floats, Ints
+from vlk.rules.episodes import episode_ids_in, is_episode_id
+from vlk.store import backlog, episodes, search
+from vlk.store.database import Database
+from vlk.store.search import Reach
+from vlk.text.keys import query_keys
+from vlk.text.quote import encodable
+
+MAX_QUERY = 4096
+SUPERSEDED = 0.5  # what is left of a superseded entry's score
+_SPARE = 40  # entries looked at closely, beyond those asked for
+_MOST_UNINDEXED = 200
+_MOST_VERBATIM = 100
+
+
+class Lookup(NamedTuple):
+    phrase: str
+    keys: list[str]
+    matches: Matches
+    subjects: list[Ints]  # for each key, the entries that have it in their label or cues
+    named: list[int]  # the entries of the episodes whose ids are in the query
+
+
+async def look_up(db: Database, reach: Reach, query: str, population: int) -> Lookup:
+    phrase = encodable(query[:MAX_QUERY]).strip()
+    keys = [] if is_episode_id(phrase.lower()) else query_keys(phrase)
+    wanted = [*keys, *map(search.subject_key, keys)]
+    postings = await search.postings(db, wanted, reach)
+    if waiting := await backlog.newest(db, "index", _MOST_UNINDEXED):
+        late = await search.unindexed_postings(db, waiting, wanted, reach)
+        postings = [",".join(filter(None, both)) for both in zip(postings, late, strict=True)]
+    found = [await episodes.find(db, reach.scope.project, name, reach.all_projects) for name in episode_ids_in(phrase)]
+    return Lookup(
+        phrase,
+        keys,
+        matching.match(postings[: len(keys)], population),
+        [matching.id_array(listed) for listed in postings[len(keys) :]],
+        [original.entry for original in found if original and not original.forgotten],
+    )
+
+
+async def verbatim(db: Database, lookup: Lookup, ids: Ints, having: Flags) -> Flags:
+    """Which of the entries hold the query as it was written."""
+    complete = ids[having.all(axis=0)][-_MOST_VERBATIM:]
+    return np.isin(ids, await search.verbatim(db, complete.tolist(), lookup.phrase) if len(complete) else [])
+
+
+def in_order(ids: Ints, scores: Floats, exact: Flags) -> Ints:
+    """Exact matches first, then by score, then the newest."""
+    return ids[np.lexsort((-ids, -scores, ~exact))]
+
+
+async def find_entries(db: Database, reach: Reach, query: str, limit: int) -> list[int]:
+    """The ids of a search's best matches, in order."""
+    lookup = await look_up(db, reach, query, await search.last_id(db))
+    ranked = []
+    if rows := await search.traits(db, lookup.matches.best(limit + _SPARE).tolist()):
+        ids = np.array([row[0] for row in rows])
+        tokens, importance, superseded = np.array([row[1:] for row in rows], np.float32).T
+        having = lookup.matches.having(ids)
+        scores = lookup.matches.rarity @ (having + 0.5 * matching.holding(lookup.subjects, ids))
+        scores *= matching.brevity(tokens) * (1 + 0.1 * importance.round(1)) * np.where(superseded, SUPERSEDED, 1)
+        ranked = in_order(ids, scores, await verbatim(db, lookup, ids, having) & (superseded == 0)).tolist()
+    return list(dict.fromkeys((*lookup.named, *ranked)))[:limit]

@@ -1,0 +1,115 @@
+"""One transaction's worth of work on the graph.
+
+The backlog holds entries to place in their regions, entries to settle, and hubs to settle. A batch settles while all
+around it holds still; whatever moves puts its neighbours and hubs on the backlog. Each link passes on at most a fifth
+of a change, so the ripple dies out within a few places.
+"""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+
+from vlk.graph import settling
+from vlk.rules import regions
+from vlk.store import backlog, claims, episodes, links
+from vlk.store.database import Database, Row
+
+BATCH = 400
+TOLERANCE = 1e-5  # a score that moved less is not written
+_LEAST_COST = 20  # of any step, in entries
+
+
+async def advance(db: Database, now: float) -> tuple[int, bool]:
+    """Returns how many entries' values moved, and whether work may be left."""
+    moved = spent = 0
+    async with db.write():
+        while spent < BATCH:
+            if ids := await backlog.take(db, "place", BATCH):
+                await _place(db, ids)
+                spent += len(ids)
+            elif ids := await backlog.take(db, "settle", BATCH):
+                moved += await _settle(db, ids)
+                spent += len(ids) + _LEAST_COST
+            elif ids := await backlog.take(db, "hub", 1):
+                # A hub costs as much as it has entries, so hubs wait until the entries are at rest.
+                while ids and (spent := spent + await _settle_hub(db, ids[0], now)) < BATCH:
+                    ids = await backlog.take(db, "hub", 1)
+            else:
+                return moved, False
+    return moved, True
+
+
+async def _place(db: Database, ids: list[int]) -> None:
+    await links.place(db, [place for row in await links.to_place(db, ids) for place in _places(row)])
+    await links.unsettle_with_neighbours(db, ids)
+    await links.unsettle_hubs_of(db, ids)
+
+
+def _places(row: Row) -> Iterator[tuple[int, str, int, bool]]:
+    names = {
+        regions.SESSION: row["session_id"],
+        regions.FINGERPRINT: row["fingerprint"],
+        regions.FILE: row["file_context"] or regions.file_named_by(row["source"] or ""),
+        regions.PROPOSITION: row["proposition"],
+    }
+    for kind, name in names.items():
+        if name:
+            yield row["id"], kind, regions.region_of(row["project"], kind, name), kind in regions.ORDERED
+
+
+async def _settle(db: Database, queued: list[int]) -> int:
+    if not (nodes := await links.nodes(db, queued)):
+        return 0
+    ids = np.array([node[0] for node in nodes])
+    strength, before = np.array([node[1:3] for node in nodes], np.float32).T
+    table = np.array([row[:] for row in await links.links_into(db, ids.tolist())]).reshape(-1, 5)
+    target, other, kinds = table[:, (0, 1, 4)].astype(np.int64).T
+    score, weight = table[:, 2:4].astype(np.float32).T
+    edges = settling.Links(settling.positions(ids, target), settling.positions(ids, other), score, weight)
+
+    after = settling.settle(settling.inputs(strength), edges)
+    shares = _as_json(settling.memberships(edges, kinds, (len(ids), len(regions.KINDS))))
+    moved = np.abs(after - before) > TOLERANCE
+    changed = [
+        (value, share, node[0])
+        for node, value, share, has_moved in zip(nodes, after.tolist(), shares, moved.tolist(), strict=True)
+        if has_moved or share != node[3]
+    ]
+    await links.save_scores(db, changed)
+    await backlog.add(db, "settle", other[moved[edges.target] & (edges.origin < 0) & (other > 0)].tolist())
+    await links.unsettle_hubs_of(db, ids[moved].tolist())
+    return len(changed)
+
+
+def _as_json(shares: settling.Floats) -> list[str]:
+    rows = list(map(tuple, shares.astype(float).round(3).tolist()))
+    texts = {
+        row: json.dumps({kind: share for kind, share in zip(regions.KINDS, row, strict=True) if share})
+        for row in set(rows)
+    }
+    return [texts[row] for row in rows]
+
+
+async def _settle_hub(db: Database, region: int, now: float) -> int:
+    """Returns what it cost, in entries."""
+    if rows := await links.claims_in(db, region):
+        await _weigh_claims(db, rows, now)
+    size, pull, weight, before = await links.hub(db, region)
+    if not size:
+        await links.drop_hub(db, region)
+    # Only this share of a hub's move reaches its entries.
+    elif abs((after := settling.hub_score(pull, weight)) - before) * settling.PULL > TOLERANCE:
+        await links.save_hub(db, region, after)
+    return 2 + size // 8
+
+
+async def _weigh_claims(db: Database, rows: list[Row], now: float) -> None:
+    ids, sources, supports, live = np.array([row[:4] for row in rows], np.int64).T
+    strength = settling.strengths(sources, supports > 0, live > 0)
+    changed = strength != [row[4] for row in rows]
+    await links.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
+    await backlog.add(db, "settle", ids[changed].tolist())
+    if supports.any() and not supports.all():  # forgetting one side of a contradiction may have left another pair
+        (claim,) = (await episodes.get(db, [rows[0][0]])).values()
+        await claims.review(db, claim.project, claim.episode.proposition or "", now)

@@ -1,0 +1,31 @@
+"""Work that writers leave for later. The schema's triggers add most of it."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from vlk.store.database import Database
+from vlk.store.entries import listed
+
+Job = Literal["index", "place", "settle", "hub"]
+
+
+async def add(db: Database, job: Job, ids: Iterable[int]) -> None:
+    await db.all("INSERT OR IGNORE INTO backlog SELECT ?, value FROM json_each(?)", (job, listed(ids)))
+
+
+async def take(db: Database, job: Job, most: int) -> list[int]:
+    """Remove the job's lowest ids, and return them in order."""
+    ids = [row[0] for row in await db.all("SELECT id FROM backlog WHERE job = ? ORDER BY id LIMIT ?", (job, most))]
+    if ids:
+        await db.all("DELETE FROM backlog WHERE job = ? AND id <= ?", (job, ids[-1]))
+    return ids
+
+
+async def newest(db: Database, job: Job, most: int) -> list[int]:
+    rows = await db.all("SELECT id FROM backlog WHERE job = ? ORDER BY id DESC LIMIT ?", (job, most))
+    return [row[0] for row in rows]
+
+
+async def has(db: Database, *jobs: Job) -> bool:
+    sql = "SELECT 1 FROM backlog WHERE job IN (SELECT value FROM json_each(?)) LIMIT 1"
+    return bool(await db.value(sql, (listed(jobs),)))

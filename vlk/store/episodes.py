@@ -1,0 +1,190 @@
+"""Adding episodes and reading them back. Hooks add transcript records, so this module stays light."""
+
+import json
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from vlk.model import Episode, Role, Scope, State
+from vlk.rules.episodes import canonical, episode_id, episode_uid
+from vlk.rules.regions import SOURCE, region_of
+from vlk.rules.transitions import Reason
+from vlk.store import claims, entries
+from vlk.store.database import Database, Row
+from vlk.store.entries import Draft, listed
+from vlk.text.tokens import estimate
+
+_SELECT = """
+    SELECT e.*, c.raw_log, t.role, t.temporal_state, t.origin, t.created_at
+    FROM episodes e JOIN agent_timeline t ON t.id = e.timeline_id JOIN memory_contents c ON c.id = t.content_id
+"""
+
+
+class Original(NamedTuple):
+    """An episode as the store holds it. A forgotten one is blank."""
+
+    entry: int
+    episode_id: str
+    project: str
+    role: Role
+    episode: Episode
+    superseded_by: str | None
+    layer: str
+    forgotten: bool
+    origin: str
+    created_at: str
+
+
+def _original(row: Row) -> Original:
+    episode = Episode(
+        *(row[name] for name in ("raw_log", "source", "revision", "outcome")),
+        **{name: row[name] for name in ("proposition", "polarity", "supersedes")},
+    )._replace(cues=tuple(json.loads(row["cues"])), metadata=json.loads(row["metadata"]))
+    return Original(
+        entry=row["timeline_id"],
+        episode_id=row["episode_id"],
+        project=row["project"],
+        role=Role(row["role"]),
+        episode=episode,
+        superseded_by=row["superseded_by"],
+        layer="main" if row["local_to"] is None else "session",
+        forgotten=row["temporal_state"] == State.PURGED,
+        origin=row["origin"],
+        created_at=row["created_at"],
+    )
+
+
+async def get(db: Database, ids: Iterable[int]) -> dict[int, Original]:
+    """The episodes of those entries that have one."""
+    rows = await db.all(_SELECT + "WHERE e.timeline_id IN (SELECT value FROM json_each(?))", (listed(ids),))
+    return {row["timeline_id"]: _original(row) for row in rows}
+
+
+async def find(db: Database, project: str, name: str, anywhere: bool = False) -> Original | None:
+    """The project's episode with this id, or failing that another project's if `anywhere`."""
+    row = await db.one(
+        _SELECT + "WHERE e.episode_id = :name AND (e.project = :project OR :anywhere) ORDER BY e.project <> :project",
+        {"name": name, "project": project, "anywhere": anywhere},
+    )
+    return _original(row) if row else None
+
+
+async def entry_of_episode(db: Database, project: str, episode_id: str) -> int | None:
+    """The timeline id of an episode or its tombstone."""
+    entry: int | None = await db.value(
+        "SELECT id FROM agent_timeline WHERE uid = ?", (episode_uid(project, episode_id),)
+    )
+    return entry
+
+
+async def add(
+    db: Database,
+    scope: Scope,
+    episode: Episode,
+    now: float,
+    reason: Reason = Reason.STORED,
+    *,
+    role: Role = Role.EPISODE,
+    origin: str = "",
+    uid: str = "",
+) -> int | None:
+    """Add an episode, and return its timeline id, or None if it or its tombstone is there already.
+
+    The caller has checked it (`check_episode`). Corrections and what they correct may arrive in any order.
+    Only a record that is CAPTURED is local to its session.
+    """
+    name = episode_id(episode)
+    uids = (uid or episode_uid(scope.project, name), episode_uid(scope.project, name))
+    if await db.value(
+        """SELECT 1 FROM agent_timeline WHERE uid IN (?, ?)
+           UNION ALL SELECT 1 FROM episodes WHERE episode_id = ? AND project = ?""",
+        (*uids, name, scope.project),
+    ):
+        return None
+    corrected = await entry_of_episode(db, scope.project, episode.supersedes) if episode.supersedes else None
+    draft = Draft(role, State.PAST, reason, episode.text, tokens=estimate(episode.text), supersedes=corrected)
+    entry = await entries.add(db, scope, draft._replace(uid=uids[0], origin=origin), now)
+    values = episode._asdict() | {
+        "entry": entry,
+        "project": scope.project,
+        "name": name,
+        "cues": canonical(episode.cues),
+        "metadata": canonical(episode.metadata or {}),
+        "local_to": scope.session if reason == Reason.CAPTURED else None,
+        "region": region_of(scope.project, SOURCE, episode.source),
+    }
+    await db.all(
+        """INSERT INTO episodes VALUES (:entry, :project, :name, :source, :revision, :outcome, :cues, :proposition,
+                                        :polarity, :supersedes, :metadata, NULL, :local_to)""",
+        values,
+    )
+    await db.all(
+        """INSERT INTO episode_counts VALUES (:project, :outcome, 1, 1)
+           ON CONFLICT DO UPDATE SET held = held + 1, changes = changes + 1""",
+        values,
+    )
+    # Its place in its source is taken now, not by the next cycle, because recall spreads along it.
+    await db.all(
+        """INSERT INTO places VALUES (
+               :entry, 'source', :region, (SELECT ifnull(max(position), 0) + 1 FROM places WHERE region = :region))""",
+        values,
+    )
+    if role == Role.EPISODE:
+        from vlk.store import search
+
+        await search.index(db, [entry])
+        await _weigh_in(db, scope.project, entry, name, episode, corrected, now)
+    return entry
+
+
+async def _weigh_in(
+    db: Database, project: str, entry: int, name: str, episode: Episode, corrected: int | None, now: float
+) -> None:
+    """Note what a new episode corrects, what has corrected it already, and what it contradicts."""
+    corrections = "SELECT timeline_id, episode_id FROM episodes WHERE supersedes = ? AND +project = ?"
+    if corrected is not None:
+        await claims.retire(db, corrected, name, now)
+    if early := await db.all(corrections, (name, project)):
+        for correction in early:
+            await db.all("UPDATE agent_timeline SET supersedes = ? WHERE id = ?", (entry, correction[0]))
+            await claims.retire(db, entry, correction[1], now)
+        return
+    if episode.supersedes and (
+        rival := await db.value(
+            corrections + " AND timeline_id <> ? AND superseded_by IS NULL AND source <> '' ORDER BY timeline_id DESC",
+            (episode.supersedes, project, entry),
+        )
+    ):
+        await claims.contradict(db, project, rival, entry, "two corrections of one episode", now)
+    if episode.proposition is not None:
+        await claims.review(db, project, episode.proposition, now)
+
+
+async def supersede(db: Database, loser: int, winner: int, now: float | None = None) -> None:
+    """Let one entry's episode supersede another's, even across sources. It closes the loser's open contradictions."""
+    if name := await db.value("SELECT episode_id FROM episodes WHERE timeline_id = ?", (winner,)):
+        await claims.retire(db, loser, name, time.time() if now is None else now)
+
+
+async def add_transcript(db: Database, scope: Scope, episodes: list[Episode], now: float) -> int:
+    """Add records that only their session recalls until it is adopted. Returns how many were new."""
+
+    async def add_all(db: Database) -> int:
+        added = [await add(db, scope, episode, now, Reason.CAPTURED, role=Role.TRANSCRIPT) for episode in episodes]
+        return len(added) - added.count(None)
+
+    return await db.together(add_all)
+
+
+async def mark_turn(db: Database, scope: Scope) -> None:
+    """The session's current turn starts with its next record."""
+    await db.all(
+        "INSERT OR REPLACE INTO turns SELECT ?, ?, ifnull(max(id), 0) FROM agent_timeline",
+        (scope.project, scope.session),
+    )
+
+
+async def adopt(db: Database, project: str, session: str) -> None:
+    """Make a session's records part of the project's main memory, in place."""
+    await db.all("UPDATE episodes SET local_to = NULL WHERE project = ? AND local_to = ?", (project, session))
+    await db.all("DELETE FROM turns WHERE project = ? AND session_id = ?", (project, session))
