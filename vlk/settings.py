@@ -101,10 +101,10 @@ def load(flags: Mapping[str, object] | None = None, environ: Mapping[str, str] =
                 values[name] = parse(str(value).strip())
             except ValueError as wanted:
                 raise VlkError(f"{name} is {value!r} in {sources[name]}. Set it to {wanted}.") from None
-    return Settings(_candidates(given, environ, config, path), sources, **values)
+    return Settings(candidates_of(given, environ, config, path), sources, **values)
 
 
-def _candidates(
+def candidates_of(
     flags: Mapping[str, object], environ: Mapping[str, str], config: Mapping[str, object], path: str
 ) -> tuple[Candidate, ...]:
     if "database" in flags:
