@@ -1,5 +1,13 @@
 """Codex's hook payloads, and the replies that it accepts."""
 
+import json
+import os
+
+from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, specific_reply
+from vlk.transcripts import codex
+from vlk.transcripts.calls import answered, is_own, tool_of
+from vlk.transcripts.records import Call, Json, Record, string, table, text_of
+
 EVENTS: dict[str, str | None] = {
     "SessionStart": None,
     "UserPromptSubmit": None,
@@ -9,3 +17,74 @@ EVENTS: dict[str, str | None] = {
     "Stop": None,
     "SessionEnd": None,
 }
+
+_TAIL = 1024 * 1024
+
+reply = context_reply
+
+
+def read(payload: Json) -> Event | None:
+    event = command_hook_event(payload)
+    call = call_in(payload, event.folder)
+    match payload.get("hook_event_name"):
+        case "SessionStart":
+            return opening(event, payload)
+        case "UserPromptSubmit":
+            return event._replace(kind="prompt", speaks=True)
+        case "PreToolUse" if is_own(call.name):
+            return event._replace(own_call=True)
+        case "PreToolUse":
+            return event._replace(speaks=True) if _has_failed_patch(_tail(event.transcript)) else None
+        case "PostToolUse" if not is_own(call.name):
+            tail = _tail(event.transcript)
+            records = _in_transcript(call, tail) or _in_payload(call, payload.get("tool_response"))
+            return event._replace(kind="pause" if _has_failed_patch(tail) else "step", records=records, speaks=True)
+        case "Stop" | "SubagentStop" | "PreCompact" | "PostCompact":
+            return event
+        case "SessionEnd":
+            return event._replace(kind="end")
+    return None
+
+
+def rewrite(payload: Json, arguments: Json) -> Json:
+    # Codex takes new input only together with "allow", which does not skip the user's approval of the tool.
+    return specific_reply(payload, permissionDecision="allow", updatedInput=arguments)
+
+
+def _tail(path: str) -> bytes:
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
+                return file.read(_TAIL)
+    except OSError:
+        pass  # the payload alone will do
+    return b""
+
+
+def _has_failed_patch(tail: bytes) -> bool:
+    """Whether the transcript must be read now, because it holds a step that no event showed."""
+    return codex.PATCH_FAILED.encode() in tail
+
+
+def _in_transcript(call: Call, tail: bytes) -> list[Record]:
+    """The call as the transcript has it, which is the only place that gives an exit code."""
+    id, end = json.dumps(call.id).encode(), len(tail)
+    while call.id and (found := tail.rfind(id, 0, end)) >= 0:
+        end = tail.rfind(b"\n", 0, found) + 1
+        try:
+            records = codex.parse(table(json.loads(tail[end:].partition(b"\n")[0])), {})
+        except ValueError:
+            continue
+        if records and records[0].id == call.id:
+            return records
+    return []
+
+
+def _in_payload(call: Call, response: object) -> list[Record]:
+    tool = tool_of(call.name)
+    if tool == "shell":
+        return answered(call, string(response), None)
+    if tool == "edit":
+        return codex.result(call, string(response))
+    return answered(call, text_of(table(response).get("content")), int(bool(table(response).get("isError"))))

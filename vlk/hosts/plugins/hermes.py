@@ -27,7 +27,7 @@ class Plugin:
 
     def whose(self, data: Data) -> tuple[str, str, str]:
         """The session, subagent and folder of an event."""
-        own = data.get("session_id") or ""
+        own = str(data.get("session_id") or "")
         session = self.parents.get(own, own)
         folder = os.path.abspath(os.path.expanduser(os.environ.get("TERMINAL_CWD") or "."))
         return session, "" if session == own else own, folder
@@ -46,7 +46,7 @@ class Plugin:
         return context if isinstance(context, str) else ""
 
     def subagent_start(self, data: Data) -> None:
-        parent = data["parent_session_id"]
+        parent: str = data["parent_session_id"]
         self.parents[data["child_session_id"]] = self.parents.get(parent, parent)
 
     def pre_llm_call(self, data: Data) -> Data | None:

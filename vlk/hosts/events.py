@@ -1,0 +1,47 @@
+"""The neutral event that each host's adapter makes of a payload."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from vlk.transcripts.records import Call, Json, Record, string, table
+
+if TYPE_CHECKING:
+    from vlk.memory.delivery import Kind
+
+
+class Event(NamedTuple):
+    kind: "Kind"
+    session: str
+    folder: str
+    agent: str = ""
+    records: Sequence[Record] = ()
+    transcript: str = ""  # the file that holds the session's text; without one, the records are the text
+    speaks: bool = False  # text in the reply reaches the model
+    own_call: bool = False  # the model is about to call one of Vlk's tools
+    home: str = ""  # where the session started, if the host says
+
+
+def command_hook_event(payload: Json) -> Event:
+    """The fields that Claude Code, Codex and Gemini CLI all send."""
+    session, folder, agent, transcript = (
+        string(payload.get(name)) for name in ("session_id", "cwd", "agent_id", "transcript_path")
+    )
+    return Event("pause", session, folder, agent, transcript=os.path.abspath(transcript) if transcript else "")
+
+
+def call_in(fields: Json, folder: str) -> Call:
+    name, arguments = string(fields.get("tool_name")), table(fields.get("tool_input"))
+    return Call(string(fields.get("tool_use_id")), name, arguments, folder)
+
+
+def opening(event: Event, payload: Json) -> Event:
+    return event._replace(kind="compacted" if payload.get("source") == "compact" else "start", speaks=True)
+
+
+def context_reply(payload: Json, text: str) -> Json:
+    return specific_reply(payload, additionalContext=text)
+
+
+def specific_reply(payload: Json, **fields: object) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **fields}}

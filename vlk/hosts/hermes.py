@@ -1,0 +1,36 @@
+"""The events that the Hermes plugin forwards."""
+
+from vlk.hosts.events import Event
+from vlk.text.digest import digest
+from vlk.transcripts import hermes
+from vlk.transcripts.records import Call, Json, said, string, table, text_of
+
+
+def read(payload: Json) -> Event | None:
+    session, folder, agent, request = (
+        string(payload.get(name)) for name in ("session_id", "cwd", "agent", "api_request_id")
+    )
+    event = Event("step", session, folder, agent)
+    match name := payload.get("event"):
+        case "start" | "prompt":
+            text = text_of(payload.get("user_message"))
+            records = said(digest(string(payload.get("turn_id")), text), "user", text)
+            return event._replace(kind="start" if name == "start" else "prompt", records=records, speaks=True)
+        case "said":
+            text = text_of(payload.get("text"))
+            return event._replace(kind="pause", records=said(digest(request, text), "assistant", text))
+        case "compacted":
+            return event._replace(kind="compacted")
+        case "end" if not agent:
+            return event._replace(kind="end")
+        case "after":
+            # Some providers number their calls afresh in each response, so the id alone is not enough.
+            id = f"{payload.get('tool_call_id')}@{digest(request)}"
+            call = Call(id, string(payload.get("tool_name")), table(payload.get("args")), folder)
+            records = hermes.result(call, payload.get("result"), string(payload.get("status")))
+            return event._replace(records=records, speaks=True) if records else None
+    return None
+
+
+def reply(payload: Json, text: str) -> Json:
+    return {"context": text}

@@ -1,0 +1,46 @@
+"""Reading one JSON payload of any size from a stream that the host may leave open."""
+
+import json
+import os
+
+from vlk.model import VlkError
+from vlk.transcripts.records import Json
+
+EDGE = 1024 * 1024  # what is kept of each end of a larger payload
+_ATTEMPTS = 32
+_CUT = b" [... truncated ...] "
+
+
+def read_payload(descriptor: int) -> Json | None:
+    """The object, as soon as it is complete; None if there was no input."""
+    head, tail = bytearray(), bytearray()
+    cut, attempts = False, 0
+    while chunk := os.read(descriptor, EDGE):
+        (head if len(head) < EDGE else tail).extend(chunk)
+        if len(tail) > 3 * EDGE:
+            del tail[:-EDGE]
+            cut = True
+        if attempts < _ATTEMPTS and chunk[-16:].rstrip(b" \t\r\n\0").endswith(b"}"):
+            attempts += 1
+            if (payload := _parse(head, tail, cut)) is not None:
+                return payload
+    if (payload := _parse(head, tail, cut)) is None and head.strip():
+        raise VlkError("The host sent something other than one JSON object. Check that its version is supported.")
+    return payload
+
+
+def _parse(head: bytearray, tail: bytearray, cut: bool) -> Json | None:
+    # Only a tool's output makes a payload huge, so both cuts fall inside that one string.
+    data = head[: _safe_cut(head, len(head) - 64)] + _CUT + tail[_safe_cut(tail, 64) :] if cut else head + tail
+    try:
+        value = json.loads(data.decode(json.detect_encoding(bytes(data[:4])), "replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _safe_cut(data: bytearray, near: int) -> int:
+    """A place that is not inside an escape: before a run of backslashes, or well clear of any."""
+    if (at := data.rfind(b"\\", near - 8, near)) < 0:
+        return near
+    return len(data[:at].rstrip(b"\\"))

@@ -1,0 +1,105 @@
+"""Reading the hosts' transcript files into the memory, and ending their sessions."""
+
+import os
+import time
+from importlib import import_module
+
+from vlk.memory.delivery import Delivery, write
+from vlk.memory.engine import Engine
+from vlk.memory.observe import Observation, observe
+from vlk.model import Episode, Step
+from vlk.settings import Settings
+from vlk.store import capture, episodes, sessions
+from vlk.store.capture import Transcript
+from vlk.transcripts.calls import rooted
+from vlk.transcripts.cursor import Batch, read_on
+from vlk.transcripts.storable import episode_of
+
+FOREVER = float("inf")
+
+# Gemini CLI's hooks see every call but are given no id, so its transcript's copies could not be told from them.
+_STEPS_BY_HOOK_ALONE = ("gemini",)
+
+
+async def scan(engine: Engine, path: str, deadline: float = FOREVER) -> None:
+    """Read a registered file to its last complete line, or until the monotonic clock reaches `deadline`."""
+    while await _scan_batch(engine, path) and time.monotonic() < deadline:
+        await engine.db.pause(0.005)
+
+
+async def scan_session(engine: Engine, session: str, deadline: float = FOREVER) -> None:
+    async with engine.db.read() as db:
+        paths = await capture.paths_of(db, session)
+    for path in paths:
+        if time.monotonic() < deadline:
+            await scan(engine, path, deadline)
+
+
+async def end_session(engine: Engine, session: str) -> bool:
+    """Adopt a session into main. Returns whether it was open."""
+    async with engine.db.write() as db:
+        projects = await capture.end_session(db, session, engine.clock())
+        for project in projects:
+            await episodes.adopt(db, project, session)
+        for path in await capture.paths_of(db, session):
+            if (transcript := await capture.transcript(db, path)) and size_of(path) > transcript.cursor.position:
+                await capture.advance(db, path, transcript.cursor, behind=True)
+    return bool(projects)
+
+
+def size_of(path: str) -> int:
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
+
+
+async def _scan_batch(engine: Engine, path: str) -> bool:
+    """Commit the next records together with the cursor. Returns whether there may be more."""
+    db = engine.db
+    async with db.read():
+        transcript = await capture.transcript(db, path)
+    if transcript is None:
+        return False
+    scope, batch = transcript.scope, await db.offload(_read, transcript)
+    if batch.cursor == transcript.cursor and not transcript.behind:
+        return False
+    steps = [record.step for record in batch.live if record.step and record.ran]
+    if steps := [] if scope.host in _STEPS_BY_HOOK_ALONE else steps:
+        async with db.read():
+            counted = await capture.counted_calls(db, scope.session, [step.call_id for step in steps])
+        steps = [step for step in steps if step.call_id not in counted]
+    observations, records = await db.offload(_prepare, transcript, batch, steps, engine.settings)
+    async with db.write():
+        latest, now = await capture.transcript(db, path), engine.clock()
+        if latest is None or latest.cursor != transcript.cursor:
+            return True  # another process has read these lines
+        await write(engine, Delivery("pause", scope, now, observations, records))
+        await capture.advance(db, path, batch.cursor, batch.more)
+        if latest.ended:  # lines that come late do not reopen a session
+            await capture.end_session(db, scope.session, now)
+            await episodes.adopt(db, scope.project, scope.session)
+        elif batch.live:
+            await sessions.touch(db, scope, now)
+    return batch.more
+
+
+def _read(transcript: Transcript) -> Batch:
+    parse = import_module(f"vlk.transcripts.{transcript.scope.host}").parse
+    try:
+        if os.path.isfile(transcript.path):  # opening a pipe would wait for ever
+            with open(transcript.path, "rb") as file:
+                return read_on(file, transcript.cursor, parse)
+    except OSError:
+        pass  # the host may be replacing it, and the cursor loses nothing by waiting
+    return Batch(transcript.cursor, [], [], more=False)
+
+
+def _prepare(
+    transcript: Transcript, batch: Batch, steps: list[Step], settings: Settings
+) -> tuple[tuple[Observation, ...], tuple[Episode, ...]]:
+    kept = batch.records if transcript.keep and settings.capture_transcripts else []
+    return (
+        tuple(observe(rooted(step, transcript.folder), transcript.scope, settings) for step in steps),
+        tuple(episode_of(record, transcript.scope) for record in kept),
+    )

@@ -1,0 +1,71 @@
+"""Events that could not be written wait as files beside the database, already redacted."""
+
+import json
+import os
+import time
+from contextlib import suppress
+
+from vlk.memory import delivery as deliveries
+from vlk.memory.delivery import Delivery
+from vlk.memory.engine import Engine
+from vlk.memory.faults import log_fault, write_private
+from vlk.model import MINUTE, StoreError, VlkError
+from vlk.settings import MEMORY
+
+MAX_EVENTS = 2000
+
+
+def waiting(database: str) -> list[str]:
+    """The spool's files, oldest first."""
+    folder = database + ".spool"
+    try:
+        return [] if database == MEMORY else [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except OSError:
+        return []
+
+
+def put(database: str, delivery: Delivery) -> None:
+    if len(waiting(database)) >= MAX_EVENTS:
+        raise VlkError(f"{MAX_EVENTS:,} events wait for the database, so newer ones are dropped. Mend it first.")
+    os.makedirs(database + ".spool", mode=0o700, exist_ok=True)
+    path = os.path.join(database + ".spool", f"{time.time_ns():020}-{os.getpid()}")
+    write_private(path + ".part", json.dumps(deliveries.to_json(delivery)))
+    os.replace(path + ".part", path + ".json")
+
+
+async def drain(engine: Engine, deadline: float = float("inf")) -> int:
+    """Take in the waiting events until the monotonic clock reaches `deadline`, and return how many there were.
+
+    Steps and records have ids, so an event that two processes take in, or one takes in twice, counts once.
+    """
+    taken = 0
+    for path in waiting(engine.db.location.path):
+        if time.monotonic() > deadline:
+            break
+        with suppress(FileNotFoundError):  # another process got there first
+            if path.endswith(".json"):
+                taken += await _take_in(engine, path)
+            elif time.time() - os.stat(path).st_mtime < MINUTE:
+                continue  # still being written
+            os.remove(path)
+    return taken
+
+
+async def _take_in(engine: Engine, path: str) -> bool:
+    with open(path, "rb") as file:
+        data = file.read()
+    try:
+        delivery = deliveries.from_json(json.loads(data))
+        async with engine.db.write():
+            await deliveries.arrive(engine, delivery)
+            await deliveries.write(engine, delivery)
+    except StoreError:
+        raise
+    except Exception as error:  # an event that can never be written must not hold up the rest
+        log_fault(engine.db.location.path, "spool", f"Dropped an unreadable event ({type(error).__name__}).")
+        return False
+    if delivery.kind == "end":
+        from vlk.memory.scan import end_session
+
+        await end_session(engine, delivery.scope.session)
+    return True

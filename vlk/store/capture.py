@@ -1,0 +1,134 @@
+"""Transcripts and their cursors, notices that wait, and the hosts' sessions."""
+
+import json
+from typing import NamedTuple
+
+from vlk.model import DEFAULT_SESSION, Scope
+from vlk.store.database import Database, Row
+from vlk.transcripts.cursor import Cursor
+
+_SELECT = """
+    SELECT t.*, s.project IS NULL OR s.ended_at IS NOT NULL AS ended
+    FROM transcripts t LEFT JOIN sessions s ON s.project = t.project AND s.id = t.session_id
+"""
+
+
+class Transcript(NamedTuple):
+    path: str
+    scope: Scope
+    folder: str
+    keep: bool
+    cursor: Cursor
+    behind: bool
+    ended: bool
+
+
+def _transcript(row: Row) -> Transcript:
+    scope = Scope(*(row[name] for name in ("project", "session_id", "worktree", "host", "agent")))
+    cursor = Cursor(*(row[name] for name in Cursor._fields))._replace(waiting=tuple(json.loads(row["waiting"])))
+    return Transcript(row["path"], scope, row["folder"], bool(row["keep"]), cursor, bool(row["behind"]), row["ended"])
+
+
+async def register(db: Database, path: str, scope: Scope, folder: str, keep: bool, size: int, resumed: bool) -> None:
+    """Follow a file. The `size` bytes that it has when it is first seen, or when its session resumes, are history."""
+    await db.all(
+        """INSERT INTO transcripts (path, project, session_id, worktree, host, agent, folder, keep, history)
+           VALUES (:path, :project, :session, :worktree, :host, :agent, :folder, :keep, :size)
+           ON CONFLICT DO UPDATE SET keep = :keep, history = iif(:resumed, :size, history)
+           WHERE :resumed OR keep <> :keep""",
+        {**scope._asdict(), "path": path, "folder": folder, "keep": keep, "size": size, "resumed": resumed},
+    )
+
+
+async def transcript(db: Database, path: str) -> Transcript | None:
+    row = await db.one(_SELECT + "WHERE t.path = ?", (path,))
+    return _transcript(row) if row else None
+
+
+async def paths_of(db: Database, session: str) -> list[str]:
+    return [row[0] for row in await db.all("SELECT path FROM transcripts WHERE session_id = ?", (session,))]
+
+
+async def followed(db: Database, ended_after: float) -> list[Transcript]:
+    """The files of open sessions and of those that have only just ended, and any that are not read to their end."""
+    rows = await db.all(
+        _SELECT + "WHERE t.behind OR (s.project IS NOT NULL AND ifnull(s.ended_at > ?, 1))", (ended_after,)
+    )
+    return [_transcript(row) for row in rows]
+
+
+async def advance(db: Database, path: str, cursor: Cursor, behind: bool) -> None:
+    await db.all(
+        """UPDATE transcripts SET history = :history, position = :position, mark = :mark, waiting = :waiting,
+               newest = :newest, since = :since, skipped = :skipped, behind = :behind WHERE path = :path""",
+        {**cursor._asdict(), "waiting": json.dumps(cursor.waiting), "behind": behind, "path": path},
+    )
+
+
+async def skipped_lines(db: Database) -> int:
+    return int(await db.value("SELECT total(skipped) FROM transcripts"))
+
+
+async def counted_calls(db: Database, session: str, ids: list[str]) -> set[str]:
+    rows = await db.all(
+        "SELECT id FROM calls WHERE session_id = ? AND id IN (SELECT value FROM json_each(?))",
+        (session, json.dumps(ids)),
+    )
+    return {row[0] for row in rows}
+
+
+async def keep_notice(db: Database, scope: Scope, text: str, now: float) -> None:
+    await db.all("INSERT INTO notices VALUES (?, ?, ?, ?)", (scope.session, scope.agent, text, now))
+
+
+async def take_notices(db: Database, scope: Scope, raised_after: float) -> list[str]:
+    """Remove the agent's waiting notices, and return those that are still fresh, oldest first."""
+    rows = await db.all(
+        "DELETE FROM notices WHERE session_id = ? AND agent = ? RETURNING rowid, raised_at, text",
+        (scope.session, scope.agent),
+    )
+    return [text for _, raised_at, text in sorted(map(tuple, rows)) if text and raised_at > raised_after]
+
+
+async def drop_notices(db: Database, raised_before: float) -> None:
+    await db.all("DELETE FROM notices WHERE raised_at < ?", (raised_before,))
+
+
+async def has_notices(db: Database, raised_before: float) -> bool:
+    return bool(await db.value("SELECT 1 FROM notices WHERE raised_at < ?", (raised_before,)))
+
+
+async def hear(db: Database, host: str, now: float) -> None:
+    await db.all(
+        "INSERT INTO hosts VALUES (?, ?) ON CONFLICT DO UPDATE SET heard_at = max(heard_at, excluded.heard_at)",
+        (host, now),
+    )
+
+
+async def last_heard(db: Database) -> dict[str, float]:
+    return {row[0]: row[1] for row in await db.all("SELECT name, heard_at FROM hosts ORDER BY name")}
+
+
+async def idle_sessions(db: Database, seen_before: float) -> list[str]:
+    """The hosts' open sessions that have been quiet in every project that they touched."""
+    rows = await db.all(
+        """SELECT id FROM sessions WHERE ended_at IS NULL AND host <> '' AND id <> ?
+           GROUP BY id HAVING max(last_seen) <= ?""",
+        (DEFAULT_SESSION, seen_before),
+    )
+    return [row[0] for row in rows]
+
+
+async def end_session(db: Database, session: str, now: float) -> list[str]:
+    """End a session, and return the projects that it had touched."""
+    rows = await db.all(
+        "UPDATE sessions SET ended_at = ? WHERE id = ? AND ended_at IS NULL RETURNING project",
+        (now, session),
+    )
+    return [row[0] for row in rows]
+
+
+async def write_and_read(db: Database) -> bool:
+    """Write a row, read it back and take it out again."""
+    await db.all("INSERT OR REPLACE INTO hosts VALUES ('', 0)")
+    return bool(await db.all("DELETE FROM hosts WHERE name = '' RETURNING name"))

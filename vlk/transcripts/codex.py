@@ -1,0 +1,113 @@
+"""Codex's rollout files.
+
+A finished call is an `item_completed` event. The model's own call and the output that it got are read only where
+there is no such event: for a patch that failed, and in the files of older versions.
+"""
+
+from vlk.model import Edit
+from vlk.text.digest import digest
+from vlk.transcripts.calls import answered, changed_lines, decoded, tool_of
+from vlk.transcripts.records import Call, Json, Record, Speaker, integer, said, seconds, string, table, text_of
+
+PATCH_FAILED = "apply_patch verification failed"
+
+_BOOKKEEPING = ("session_meta", "turn_context", "compacted", "world_state", "token_usage_record")
+_INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>")
+
+
+def parse(line: Json, calls: dict[str, Call]) -> list[Record] | None:
+    kind, payload = line.get("type"), table(line.get("payload"))
+    turn = payload.get("turn_id") or table(payload.get("internal_chat_message_metadata_passthrough")).get("turn_id")
+    moment = string(turn) or string(line.get("timestamp"))
+    if kind == "event_msg":
+        item = table(payload.get("item")) if payload.get("type") == "item_completed" else {}
+        calls.pop(string(item.get("id")), None)
+        records = _completed(item, moment)
+    elif kind == "response_item":
+        records = _exchanged(payload, moment, calls)
+    else:
+        return [] if kind in _BOOKKEEPING else None
+    return [record._replace(at=seconds(line.get("timestamp"))) for record in records]
+
+
+def result(call: Call, output: str) -> list[Record]:
+    """A call's output as the model got it, which may begin with a header that holds the exit code."""
+    if PATCH_FAILED in output[:200] and not output.startswith(("Exit code", "Chunk ID", "Wall time", "{")):
+        return answered(call._replace(name="apply_patch"), output, 1)
+    if "exit_code" in table((old := decoded(output)).get("metadata")):
+        return answered(call, string(old.get("output")), integer(old["metadata"]["exit_code"]))
+    header, found, body = output.partition("\nOutput:\n")
+    for line in header.split("\n")[:6] if found else ():
+        if line.startswith(("Exit code: ", "Process exited with code ")):
+            return answered(call, body, integer(line.rpartition(" ")[2]))
+        if line.startswith("Process running"):
+            return []  # its end comes later, under the same id
+    return answered(call, output, None, ran=tool_of(call.name) in ("read", "other"))
+
+
+def _message(speaker: Speaker, content: object, moment: str) -> list[Record]:
+    # Each message is written twice under different ids, so it is known by its turn and its text.
+    text = text_of(content).strip()
+    return [] if text.startswith(_INJECTED) else said(digest(moment, speaker, text), speaker, text)
+
+
+def _completed(item: Json, moment: str) -> list[Record]:
+    id, kind, status = string(item.get("id")), item.get("type"), item.get("status")
+    if kind in ("UserMessage", "AgentMessage"):
+        return _message("user" if kind == "UserMessage" else "assistant", item.get("content"), moment)
+    if kind == "CommandExecution":
+        call = Call(id, "shell", {"command": item.get("command")}, _folder(string(item.get("cwd"))))
+        exit_code = integer(item.get("exit_code"))
+        unfinished = exit_code is None or exit_code < 0
+        output = string(item.get("aggregated_output"))
+        return answered(call, output, exit_code, unfinished=unfinished, ran=status != "declined")
+    if kind == "FileChange":
+        edits = tuple(Edit(path, _diff(table(change))) for path, change in table(item.get("changes")).items())
+        output = string(item.get("stdout")) + string(item.get("stderr"))
+        [record] = answered(Call(id, "apply_patch", {}), output, int(status != "completed"), ran=status != "declined")
+        assert record.step is not None
+        return [record._replace(step=record.step._replace(edits=edits))]
+    if kind == "McpToolCall":
+        call = Call(id, f"mcp__{item.get('server')}__{item.get('tool')}", table(item.get("arguments")))
+        output = text_of(table(item.get("result")).get("content")) or string(table(item.get("error")).get("message"))
+        return answered(call, output, int(status == "failed"))
+    return []
+
+
+def _exchanged(payload: Json, moment: str, calls: dict[str, Call]) -> list[Record]:
+    id, kind, name = string(payload.get("call_id")), payload.get("type"), string(payload.get("name"))
+    if kind == "message" and payload.get("role") in ("user", "assistant"):
+        return _message(payload["role"], payload.get("content"), moment)
+    if kind == "function_call" and name != "write_stdin":
+        calls[id] = Call(id, string(payload.get("namespace")) + name, decoded(payload.get("arguments")))
+    elif kind == "custom_tool_call":
+        calls[id] = Call(id, name, {"input": payload.get("input")})
+    elif kind in ("function_call_output", "custom_tool_call_output") and (call := calls.pop(id, None)):
+        output = text_of(payload.get("output"))
+        return _script(call, output) if call.name == "exec" else result(call, output)
+    return []
+
+
+def _script(call: Call, output: str) -> list[Record]:
+    """Of a script's calls only a failed patch has no event of its own."""
+    error = output.rpartition("Script error:\n")[2]
+    if not output.startswith("Script failed") or not error.startswith(PATCH_FAILED):
+        return []
+    patch = string(call.arguments["input"]).replace("\\n", "\n")
+    return answered(Call(call.id, "apply_patch", {"patch": patch}), error, 1)
+
+
+def _diff(change: Json) -> str:
+    if "unified_diff" in change:
+        return changed_lines(string(change["unified_diff"]))
+    sign = "-" if change.get("type") == "delete" else "+"
+    return "\n".join(sign + line for line in string(change.get("content")).splitlines())
+
+
+def _folder(url: str) -> str:
+    path = url.removeprefix("file://")
+    if path != url and "%" in path:
+        from urllib.parse import unquote
+
+        path = unquote(path)
+    return path[1:] if path[:1] == "/" and path[2:3] == ":" else path

@@ -1,0 +1,37 @@
+"""OpenCode's message parts, as its plugin events and its database hold them."""
+
+from vlk.transcripts.calls import answered, tool_of
+from vlk.transcripts.records import Call, Json, Record, Speaker, integer, said, string, table, text_of
+
+_REFUSALS = ("The user rejected", "The user has specified a rule", "The user dismissed", "Tool execution aborted")
+
+
+def message(part: Json, speaker: Speaker) -> list[Record]:
+    if part.get("type") != "text" or part.get("synthetic") or part.get("ignored"):
+        return []
+    return said(string(part.get("id")), speaker, string(part.get("text")))
+
+
+def tool_part(part: Json, folder: str) -> list[Record]:
+    state = table(part.get("state"))
+    call = Call(string(part.get("id")), string(part.get("tool")), table(state.get("input")), folder)
+    if state.get("status") == "completed":
+        return result(call, state)
+    if state.get("status") != "error":
+        return []
+    error = string(state.get("error"))
+    # A command that fails is "completed", so one with an error never ran.
+    return answered(call, error, 1, ran=tool_of(call.name) != "shell" and not error.startswith(_REFUSALS))
+
+
+def result(call: Call, state: Json) -> list[Record]:
+    metadata = table(state.get("metadata"))
+    output = string(state.get("output")) or text_of(state.get("content"))
+    if tool_of(call.name) != "shell":
+        return answered(call, output, 0, diff=string(metadata.get("diff")))
+    # The stored output may end with a notice of Vlk's, which the host's own copy lacks.
+    plain = string(metadata.get("output"))
+    if plain and not metadata.get("truncated") and output.startswith(plain + "\n\n"):
+        output = plain
+    exit_code = integer(metadata.get("exit"))
+    return answered(call, "" if output == "(no output)" else output, exit_code, unfinished=exit_code is None)
