@@ -1,8 +1,13 @@
 """Making diagnostics, and judging from their words what sort of trouble they are."""
 
-from vlk.fingerprint.masks import MAX_SUBJECT, subject_of, without_numbers
+from vlk.fingerprint.masks import MAX_SUBJECT, is_nameless, service_in, subject_of, without_numbers
 from vlk.model import Diagnostic, Nature, Stage
+from vlk.text.lazy import pattern
 
+_STATUS = pattern(
+    r"(?:(?i:status|code|http(?:/[\d.]+)?|error|failed|returned|responded)(?: with)?[:= ]{1,2})([45]\d\d)\b(?![.:]\d)"
+    r"|(?<![\w.:/-])([45]\d\d):? \(?(?:Client|Server|Bad|Unauth|Forbid|Not |Too Many|Internal|Service|Gateway)"
+)
 _TRANSIENT = (
     *("timed out", "timeouterror", "timeoutexception", "timeout exceeded", "i/o timeout", "deadline exceeded"),
     *("etimedout", "readtimeout", "connecttimeout", "connection refused", "econnrefused", "was refused", "eai_again"),
@@ -46,11 +51,38 @@ def diagnostic(
     elif nature is not Nature.BUILD and any(phrase in words for phrase in _TRANSIENT):
         nature = Nature.TRANSIENT
     subject = subject_of(message) if subject is None else subject[:MAX_SUBJECT]
+    if nature is not Nature.BUILD and (status := _status_in(message)):
+        subject = f"{subject[: MAX_SUBJECT - 6]} ({status})"  # the one number that is no noise
+        nature = Nature.TRANSIENT if _may_pass(status) else nature
     return Diagnostic(kind[:80], subject, line.strip()[:MAX_SUBJECT], rule, nature, stage, path=_tidy(path))
 
 
 def build_error(kind: str, message: str, line: str, rule: str, path: str = "") -> Diagnostic:
     return diagnostic(kind, message, line, rule, Nature.BUILD, Stage.BUILD, path)
+
+
+def crash(kind: str, message: str, line: str, rule: str, function: str = "", path: str = "") -> Diagnostic:
+    """An exception or a panic. A failed request is known by its service, and a nameless message by its function."""
+    if request := failed_request(message, line, rule):
+        return request
+    subject = subject_of(message)
+    if function and is_nameless(subject):
+        subject = f"{subject} in {function}".strip()
+    return diagnostic(kind, message, line, rule, Nature.CRASH, Stage.RUN, path, subject)
+
+
+def failed_request(message: str, line: str, rule: str) -> Diagnostic | None:
+    """A message that names both an address and what the request to it met."""
+    if "://" not in message and "with url: " not in message:
+        return None
+    outcome = _status_in(message) or ("refused" if "refused" in message.lower() else "")
+    return http_error(outcome, service_in(message), line, rule) if outcome else None
+
+
+def http_error(outcome: str, service: str, line: str, rule: str) -> Diagnostic:
+    """`outcome` is a status, or a word for a connection that failed."""
+    nature = Nature.TRANSIENT if _may_pass(outcome) else Nature.OTHER
+    return Diagnostic(f"http:{outcome}", service[:MAX_SUBJECT], line.strip()[:MAX_SUBJECT], rule, nature)
 
 
 def failed_test(name: str, line: str, rule: str, path: str = "", raised: str = "") -> Diagnostic:
@@ -62,6 +94,15 @@ def failed_test(name: str, line: str, rule: str, path: str = "", raised: str = "
     kind = "test:failed" if asserted else f"test:{raised[:70]}"
     quoted = line.strip()[:MAX_SUBJECT]
     return Diagnostic(kind, subject, quoted, rule, Nature.TEST, Stage.TEST, own.strip() or subject, _tidy(path))
+
+
+def _status_in(message: str) -> str:
+    found = any(start in message for start in ("40", "41", "42", "50")) and _STATUS.search(message)
+    return (found[1] or found[2]) if found else ""
+
+
+def _may_pass(outcome: str) -> bool:
+    return not outcome.startswith("4") or outcome in ("401", "403", "408", "429")
 
 
 def _tidy(path: str) -> str:

@@ -25,6 +25,8 @@ _NUMBER = pattern(
 )
 _TEMPORARY = pattern(r"\b(tmp|temp)[._-]?(?=[a-z]*[0-9A-Z_])\w{6,12}\b|\b(tmp)[a-z]{8}\b")
 _URL = pattern(r"\b[a-z]{2,12}://(?:[^\s/@']*+@)?([^\s/:?#']*+)(?::\d+)?([^\s?#')]*+)[^\s')]*+")
+# What follows these depends on the tool's version or on the code nearby.
+_HINTS = ("Did you mean", "did you mean", "Perhaps you", "(you may need", "(@INC", "(include_path", "(from versions")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
 
 # Messages that say what happened and not to what.
@@ -39,8 +41,10 @@ _NAMELESS = (
 def subject_of(message: str) -> str:
     """The message without places, folders, times, ids or numbers, and with one kind of quote."""
     text = message[: 2 * MAX_SUBJECT].translate(_QUOTES)
+    for hint in _HINTS:
+        text = text.partition(hint)[0].rstrip("( ") or text
     if "://" in text:
-        text = _URL.sub(lambda url: address_of(url[1], url[2]).replace("/", "\x00"), text)
+        text = _URL.sub(lambda url: _address(url[1], url[2]).replace("/", "\x00"), text)
     digits = has_digit(text)
     if digits and ("." in text or " line" in text.lower() or "position" in text):
         text = _PLACE.sub("", text)
@@ -61,9 +65,13 @@ def without_numbers(text: str) -> str:
     return text
 
 
-def address_of(host: str, path: str) -> str:
-    """A service's name: its host, unless that is this machine, and its path."""
-    return ("" if host in _LOCAL_HOSTS else host) + path.rstrip("/.,:")
+def service_in(text: str) -> str:
+    """The service behind the first address in the text, or an empty string."""
+    if url := _URL.search(text[:2000].translate(_QUOTES)):
+        return without_numbers(_address(url[1], url[2]))
+    host = text.partition("host='")[2].partition("'")[0]  # urllib3 names the parts one by one
+    path = text.partition("with url: ")[2].partition(" ")[0].partition("?")[0]
+    return without_numbers(_address(host, path))
 
 
 def base_name(path: str) -> str:
@@ -95,3 +103,7 @@ def _without_folders(word: str) -> str:
     if name and (rooted or ("." in name and "/" in plain)):
         return word.replace(path, name, 1)
     return word
+
+
+def _address(host: str, path: str) -> str:
+    return ("" if host in _LOCAL_HOSTS else host) + path.rstrip("/.,:")

@@ -1,27 +1,193 @@
-"""What a step's output shows."""
+"""What a step shows: whether it failed, with which diagnostics, and whether its output tells the whole story."""
 
-from vlk.fingerprint.diagnostics import diagnostic
+from vlk.fingerprint.action import action_of, backgrounded, filter_of, only_looks, programs
+from vlk.fingerprint.diagnostics import crash, diagnostic
 from vlk.fingerprint.identity import by_kind, diagnostic_key, failure_of
-from vlk.fingerprint.log import clean
+from vlk.fingerprint.log import Log, clean
+from vlk.fingerprint.masks import base_name, subject_of
+from vlk.fingerprint.pipelines import pipelines_of
+from vlk.fingerprint.programs import Effect
+from vlk.fingerprint.search import Found, bad_verdict, builds_and_tests, search
 from vlk.fingerprint.tally import Tally
+from vlk.fingerprint.verdicts import says_success, says_waiting
 from vlk.model import Diagnostic, Failure, Nature, Reading, Step
+from vlk.text.digest import digest
 
 __all__ = ["by_kind", "diagnostic_key", "fingerprint_anything", "read"]
 
+# For these an exit code of 1 is an answer.
+_QUESTIONS = frozenset(
+    [
+        "grep",
+        "egrep",
+        "fgrep",
+        "rg",
+        "ag",
+        "diff",
+        "cmp",
+        "test",
+        "[",
+        "[[",
+        "which",
+        "type",
+        "command",
+        "pgrep",
+        "pkill",
+        "pidof",
+        "lsof",
+        "false",
+        "findstr",
+    ]
+)
+_STOPPED_CODES = (124, 130, 137, 141, 143, -1, -2, -9, -13, -15)
+_SIGNALS = {132: "SIGILL", 134: "SIGABRT", 135: "SIGBUS", 136: "SIGFPE", 139: "SIGSEGV", -6: "SIGABRT", -11: "SIGSEGV"}
+_STOPPED = ("keyboardinterrupt", "\n^c", "\nkilled\n", "\nterminated\n", "command timed out", "interrupted by user")
+_STOPPED += ("running in background", "running in the background", "process running with session")
+_STOPPED_EARLY = ("stopping after ", "too many errors", "bail out!", "error limit reached", "due to -fmax-errors")
+_EARLY_FLAGS = ("-x", "-xv", "-xq", "-xs", "-xvs", "-xvv", "-vx", "-qx", "-sx", "--exitfirst", "--maxfail", "--bail")
+_EARLY_FLAGS += ("--failfast", "-failfast", "--fail-fast", "--stop-on-failure")
+_SHELLS = ("bash", "sh", "zsh", "dash", "-bash", "fish")
+
 
 def read(step: Step) -> Reading:
-    if step.tool == "edit" and step.exit_code:
-        path = step.edits[0].path if step.edits else ""
-        return Reading(failure_of([Diagnostic("edit:failed", path, step.output[:200], "edit", Nature.EDIT)]), True)
-    if step.tool != "shell":
-        return Reading(None, True)
+    if step.tool == "edit" and step.exit_code == 0:
+        return Reading(None, not step.unfinished, benign=True, rule="the edit was applied")
     log = clean(step.output, step.command)
-    tally = Tally(log)
-    lines = log.holding("Error: ", "error: ", "error[", "FAILED ", "command not found")
-    found = [diagnostic("general:error", line, line, "error line") for _, line in lines]
-    complete = not step.unfinished and not log.clipped and bool(found or not step.exit_code)
-    return Reading(failure_of(found, tally.failed) if found else None, complete, tally.passing)
+    if step.tool != "shell":
+        return _read_tool(step, log)
+    if only_looks(step.command):
+        return _read_look(step, log)
+    return _read_run(step, log)
 
 
 def fingerprint_anything(text: str) -> Failure:
-    return failure_of([diagnostic("general:text", text, text, "masked text")])
+    """A fingerprint for a log in which `read` found no failure: its text, less times, ids, numbers and folders."""
+    lines = [line.strip() for line in clean(text).lines if line]
+    masked = list(dict.fromkeys(filter(None, map(subject_of, lines[:200] + lines[200:][-200:]))))
+    subject = " ".join(masked)
+    if len(subject) > 180:
+        subject = f"{subject[:180]} #{digest(*masked)}"
+    return failure_of([diagnostic("general:text", "", "".join(lines[:1]), "masked text", subject=subject)])
+
+
+def _read_tool(step: Step, log: Log) -> Reading:
+    from vlk.fingerprint.tools import echoes_source, failed_call, failed_edit
+
+    action = action_of(step)
+    if step.tool != "edit":
+        found = failed_call(step, log, action.check.partition(" ")[2] if step.tool == "read" else "")
+        return _single(found, not step.unfinished, "the tool only fetched this text")
+    found = failed_edit(step, log, action.edits[0].path if action.edits else "")
+    if found or echoes_source(log):
+        return _single(found, not step.unfinished, "the edit was applied")
+    # Some edit tools run the tests and answer with the result.
+    tally = Tally(log)
+    if results := builds_and_tests(log):
+        return Reading(failure_of(results, tally.failed), not log.clipped, tally.passing, rule=results[0].rule)
+    verdict = bad_verdict(log)
+    found = diagnostic("general:error", verdict, verdict, "general: verdict") if verdict else None
+    return _single(found, not step.unfinished and not found, "the edit was applied")
+
+
+def _single(found: Diagnostic | None, complete: bool, otherwise: str) -> Reading:
+    return Reading(failure_of([found]) if found else None, complete, rule=found.rule if found else otherwise)
+
+
+def _read_look(step: Step, log: Log) -> Reading:
+    """Only the reader's own complaints count; the rest is the text that it was asked to show."""
+    names = (*programs(step.command), *_SHELLS)
+    own = [line for line in log.lines if ": " in line and base_name(line.partition(": ")[0]) in names]
+    if "git" in names or "rg" in names:
+        own += [line for line in log.lines[:1] if line.startswith(("fatal: ", "error: "))]
+    shown = sum(1 for line in log.lines if line) - len(own)
+    if not step.exit_code and shown:  # without the exit code's word, only a complaint about this command counts
+        own = [line for line in own if _names_argument(line, step.command)]
+    if own and not _succeeded(step):
+        complaints = Log(own, step.command)
+        found = search(complaints, Tally(Log([])), bool(step.exit_code), succeeded=False)
+        if found.diagnostics and not found.guessed:
+            failure = failure_of(found.diagnostics)
+            return Reading(failure, not step.unfinished, rule=failure.diagnostics[0].rule)
+    return Reading(None, not step.unfinished and not step.exit_code, rule="the command only shows text")
+
+
+def _names_argument(line: str, command: str) -> bool:
+    arguments = set(command[:2000].replace('"', " ").replace("'", " ").split())
+    return any(word.strip("'‘’\":") in arguments for word in line.split()[1:])
+
+
+def _read_run(step: Step, log: Log) -> Reading:
+    tally = Tally(log)
+    stopped = step.unfinished or step.exit_code in _STOPPED_CODES or backgrounded(step.command)
+    stopped = stopped or any(phrase in f"\n{log.lower[-400:]}\n" for phrase in _STOPPED)
+    failed = bool(step.exit_code) and not stopped and not _is_answer(step, log) and not tally.no_tests
+    succeeded = _succeeded(step)
+    found = search(log, tally, failed, succeeded)
+    if (found.guessed or not found.diagnostics) and (ending := _ending(step, log)):
+        found = Found([ending], guessed=True)
+    if found.diagnostics:
+        failure = failure_of(found.diagnostics, max(tally.failed, len(found.diagnostics)))
+        all_seen = 0 < tally.failed <= len(found.diagnostics)
+        complete = not (stopped or found.guessed or _stops_early(log, tally)) and (all_seen or not _hidden(step, log))
+        return Reading(failure, complete, tally.passing, rule=failure.diagnostics[0].rule)
+    passed = tally.clean_at >= 0
+    success = passed or tally.says_zero or says_success(log)
+    if not passed and says_waiting(log) and not (success and succeeded):
+        return Reading(None, False, tally.passing, benign=True, rule="still waiting")
+    if stopped or step.exit_code or tally.no_tests or (tally.failed and not succeeded):
+        rule = "stopped before its end" if stopped else "no tests ran" if tally.no_tests else "no error recognised"
+        return Reading(None, False, tally.passing, rule=rule)
+    hidden = _hidden(step, log)
+    complete = not hidden or succeeded or (hidden != "head" and passed) or (hidden in ("tail", "clip") and success)
+    return Reading(
+        None, complete, tally.passing, success, "it reports success" if success else "no error in the output"
+    )
+
+
+def _succeeded(step: Step) -> bool:
+    """The exit code is 0, and is the check's own."""
+    if step.exit_code != 0:
+        return False
+    pipelines = pipelines_of(step.command)
+    if (
+        any(len(each) > 1 and each[-1].effect is not Effect.RUN for each in pipelines)
+        and "pipefail" not in step.command
+    ):
+        return False
+    working = [index for index, each in enumerate(pipelines) if any(call.effect is Effect.RUN for call in each)]
+    return all(each[-1].joiner == "&&" for each in pipelines[working[-1] if working else 0 : -1])
+
+
+def _is_answer(step: Step, log: Log) -> bool:
+    if step.exit_code != 1:
+        return False
+    pipelines = pipelines_of(step.command)
+    last = pipelines[-1][-1] if pipelines else None
+    asked = last is not None and (last.name in _QUESTIONS or last.effect is Effect.LOOK)
+    return asked or (log.has("\n+++ ") and log.has("\n@@ ") and not step.command)
+
+
+def _ending(step: Step, log: Log) -> Diagnostic | None:
+    """A program that died or hung without a word of its own."""
+    check = action_of(step).check.partition("\n")[2]
+    if signal := _SIGNALS.get(step.exit_code or 0):
+        return crash(f"signal:{signal}", check, f"Ended by {signal}", "exit code")
+    if check and (step.exit_code == 124 or "command timed out" in log.lower[-400:]) and not says_waiting(log):
+        found = diagnostic("shell:timeout", check, f"Timed out: {check}", "time limit", Nature.TRANSIENT)
+        return None if says_success(log) or action_of(step).waits or "timeout " in step.command else found
+    return None
+
+
+def _stops_early(log: Log, tally: Tally) -> bool:
+    flagged = any(word.partition("=")[0] in _EARLY_FLAGS for word in log.command[:2000].split())
+    return (flagged and (tally.failed_tests or "test" in log.command)) or any(
+        each in log.lower for each in _STOPPED_EARLY
+    )
+
+
+def _hidden(step: Step, log: Log) -> str:
+    """What hides part of the output, or an empty string."""
+    hider = filter_of(step.command)
+    if hider and not (hider.lines and len(step.output.splitlines()) < hider.lines):
+        return hider.name
+    return "clip" if log.clipped else ""

@@ -5,6 +5,7 @@ from vlk.fingerprint.log import Log
 _FAILED = frozenset(("failed", "failing", "failure", "failures", "fail", "error", "errors", "exceptions", "errored"))
 _PASSED = frozenset(("passed", "passing", "pass", "successes", "successful", "succeeded"))
 _RAN = frozenset(("test", "tests", "example", "examples", "runs", "run", "specs"))
+_NUMBERED = frozenset(("test", "case", "step", "check", "attempt", "job", "line", "status", "code", "http", "#"))
 _BETWEEN = frozenset(("previous", "test", "tests", "example", "examples"))
 _SEPARATORS = str.maketrans({":": ": ", "=": ": ", "|": " , ", ",": " , ", ";": " , ", "(": " , ", ")": " , "})
 _COUNTING = ("pass", "fail", "error", "ran ", "ok", "success")
@@ -66,14 +67,15 @@ def _counts(line: str) -> tuple[int | None, int | None, int]:
             continue
         before = words[index - 1] if index else ""
         following = [*words[index + 1 : index + 3], "", ""]
+        is_column = before.endswith(":") and before[:-1].isdigit()
         if before.endswith(":") and before[:-1] in _FAILED | _PASSED | _RAN and following[0] not in _FAILED | _PASSED:
             label = "" if words[max(index - 2, 0)] == "expected" or before == "error:" else before[:-1]
         elif len(words) == 2 and before in ("pass", "fail") and line.startswith(("#", "ℹ")):
             label = before
-        elif following[0] in _BETWEEN and following[1] in _FAILED | _PASSED:
+        elif following[0] in _BETWEEN and before not in _NUMBERED and following[1] in _FAILED | _PASSED:
             label = following[1]
-        elif before.endswith(":") and before[:-1].isdigit():  # a line and a column
-            continue
+        elif before in _NUMBERED or is_column or (following[0] in ("error", "failure") and word != "1"):
+            continue  # "test 2 failed", "3:7 error" and "a 500 error" count nothing
         else:
             label = following[0]
         if label in _FAILED:

@@ -1,0 +1,41 @@
+"""The Go compiler, vet, panics and tests."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from vlk.fingerprint.diagnostics import build_error, crash, failed_test
+from vlk.fingerprint.log import Log
+from vlk.model import Diagnostic
+from vlk.text.lazy import pattern
+
+_ERROR = pattern(r"(?:vet: )?(\S+\.go):\d+:\d+: (.+)")
+
+
+def errors(log: Log) -> Iterator[Diagnostic]:
+    for _, line in log.holding(".go:"):
+        error = _ERROR.match(line)
+        if error and not error[2].startswith(("too many errors", "other declaration", "can inline", "inlining ")):
+            yield build_error("go:error", error[2], line, "Go build error", error[1])
+
+
+def panics(log: Log) -> Iterator[Diagnostic]:
+    for index, line in log.holding("panic: ", "fatal error: "):
+        if line.startswith(("panic: ", "fatal error: ")):
+            message = line.partition(": ")[2].partition(" [recovered")[0]
+            yield crash("go:panic", message, line, "Go panic", *_failing_frame(log.after(index, 30)))
+            return
+
+
+def tests(log: Log) -> Iterator[Diagnostic]:
+    failed = {line[10:].partition(" ")[0]: line for _, line in log.holding("--- FAIL: ") if line[:10] == "--- FAIL: "}
+    parents = {name.rpartition("/")[0] for name in failed}
+    for name, line in failed.items():
+        if name not in parents:
+            yield failed_test(name, line, "Go test")._replace(test=name.partition("/")[0])
+
+
+def _failing_frame(below: list[str]) -> tuple[str, str]:
+    for call, place in pairwise(below):
+        if ".go:" in place and call.endswith(")") and not call.startswith(("runtime.", "panic(", "testing.")):
+            return call.rpartition("(")[0].rpartition("/")[2].partition(".")[2], place.rpartition(":")[0]
+    return "", ""

@@ -1,0 +1,54 @@
+"""javac, exceptions on the JVM, and JUnit under Maven, Gradle and Ant."""
+
+from collections.abc import Iterator
+
+from vlk.fingerprint.diagnostics import build_error, crash, failed_test
+from vlk.fingerprint.log import Log
+from vlk.model import Diagnostic
+from vlk.text.lazy import pattern
+
+_ERROR = pattern(r"(?:\[(?:ERROR|javac)\] +)?(\S+\.java):(?:\d+: error:|\[\d+,\d+\](?: error:)?) (.+)")
+_THROWN = pattern(r'(Caused by: |Exception in thread "[^"]*" )?(?:[a-z][\w$]*+\.)*+([A-Z][\w$]*+)(?:: (.*)|:?$)')
+_FRAME = pattern(r"at (?:\S*/)?([\w$.<>]+)\(([\w$ ]+(?:\.(?:java|kt|scala|groovy|clj))?)(?::\d+)?\)")
+_TEST = pattern(
+    r"(?:\[ERROR\] )?(?:[\w$.]+\.)?(\w+)(?:\([\w$., ]*\))?(?:\[\d+\])? +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!"
+    r"|\[ERROR\] {3}[\w$.>]*[A-Z][\w$]*\.(\w+)(?::\d+| »)"
+    r"|[\w$.]+ > (?:.* > )?(.+?)(?:\(\))? FAILED$"
+    r"|--- [\w$.]+::(\w+)$"
+)
+_LIBRARIES = ("java.", "jdk.", "sun.", "kotlin.", "scala.")
+
+
+def errors(log: Log) -> Iterator[Diagnostic]:
+    for index, line in log.holding(".java:"):
+        if error := _ERROR.match(line):
+            message = error[2]
+            if message == "cannot find symbol":
+                symbol = next((each for each in log.after(index, 3) if "symbol: " in each), "")
+                message = f"{message}: {symbol.partition('symbol: ')[2].strip()}"
+                line = f"{line}: {message.partition(': ')[2]}" if symbol else line
+            yield build_error("java:error", message, line, "javac error", error[1])
+
+
+def exceptions(log: Log) -> Iterator[Diagnostic]:
+    found: list[Diagnostic] = []
+    for index, line in log.holding("Exception", "Error", "Caused by: "):
+        if not (thrown := _THROWN.match(line)):
+            continue
+        opening, name, message = thrown.groups("")
+        frames = [frame for each in log.after(index, 12) if (frame := _FRAME.match(each))]
+        if not opening and not (frames and "." in line.partition(":")[0]):
+            continue
+        own = next((frame for frame in frames if not frame[1].startswith(_LIBRARIES)), None)
+        function, path = (own[1].rpartition(".")[2], own[2]) if own else ("", "")
+        if opening == "Caused by: " and found:
+            found.pop()
+        found.append(crash(f"java:{name}", message, line, "JVM exception", function, path))
+    yield from found
+
+
+def tests(log: Log) -> Iterator[Diagnostic]:
+    lines = log.holding("<<< ", "[ERROR]   ", " FAILED", "--- ")
+    failed = {test[test.lastindex or 0]: line for _, line in lines if (test := _TEST.match(line))}
+    for name, line in failed.items():
+        yield failed_test(name, line, "JUnit test")

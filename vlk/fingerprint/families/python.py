@@ -1,0 +1,81 @@
+"""Python tracebacks."""
+
+from collections.abc import Iterator
+
+from vlk.fingerprint.diagnostics import crash, failed_request
+from vlk.fingerprint.log import Log
+from vlk.fingerprint.masks import subject_of
+from vlk.model import Diagnostic
+
+_CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
+_SYNTAX = ("SyntaxError", "IndentationError", "TabError")
+_BUILT_IN = (
+    *("KeyError", "ValueError", "AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "IndexError"),
+    *("FileNotFoundError", "ZeroDivisionError", "RuntimeError", "OSError", "PermissionError", "UnboundLocalError"),
+    *("NotImplementedError", "IndentationError", "RecursionError", "ConnectionRefusedError", "TypeError"),
+)
+
+
+def tracebacks(log: Log) -> Iterator[Diagnostic]:
+    found: list[Diagnostic] = []
+    function = path = source = ""
+    margin = -1  # the indentation of the open traceback's frames
+    chained = ignored = False
+    for index, raw in enumerate(log.lines):
+        line = raw.lstrip(" |+")  # exception groups draw a border
+        depth = len(raw) - len(line)
+        if line.startswith('File "') and '", line ' in line and ", characters " not in line:
+            margin, source = depth, ""
+            path, _, rest = line[6:].partition('", line ')
+            function = rest.partition(", in ")[2]
+        elif line.startswith(_CHAINED):
+            chained = True
+        elif line.startswith("Exception ignored"):
+            ignored = True
+        elif margin >= 0 and depth < max(margin, 1) and (name := exception_name(line)):
+            margin = -1
+            if line.endswith(":") and name != "AssertionError":
+                line = " ".join([line, *log.after(index, 2)[:1]])
+            if chained and found:
+                # The cause decides, but only the outermost error of an HTTP client names the service.
+                found[-1] = failed_request(line, line, "Python traceback") or found[-1]
+            elif not ignored and not name.endswith(("ExceptionGroup", "KeyboardInterrupt")):
+                found.append(raised(line, function, source, path))
+            chained = ignored = False
+        elif margin >= 0 and not source:
+            source = line
+    yield from found or _without_frames(log)
+
+
+def raised(line: str, function: str = "", source: str = "", path: str = "") -> Diagnostic:
+    """The diagnostic for a traceback's last line."""
+    name, _, message = line.partition(":")
+    name, message = name.rpartition(".")[2], message.strip()
+    if name == "ImportError" and message.endswith(")"):
+        message = message.rpartition(" (")[0]  # where the module lives
+    place = source if function in ("", "<module>") or name == "AssertionError" else function
+    found = crash(f"python:{name}", message, line, "Python traceback", place and subject_of(place), path)
+    if name in _SYNTAX and source:  # versions word one mistake differently, and one wording covers many
+        return found._replace(subject=subject_of(source))
+    if name == "KeyError" and message.startswith("'") and len(message) < 8:
+        return found._replace(subject=message)  # a short key is no id, even if it is a number
+    return found
+
+
+def exception_name(line: str) -> str:
+    """The class in `pkg.SomeError: message`, or an empty string."""
+    dotted = line.partition(":")[0]
+    name = dotted.rpartition(".")[2]
+    if not name.isidentifier() or " " in dotted or "(" in dotted or line[len(dotted) + 1 :][:1] not in ("", " "):
+        return ""
+    capitalised = name.lstrip("_")[:1].isupper() and not name.isupper()
+    return name if capitalised or ("." in dotted and name.endswith(("error", "timeout"))) else ""
+
+
+def _without_frames(log: Log) -> Iterator[Diagnostic]:
+    """All that `| tail -1` leaves."""
+    if log.has("Exception ignored", "  at ", ".rb:", "TypeError: Cannot ", "is not a function"):
+        return  # other languages have errors of the same names
+    for line in log.lines:
+        if ": " in line and line.partition(": ")[0] in _BUILT_IN:
+            yield raised(line)

@@ -1,0 +1,52 @@
+"""mypy, ruff and the linters that share its codes, and pip."""
+
+from collections.abc import Iterator
+
+from vlk.fingerprint.diagnostics import build_error, diagnostic
+from vlk.fingerprint.log import Log
+from vlk.model import Diagnostic, Nature, Stage
+from vlk.text.lazy import pattern
+
+_MYPY = pattern(r"(\S+\.pyi?)(?::\d+)*: error: (.*)")
+_LINT = pattern(
+    r"(?:(\S+\.(?:pyi?|ipynb)):\d+:\d+: |(\d+:\d+ +))?([A-Z]{1,5}\d{3,4}|invalid-syntax):? (?:\[\*\] )?(.+)"
+)
+_REQUIREMENT = pattern(
+    r"ERROR: (?:No matching distribution found for|Could not find a version that .*? requirement) ([\w.-]+)"
+)
+
+
+def mypy(log: Log) -> Iterator[Diagnostic]:
+    for index, line in log.holding(": error:"):
+        if error := _MYPY.match(f"{line} "):
+            message = error[2].strip()
+            if "  [" not in message:
+                message = " ".join([message, *_wrapped(log.lines[index + 1 : index + 7])])
+            # The code is left out, because a flag hides it.
+            yield build_error("mypy:error", message.partition("  [")[0], line, "mypy error", error[1])
+
+
+def lint(log: Log) -> Iterator[Diagnostic]:
+    for index, line in enumerate(log.lines):
+        if not (problem := _LINT.match(line.strip())):
+            continue
+        path, grouped, code, message = problem.groups("")
+        below = next(iter(log.after(index, 1)), "")
+        if not path and below.startswith("--> "):
+            path = below[4:].partition(":")[0]
+        if path or grouped:
+            yield build_error(f"lint:{code}", message, line, "Python linter", path)
+
+
+def pip(log: Log) -> Iterator[Diagnostic]:
+    for _, line in log.holding("ERROR: "):
+        if missing := _REQUIREMENT.match(line):
+            name = missing[1].lower().replace("_", "-")
+            yield diagnostic("pip:no-distribution", name, line, "pip", Nature.SETUP, Stage.START, subject=name)
+
+
+def _wrapped(below: list[str]) -> list[str]:
+    """The rest of a message that `--pretty` wraps, which then shows the source and a caret."""
+    caret = next((index for index, line in enumerate(below) if line.lstrip().startswith("^")), 0)
+    rest = below[: max(caret - 1, 0)]
+    return [] if any(".py:" in line for line in rest) else [f" {line}" if line[:1] == "[" else line for line in rest]

@@ -1,0 +1,67 @@
+"""rustc, cargo and Rust's test harness."""
+
+from collections.abc import Iterator
+
+from vlk.fingerprint.diagnostics import build_error, crash, failed_test
+from vlk.fingerprint.log import Log
+from vlk.model import Diagnostic
+from vlk.text.lazy import pattern
+
+_ERROR = pattern(r"(?:(\S+\.rs):\d+:\d+: )?error(?:\[(E\d{4})\])?: (.+)")
+_PANIC = pattern(r"thread '[^']*'(?: \(\d+\))? panicked at (?:'(.*)', )?(\S+?):\d+:\d+")
+_TEST = pattern(r"test (\S.*?) \.\.\. FAILED$|---- (\S.*?) stdout ----$|(\S+) --- FAILED$|FAIL \[ *[\d.]+s\] .*?(\S+)$")
+
+
+def errors(log: Log) -> Iterator[Diagnostic]:
+    for index, line in log.holding("error[E", "error: "):
+        if not (error := _ERROR.match(line)):
+            continue
+        path, code, message = error.groups("")
+        if path:  # the short format adds the label, which the long one shows under the source
+            message, label = _split_label(message)
+        else:
+            below = log.after(index, 24)
+            path = below[0][4:].partition(":")[0] if below and below[0].startswith("--> ") else ""
+            label = next((each.rpartition("^")[2].lstrip("- ") for each in below if "^" in each and "|" in each), "")
+        if not code and not path.endswith(".rs"):
+            continue
+        if code == "E0308" and label.startswith("expected"):
+            message = f"{message}: {label}"
+        yield build_error(f"rust:{code or 'error'}", message, line, "rustc error", path)
+
+
+def panics(log: Log) -> Iterator[Diagnostic]:
+    for index, line in log.holding("panicked at "):
+        if panic := _PANIC.match(line):
+            message = panic[1] or next(iter(log.after(index, 1)), "")
+            yield crash("rust:panic", message, message or line, "Rust panic", path=panic[2])
+
+
+def tests(log: Log) -> Iterator[Diagnostic]:
+    names = _listed(log) if log.has("test result: FAILED") else []
+    if not names:  # the list at the end is out of view
+        lines = log.holding("FAIL") if log.has("successes:") else log.holding("FAIL", " stdout ----")
+        names = [test[test.lastindex or 0] for _, line in lines if (test := _TEST.match(line))]
+    for name in dict.fromkeys(names):
+        own = name.removesuffix(" - should panic").partition(" (line ")[0].rpartition(" - ")[2].rpartition("::")[2]
+        yield failed_test(own, f"test {name} ... FAILED", "Rust test")
+
+
+def _listed(log: Log) -> list[str]:
+    names: list[str] = []
+    for index, line in log.holding("failures:"):
+        for below in log.lines[index + 1 : index + 1000] if line == "failures:" else ():
+            if not below.startswith("    ") or below.endswith(":"):
+                break
+            names.append(below.strip())
+    return names
+
+
+def _split_label(message: str) -> tuple[str, str]:
+    start = 0
+    while (colon := message.find(": ", start)) >= 0:
+        before = message[:colon]
+        if before.count("`") % 2 == 0 and not before.endswith(("moved value", "unused variable", "import", "imports")):
+            return before, message[colon + 2 :]
+        start = colon + 1
+    return message, ""

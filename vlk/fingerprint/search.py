@@ -1,0 +1,142 @@
+"""Finding a log's diagnostics: which families to ask, in what order, and when the fallback is believed."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from vlk.fingerprint.diagnostics import diagnostic
+from vlk.fingerprint.log import Log
+from vlk.fingerprint.tally import Tally
+from vlk.fingerprint.verdicts import is_aside, is_verdict, says_failed, says_success, says_waiting
+from vlk.model import Diagnostic
+
+_MAX_FOUND = 2000  # from one finder
+
+# A finder is `module.function` under families/. It is loaded only if the log holds one of its literals.
+_Finders = tuple[tuple[str, tuple[str, ...]], ...]
+_BUILDS: _Finders = (
+    ("rust.errors", ("error[E", ".rs:")),
+    ("node.type_errors", ("error TS",)),
+    ("python_tools.mypy", (": error:",)),
+    ("python_tools.lint", (".py:", ".pyi:", ".ipynb:")),
+    ("go.errors", (".go:",)),
+    ("java.errors", (".java:",)),
+    ("c.errors", (" error: ", "undefined reference", "multiple definition", "cannot find -l")),
+)
+_TESTS: _Finders = (
+    ("python_tests.pytest", ("FAILED", "ERROR", "\nE  ", "___\n")),
+    ("python_tests.unittest", ("FAIL: ", "ERROR: ", "... FAIL", "... ERROR")),
+    ("rust.tests", ("FAILED", " stdout ----", "FAIL [")),
+    ("go.tests", ("--- FAIL: ",)),
+    ("java.tests", ("<<< ", "[ERROR]   ", " FAILED", "Test::", "::test")),
+    ("js_tests.tests", ("● ", "✕ ", "× ", "✖ ", "✗ ", "FAIL ", "(fail) ")),
+    ("runners.tests", ("FAIL", "Fail", "not ok ", " failure", " failing", " failed", "Error:", "***", " error:")),
+)
+_CRASHES: _Finders = (
+    ("python.tracebacks", ('File "', "Error: ")),
+    ("rust.panics", ("panicked at ",)),
+    ("go.panics", ("goroutine ", "panic: runtime error")),
+    ("java.exceptions", ("Exception in thread", "\tat ", ".java:")),
+    ("node.uncaught", ("  at ", "Node.js v", "ReferenceError", "TypeError: ", "Cannot find module")),
+    ("c.aborts", (": Assertion ", "Sanitizer: ")),
+)
+_OTHERS: _Finders = (
+    ("python_tools.pip", ("ERROR: No matching", "ERROR: Could not find a version")),
+    ("node.npm", ("npm error", "npm ERR!")),
+    ("shell.conflicts", ("CONFLICT (", "rejected] ")),
+    ("shell.sql", ("Parse error", "Runtime error", "Error: in prepare", "Error: stepping", "Error: near", "ERROR")),
+    ("http.responses", ("HTTP/", "curl: (", "awaiting response", '"status', '"code"')),
+    ("c.make", (": *** ",)),
+)
+_SHELL: _Finders = (("shell.commands", ("not found", "not recognized", ": No such file", "denied", " a directory")),)
+_ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "fault", "e: ")
+_WORRYING = (
+    *("not", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
+    *("illegal", "missing", "attempt to", "unrecognized", "timed out", "unbound", "must", "requires", "bad ", "wrong"),
+)
+
+
+class Found(NamedTuple):
+    diagnostics: list[Diagnostic]
+    guessed: bool = False  # the run failed, and nothing in view says why
+
+
+def search(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
+    """`failed` and `succeeded` are what the exit code proves; often it proves neither."""
+    if found := builds_and_tests(log):
+        return Found(found)
+    if tally.clean_at >= 0:  # passing tests may log any error that they like
+        after = _search_rest(Log(log.lines[tally.clean_at + 1 :], log.command), tally, failed, succeeded)
+        if not failed or (after.diagnostics and not after.guessed):
+            return after
+    return _search_rest(log, tally, failed, succeeded)
+
+
+def builds_and_tests(log: Log) -> list[Diagnostic]:
+    """A failing test explains the tracebacks and messages around it, so they are not asked for."""
+    return _ask(_BUILDS, log) + next(filter(None, (_ask((finder,), log) for finder in _TESTS)), [])
+
+
+def bad_verdict(log: Log) -> str:
+    """The first of the closing lines that says that the run failed, or an empty string."""
+    lines = [line for line in log.lines if line][-60:]
+    return next((line for line in lines if line[:4] != "    " and is_verdict(line) and says_failed(line)), "")
+
+
+def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
+    if found := _ask(_CRASHES, log) or _ask(_OTHERS, log) + _ask(_SHELL, log):
+        return Found(found)
+    alarming = any(word in log.lower for word in (*_ALARMING, "exit", "status", "halted", "traceback", "executing"))
+    verdict = bad_verdict(log) if alarming and not succeeded else ""
+    failed = failed or bool(verdict) or (tally.failed_tests and tally.failed > 0)
+    worrying = not succeeded and any(word in log.lower for word in _WORRYING)
+    if not (failed or worrying or any(word in log.lower for word in _ALARMING)):
+        return Found([])
+    if found := _believed(log, tally, failed, succeeded):
+        return Found(found)
+    if not failed or says_waiting(log):
+        return Found([])
+    lines = [line for line in log.lines[-60:] if not is_verdict(line)]
+    last = next((line for line in reversed(lines) if not is_aside(line)), "") or verdict or _summary(log, tally)
+    return Found([diagnostic("general:error", last, last, "general: last line")] if last else [], guessed=True)
+
+
+def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Diagnostic]:
+    from vlk.fingerprint.general import Rank, diagnostic_of, findings
+
+    found = findings(log)
+    if not found:
+        return []
+    rank = found[0].rank
+    if failed:
+        believed = rank >= Rank.STATED or not says_waiting(log)
+        found = found[-3:] if rank is Rank.MENTION and not found[0].path else found
+    elif any(finding.labelled for finding in found):
+        believed = not (succeeded and _recovers(log, found[-1].at))
+    elif succeeded or _recovers(log, found[-1].at):
+        believed = False
+    elif rank is Rank.LOCATED:
+        believed = tally.failed > 0
+    else:
+        ends_there = sum(1 for line in log.lines[found[-1].at + 1 :] if not (is_aside(line) or is_verdict(line))) < 4
+        believed = rank >= Rank.STATED and ends_there
+    return [diagnostic_of(log, finding) for finding in found[:_MAX_FOUND]] if believed else []
+
+
+def _recovers(log: Log, index: int) -> bool:
+    return says_success(Log(log.lines[index + 1 :]))
+
+
+def _summary(log: Log, tally: Tally) -> str:
+    return next((line for _, line in log.holding("fail", "Fail", "FAIL")), "") if tally.failed else ""
+
+
+def _ask(finders: _Finders, log: Log) -> list[Diagnostic]:
+    found: list[Diagnostic] = []
+    for name, literals in finders:
+        if log.has(*literals):
+            module, _, function = name.partition(".")
+            finder: Callable[[Log], Iterator[Diagnostic]]
+            finder = getattr(__import__(f"vlk.fingerprint.families.{module}", fromlist=[function]), function)
+            found += islice(finder(log), _MAX_FOUND)
+    return found
