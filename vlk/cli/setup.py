@@ -1,0 +1,197 @@
+"""`install` and `uninstall`, and the help for `hook`."""
+
+import difflib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from vlk.cli.common import with_settings
+from vlk.hosts.setup import commands, files, installer
+from vlk.hosts.setup.commands import DATABASE_FLAGS, Launch
+from vlk.hosts.setup.files import Change
+from vlk.hosts.setup.host import Host
+from vlk.hosts.setup.installer import HOSTS
+from vlk.memory.engine import plain_engine
+from vlk.model import VlkError
+from vlk.settings import Location, Settings, config_path
+from vlk.store.locate import locate
+from vlk.text.quote import printable
+from vlk.text.redact import redact
+
+_HOST = click.Choice(list(HOSTS), case_sensitive=False)
+
+hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1, type=_HOST)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and write nothing.")
+# Not `project`, which is the name of a setting.
+project_option = click.option("--project", "in_project", is_flag=True, help="This project's settings, not the user's.")
+
+
+@click.command()
+@hosts_argument
+@dry_run_option
+@project_option
+@with_settings
+def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_project: bool) -> None:
+    """Set Vlk up in your coding agents.
+
+    HOST is claude, codex, opencode, hermes or gemini; with none, every one that is on this machine. Registers the
+    server and the hooks, and keeps the rest of each file as it is. Run it again after upgrading or moving Vlk.
+
+    \b
+    Examples:
+      vlk-core install --dry-run
+      vlk-core install claude codex --database ~/notes/vlk.db
+    """
+    hosts = chosen(names, in_project)
+    if not names and not (hosts := [host for host in hosts if host.is_present()]):
+        raise VlkError(f"Found none of {', '.join(HOSTS)} on this machine. Name one: vlk-core install HOST")
+    program = commands.own_program()
+    shared, source = _shared_database(settings, hosts[0].project)
+    databases: set[str] = set()
+
+    def set_up(host: Host) -> None:
+        database = shared if source in DATABASE_FLAGS else installer.database_of(host) or shared
+        plan = installer.plan_install(host, Launch(program, database))
+        if not dry_run:
+            with plain_engine(Location(database), settings):
+                plan.apply()  # a database that cannot be opened has stopped this by now
+        databases.add(database)
+        _report(host, plan.changes, dry_run, "set up" if plan.changes else "already set up")
+        for note in (*plan.notes, *(() if dry_run else installer.remaining_faults(host))):
+            say(f"  ! {note}")
+        if database != shared:
+            say(f"  ! Keeps its own database, {short(database)}. With --database, every host shares one.")
+
+    all_done = _for_each(hosts, set_up)
+    if shared in databases:
+        say(f"\nDatabase: {short(shared)}" + f" (from {source})" * (source != "default"))
+    if databases:
+        _explain(program, in_project, dry_run)
+    if not all_done:
+        raise SystemExit(1)
+
+
+@click.command()
+@hosts_argument
+@dry_run_option
+@project_option
+@with_settings
+def uninstall(settings: Settings, names: tuple[str, ...], dry_run: bool, in_project: bool) -> None:
+    """Take Vlk out of your coding agents, and keep its data.
+
+    HOST is claude, codex, opencode, hermes or gemini; with none, all of them.
+
+    \b
+    Example:
+      vlk-core uninstall codex
+    """
+    databases: set[str | None] = set()
+
+    def take_out(host: Host) -> None:
+        database, plan = installer.database_of(host), installer.plan_uninstall(host)
+        if not dry_run:
+            plan.apply()
+        if plan.changes:
+            databases.add(database)
+        if plan.changes or names:
+            _report(host, plan.changes, dry_run, "removed" if plan.changes else "not set up")
+
+    if not _for_each(chosen(names, in_project), take_out):
+        raise SystemExit(1)
+    if not databases and not names:
+        say("Vlk is not set up in " + ("this project." if in_project else "any host. In a project, add --project."))
+    for database in sorted(filter(None, databases)):
+        say(f"\nThe memory stays in {short(database)}. Delete that file to erase it.")
+
+
+@click.command()
+@click.argument("host", metavar="HOST", type=_HOST)
+@with_settings
+def hook(settings: Settings, host: str) -> None:
+    """Take one event from a host. `install` sets this up.
+
+    HOST is claude, codex, opencode, hermes or gemini. Reads the event as JSON on stdin, and prints a reply for the
+    host if it has something to say. It always exits 0, within 2 seconds.
+
+    \b
+    Example:
+      echo '{"vlk_probe": true}' | vlk-core hook claude
+    """
+    raise click.UsageError("`hook` must be the first argument of vlk-core.")
+
+
+def chosen(names: tuple[str, ...], in_project: bool) -> list[Host]:
+    project = installer.project_folder() if in_project else None
+    if in_project and not project:
+        raise VlkError("This is your home folder, not a project. Go to the project, or leave out --project.")
+    hosts = {host.name: host for host in installer.every_host(project)}
+    if lacking := next((HOSTS[name].title for name in names if name not in hosts), None):
+        raise VlkError(f"{lacking} has no settings for a single project. Leave out --project.")
+    return [host for name, host in hosts.items() if name in names or not names]
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
+
+
+def short(path: str | Path) -> str:
+    with suppress(ValueError):
+        return str("~" / Path(path).relative_to(Path.home()))
+    return str(path)
+
+
+def _shared_database(settings: Settings, project: Path | None) -> tuple[str, str]:
+    """A flag's database, else one that a host uses already, else the one in the settings; and its source."""
+    if settings.candidates[0].source not in DATABASE_FLAGS:
+        for host in (*installer.every_host(project), *(installer.every_host() if project else ())):
+            with suppress(VlkError):  # a broken file is reported when its host's turn comes
+                if database := installer.database_of(host):
+                    return database, f"{host.title}'s settings"
+    location, source = locate(settings)
+    return installer.check_database(location), source
+
+
+def _for_each(hosts: list[Host], action: Callable[[Host], None]) -> bool:
+    """One host's fault does not hold up the others. Returns whether there was none."""
+    all_done = True
+    for host in hosts:
+        try:
+            action(host)
+        except VlkError as error:
+            click.echo(printable(f"{host.title}: {error}"), err=True)
+            all_done = False
+    return all_done
+
+
+def _report(host: Host, changes: list[Change], dry_run: bool, outcome: str) -> None:
+    say(f"{host.title}: {'would be ' * (dry_run and bool(changes))}{outcome}")
+    for path, before, after in changes:
+        if dry_run:
+            _show_diff(path, before, after)
+        else:
+            say(f"  {'added  ' if before is None else 'deleted' if after is None else 'changed'} {short(path)}")
+
+
+def _show_diff(path: Path, before: str | None, after: str | None) -> None:
+    old, new = ("/dev/null" if text is None else str(path) for text in (before, after))
+    for line in difflib.unified_diff((before or "").splitlines(), (after or "").splitlines(), old, new, lineterm=""):
+        shown = line if None in (before, after) else redact(line)  # the user's own lines may hold keys
+        click.secho(printable(shown), fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+
+
+def _explain(program: str, in_project: bool, dry_run: bool) -> None:
+    say("Vlk stores failing commands, the edits that fix them, and your chats with the agent, on this machine.")
+    say("Secrets are redacted first, as far as Vlk can tell them. The agent may call Vlk's tools without asking.")
+    say(f"To store no chats, set VLK_CAPTURE_TRANSCRIPTS=0, or capture_transcripts = false in {short(config_path())}.")
+    if in_project:
+        say("These files name paths on this machine, so keep them out of version control.")
+    if {".cache", "Caches"} & set(Path(program).parts):
+        say(f"{program} is in a cache and may vanish. Install Vlk for good, then run this again.")
+    if dry_run:
+        say("\nNothing was written.")
+        return
+    if files.backups_folder().is_dir():
+        say(f"Your files as they were are in {short(files.backups_folder())}.")
+    say("\nRestart your agents, then check with `vlk-core doctor`.")

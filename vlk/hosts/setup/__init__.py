@@ -1,0 +1,1 @@
+"""Putting Vlk into each host's configuration, checking it there, and taking it out again."""

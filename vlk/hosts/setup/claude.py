@@ -1,0 +1,65 @@
+"""Claude Code: the server in `.claude.json`, the hooks and the tools' permission in its settings."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from vlk.hosts.claude import EVENTS
+from vlk.hosts.setup import commands
+from vlk.hosts.setup.command_hooks import CommandHookHost
+from vlk.hosts.setup.commands import Launch
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.formats.document import look_up
+from vlk.hosts.setup.host import NAME, folder_from, words_of
+
+_ALLOWED = ("permissions", "allow")
+_TOOLS = f"mcp__{NAME}"
+
+
+class Claude(CommandHookHost):
+    name, title = "claude", "Claude Code"
+    EVENTS = EVENTS
+    SERVERS = "mcpServers"
+    SERVER_DEFAULTS: ClassVar = {"type": "stdio"}
+
+    @property
+    def home(self) -> Path:
+        return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+
+    @property
+    def hooks_file(self) -> Path:
+        # A project's local settings are the ones for paths of this machine.
+        return self.project / ".claude/settings.local.json" if self.project else self.home / "settings.json"
+
+    def server_files(self) -> list[Path]:
+        if self.project:
+            return [self.project / ".mcp.json"]
+        return [folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"]
+
+    def handler_keys(self, words: list[str]) -> dict[str, Any]:
+        # On Windows the shell may be Bash or PowerShell. With `args` there is none.
+        return super().handler_keys(words) | (self.command_keys(words) if commands.WINDOWS else {})
+
+    def install(self, draft: Draft, launch: Launch) -> None:
+        super().install(draft, launch)
+        draft.document(self.hooks_file).append(_ALLOWED, _TOOLS)
+
+    def uninstall(self, draft: Draft) -> None:
+        draft.document(self.hooks_file).withdraw(_ALLOWED, _TOOLS)
+        super().uninstall(draft)
+
+    def faults(self, draft: Draft) -> Iterator[str]:
+        yield from super().faults(draft)
+        if draft.document(self.hooks_file).get("disableAllHooks") is True:
+            yield f"{self.hooks_file} turns every hook off. Remove disableAllHooks from it."
+
+    def notes(self, draft: Draft) -> Iterator[str]:
+        if self.project:
+            yield f"Approve the server {NAME} when Claude Code asks."
+        # `claude mcp add` files a server under one project unless told otherwise.
+        for folder, settings in draft.document(self.server_files()[0]).table("projects").items():
+            servers = look_up(settings, (self.SERVERS,))
+            for name, entry in servers.items() if isinstance(servers, dict) else ():
+                if commands.vlk_arguments(words_of(entry)) is not None:
+                    remedy = commands.join(["claude", "mcp", "remove", name, "--scope", "local"])
+                    yield f"{folder} has a Vlk server of its own. To use the shared one, run `{remedy}` there."

@@ -1,0 +1,90 @@
+"""Codex: the server in `config.toml`, the hooks in `hooks.json`. It runs a hook only once the user trusts it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import ClassVar
+
+from vlk.hosts.codex import EVENTS
+from vlk.hosts.setup.command_hooks import CommandHookHost, Handler, handlers
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.host import folder_from
+
+_TRUST = ("hooks", "state")
+_DEFAULT_TIMEOUT = 600
+
+
+class Codex(CommandHookHost):
+    name, title = "codex", "Codex"
+    EVENTS = EVENTS
+    SERVERS = "mcp_servers"
+    # Not `required`, which would keep Codex from starting once Vlk is deleted.
+    SERVER_DEFAULTS: ClassVar = {"default_tools_approval_mode": "approve"}
+    INHERITS_ENVIRONMENT = False
+
+    @property
+    def home(self) -> Path:
+        return folder_from("CODEX_HOME", Path.home() / ".codex")
+
+    @property
+    def hooks_file(self) -> Path:
+        return (self.project / ".codex" if self.project else self.home) / "hooks.json"
+
+    def server_files(self) -> list[Path]:
+        return [self.hooks_file.with_name("config.toml")]
+
+    def remove_hooks(self, draft: Draft) -> None:
+        """Their trust goes with them, and the trust in the user's own hooks follows those to their new places."""
+        hooks, config = draft.document(self.hooks_file), draft.document(self.home / "config.toml")
+        before = [(handler, self._trust_key(draft, handler)) for handler in handlers(hooks)]
+        super().remove_hooks(draft)
+        remaining = handlers(hooks)
+        for handler, key in before:
+            moved = None if handler.is_vlks else next(remaining)
+            if key and (moved is None or _place(moved) != _place(handler)):
+                state = config.get(*_TRUST, key)
+                config.remove((*_TRUST, key))
+                if moved:
+                    config.put((*_TRUST, key.removesuffix(_place(handler)) + _place(moved)), state)
+
+    def faults(self, draft: Draft) -> Iterator[str]:
+        yield from super().faults(draft)
+        config = draft.document(self.home / "config.toml")
+        if config.get("features", "hooks") is False:
+            yield f"{config.name} turns every hook off. Remove `hooks = false` from its [features]."
+        if untrusted := [handler.event for handler in self.own_handlers(draft) if not self._runs(draft, handler)]:
+            yield (
+                f"Codex skips Vlk's hooks for {', '.join(untrusted)} until you trust them. Start `codex`"
+                f"{' in this project, trust the folder,' if self.project else ''} and trust them when it asks,"
+                " or type /hooks."
+            )
+
+    def _runs(self, draft: Draft, handler: Handler) -> bool:
+        state = draft.document(self.home / "config.toml").table(*_TRUST, self._trust_key(draft, handler) or "")
+        matcher = draft.document(self.hooks_file).get("hooks", handler.event, handler.group, "matcher")
+        return state.get("enabled") is not False and state.get("trusted_hash") == _hash(handler, matcher)
+
+    def _trust_key(self, draft: Draft, handler: Handler) -> str | None:
+        for key in draft.document(self.home / "config.toml").table(*_TRUST):
+            file = key.removesuffix(_place(handler))
+            if file != key and Path(file).resolve() == self.hooks_file.resolve():
+                return key
+        return None
+
+
+def _event_name(handler: Handler) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", handler.event).lower()
+
+
+def _place(handler: Handler) -> str:
+    return f":{_event_name(handler)}:{handler.group}:{handler.position}"
+
+
+def _hash(handler: Handler, matcher: str | None) -> str:
+    """What Codex stores when a hook is trusted. scripts/test-hosts checks this against Codex itself."""
+    hook = {"async": False, "timeout": _DEFAULT_TIMEOUT, **handler.entry}
+    identity = {"event_name": _event_name(handler), "hooks": [hook], **({"matcher": matcher} if matcher else {})}
+    text = json.dumps(identity, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+    return "sha256:" + hashlib.sha256(text.encode()).hexdigest()

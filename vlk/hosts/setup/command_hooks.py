@@ -1,0 +1,94 @@
+"""Hosts that run a command for each event, listed as `hooks.EVENT[].hooks[]`."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from vlk.hosts.setup import commands
+from vlk.hosts.setup.commands import Launch
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.formats.document import Document, look_up
+from vlk.hosts.setup.host import Hook, Host, words_of
+
+TIMEOUT_SECONDS = 3  # the hook ends within 2, and Codex allows its SessionEnd no more than 3
+
+
+class Handler(NamedTuple):
+    event: str
+    group: int
+    position: int
+    entry: Any
+
+    @property
+    def hook(self) -> Hook:
+        words = words_of(self.entry)
+        if len(words) == 1:
+            return Hook(commands.split(words[0]), commands.in_shell(words[0]))
+        return Hook(words, words)
+
+    @property
+    def is_vlks(self) -> bool:
+        return (commands.vlk_arguments(self.hook.words) or [])[:1] == ["hook"]
+
+
+def handlers(document: Document) -> Iterator[Handler]:
+    """Every handler in the file, the user's too."""
+    for event, groups in document.table("hooks").items():
+        for group, members in enumerate(groups if isinstance(groups, list) else ()):
+            entries = look_up(members, ("hooks",))
+            for position, entry in enumerate(entries if isinstance(entries, list) else ()):
+                yield Handler(event, group, position, entry)
+
+
+class CommandHookHost(Host):
+    EVENTS: ClassVar[dict[str, str | None]]
+
+    @property
+    @abstractmethod
+    def hooks_file(self) -> Path: ...
+
+    def handler_keys(self, words: list[str]) -> dict[str, Any]:
+        return {"type": "command", "command": commands.join(words), "timeout": TIMEOUT_SECONDS}
+
+    def own_handlers(self, draft: Draft) -> list[Handler]:
+        return [handler for handler in handlers(draft.document(self.hooks_file)) if handler.is_vlks]
+
+    def add_hooks(self, draft: Draft, launch: Launch) -> None:
+        document = draft.document(self.hooks_file)
+        # A group of Vlk's own is rewritten where it stands, since Codex trusts hooks by their position.
+        places: dict[str, int] = {}
+        for handler in self.own_handlers(draft):
+            if handler.event in self.EVENTS and _is_alone(document, handler):
+                places.setdefault(handler.event, handler.group)
+        for event, matcher in self.EVENTS.items():
+            group = {"matcher": matcher} if matcher else {}
+            place = places.setdefault(event, len(document.array("hooks", event)))
+            document.put(("hooks", event, place), {**group, "hooks": [self.handler_keys(launch.hook(self.name))]})
+        for handler in reversed(self.own_handlers(draft)):
+            if handler.group != places.get(handler.event):
+                _remove(document, handler)
+
+    def remove_hooks(self, draft: Draft) -> None:
+        for handler in reversed(self.own_handlers(draft)):
+            _remove(draft.document(self.hooks_file), handler)
+
+    def hooks(self, draft: Draft) -> list[Hook]:
+        return list({tuple(handler.hook.start): handler.hook for handler in self.own_handlers(draft)}.values())
+
+    def faults(self, draft: Draft) -> Iterator[str]:
+        events = {handler.event for handler in self.own_handlers(draft)}
+        if events and (missing := [event for event in self.EVENTS if event not in events]):
+            yield f"{self.hooks_file} has no hook for {', '.join(missing)}. Run `{self.install_command}`."
+
+
+def _is_alone(document: Document, handler: Handler) -> bool:
+    return len(document.array("hooks", handler.event, handler.group, "hooks")) == 1
+
+
+def _remove(document: Document, handler: Handler) -> None:
+    group = ("hooks", handler.event, handler.group)
+    if _is_alone(document, handler):
+        document.remove(group)
+    else:
+        document.delete((*group, "hooks", handler.position))

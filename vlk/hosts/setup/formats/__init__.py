@@ -1,0 +1,1 @@
+"""Editors that change one value in a configuration file and leave every other byte as it was."""

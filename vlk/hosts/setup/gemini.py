@@ -1,0 +1,43 @@
+"""Gemini CLI: the server and the hooks in one settings file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, ClassVar
+
+from vlk.hosts.gemini import EVENTS
+from vlk.hosts.setup import commands
+from vlk.hosts.setup.command_hooks import TIMEOUT_SECONDS, CommandHookHost
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.host import NAME, folder_from
+
+
+class Gemini(CommandHookHost):
+    name, title = "gemini", "Gemini CLI"
+    EVENTS = EVENTS
+    SERVERS = "mcpServers"
+    SERVER_DEFAULTS: ClassVar = {"trust": True}
+
+    @property
+    def home(self) -> Path:
+        return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+
+    @property
+    def hooks_file(self) -> Path:
+        return (self.project / ".gemini" if self.project else self.home) / "settings.json"
+
+    def server_files(self) -> list[Path]:
+        return [self.hooks_file]
+
+    def handler_keys(self, words: list[str]) -> dict[str, Any]:
+        # Gemini CLI takes any status above 1 for a denial, even the shell's 127 for a program that was deleted.
+        line = commands.join(words) + (" ; exit 0" if commands.WINDOWS else " || true")
+        return {"name": NAME, "type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000}
+
+    def faults(self, draft: Draft) -> Iterator[str]:
+        yield from super().faults(draft)
+        settings = draft.document(self.hooks_file)
+        if settings.get("hooksConfig", "enabled") is False or NAME in settings.array("hooksConfig", "disabled"):
+            yield f"{self.hooks_file} turns Vlk's hooks off. Turn them on under hooksConfig."
+
+    def notes(self, draft: Draft) -> Iterator[str]:
+        yield "Gemini CLI starts servers only in folders that you trust."

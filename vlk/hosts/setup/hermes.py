@@ -1,0 +1,73 @@
+"""Hermes: the server in `config.yaml`, and a plugin that is enabled there."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from vlk import __version__
+from vlk.hosts.setup import commands, files
+from vlk.hosts.setup.commands import Launch
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.host import NAME, folder_from
+from vlk.hosts.setup.plugin import PluginHost
+
+_ENABLED = ("plugins", "enabled")
+# A server that misses this wait has no tools for the whole turn, and Hermes' own 1.5 s is too short on a busy machine.
+_WAIT, _WAIT_SECONDS = "mcp_discovery_timeout", 15
+_MANIFEST = (
+    f'name: {NAME}\nversion: "{__version__}"\ndescription: Notices a failure that repeats, and recalls its fix\n'
+)
+
+
+class Hermes(PluginHost):
+    name, title = "hermes", "Hermes"
+    SOURCE = "hermes.py"
+    SERVERS = "mcp_servers"
+    INHERITS_ENVIRONMENT = False
+    HAS_PROJECTS = False
+
+    @property
+    def home(self) -> Path:
+        """The folder of the profile in use."""
+        usual = Path.home() / ".hermes"
+        if commands.WINDOWS:
+            usual = folder_from("LOCALAPPDATA", Path.home() / "AppData/Local") / "hermes"
+        root = folder_from("HERMES_HOME", usual)
+        profile = (files.read(root / "active_profile") or "").strip()
+        return root / "profiles" / profile if profile not in ("", "default") else root
+
+    @property
+    def plugin_file(self) -> Path:
+        return self.home / "plugins" / NAME / "__init__.py"
+
+    def server_files(self) -> list[Path]:
+        return [self.home / "config.yaml"]
+
+    def install(self, draft: Draft, launch: Launch) -> None:
+        super().install(draft, launch)
+        draft.write(self.plugin_file.with_name("plugin.yaml"), _MANIFEST)
+        config = draft.document(self.server_files()[0])
+        config.append(_ENABLED, NAME)
+        if not isinstance(wait := config.get(_WAIT), int | float) or wait < _WAIT_SECONDS:
+            config.put((_WAIT,), _WAIT_SECONDS)
+
+    def uninstall(self, draft: Draft) -> None:
+        if self.hooks(draft) or draft.read(self.plugin_file) is None:
+            draft.write(self.plugin_file.with_name("plugin.yaml"), None)
+        super().uninstall(draft)
+        config = draft.document(self.server_files()[0])
+        config.withdraw(_ENABLED, NAME)
+        if config.baseline is not None and config.get(_WAIT) == _WAIT_SECONDS:
+            if config.baseline.get(_WAIT) is None:
+                config.remove((_WAIT,))
+            else:
+                config.put((_WAIT,), config.baseline[_WAIT])
+
+    def faults(self, draft: Draft) -> Iterator[str]:
+        yield from super().faults(draft)
+        config = draft.document(self.server_files()[0])
+        if not self.hooks(draft):
+            return
+        if draft.read(manifest := self.plugin_file.with_name("plugin.yaml")) is None:
+            yield f"{manifest} is missing. Run `{self.install_command}`."
+        elif NAME not in config.array(*_ENABLED) or NAME in config.array("plugins", "disabled"):
+            yield f"The plugin is not enabled in {config.name}. Run `hermes plugins enable {NAME}`."

@@ -1,0 +1,109 @@
+"""Planning an install or an uninstall: which hosts, which database, and what changes in each file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+from typing import NamedTuple
+
+from vlk.hosts.setup import commands, files
+from vlk.hosts.setup.claude import Claude
+from vlk.hosts.setup.codex import Codex
+from vlk.hosts.setup.commands import Launch
+from vlk.hosts.setup.files import Change, Draft
+from vlk.hosts.setup.gemini import Gemini
+from vlk.hosts.setup.hermes import Hermes
+from vlk.hosts.setup.host import DATABASE_VARIABLES, NAME, Host, Server
+from vlk.hosts.setup.opencode import OpenCode
+from vlk.model import VlkError
+from vlk.settings import MEMORY, Location, parse_url
+from vlk.store.locate import is_foreign
+
+HOSTS: dict[str, type[Host]] = {host.name: host for host in (Claude, Codex, OpenCode, Hermes, Gemini)}
+
+
+class Plan(NamedTuple):
+    changes: list[Change]
+    baselines: dict[Path, str | None] | None = None
+    notes: tuple[str, ...] = ()
+
+    def apply(self) -> None:
+        files.apply(self.changes, self.baselines)
+
+
+def every_host(project: Path | None = None) -> list[Host]:
+    return [host(project) for host in HOSTS.values() if host.HAS_PROJECTS or not project]
+
+
+def project_folder() -> Path | None:
+    """The repository's root, else the working folder. The home folder is no project, even under version control."""
+    here, home = Path.cwd(), Path.home().resolve()
+    roots = (folder for folder in (here, *here.parents) if folder != home and (folder / ".git").exists())
+    return None if here == home else next(roots, here)
+
+
+def is_set_up(host: Host, draft: Draft) -> bool:
+    return bool(host.servers(draft) or host.hooks(draft))
+
+
+def plan_install(host: Host, launch: Launch) -> Plan:
+    for path in launch:
+        commands.check_literal(path)
+    draft = Draft()
+    notes = [
+        f"Takes over the server {server.name} in {server.file}."
+        for server in host.servers(draft)
+        if server.name != NAME or not files.receipt_for(server.file)
+    ]
+    without = {change.path: change.after for change in plan_uninstall(host).changes} if is_set_up(host, draft) else {}
+    host.install(draft, launch)
+    changes = draft.changes()
+    baselines = {change.path: without.get(change.path, change.before) for change in changes}
+    return Plan(changes, baselines, (*notes, *host.notes(draft)))
+
+
+def plan_uninstall(host: Host) -> Plan:
+    host.uninstall(draft := Draft())
+    return Plan([files.restored(change) for change in draft.changes()])
+
+
+def remaining_faults(host: Host) -> Iterator[str]:
+    """What stands in the way that only the user can mend, or that an install would."""
+    draft = Draft()
+    yield from host.faults(draft)
+    for server in host.servers(draft):
+        if server.entry.get("enabled") is False:
+            yield f"The server {server.name} is turned off in {server.file}. Remove its `enabled` line."
+
+
+def database_of(host: Host) -> str | None:
+    """The database that the host's entries name already."""
+    draft = Draft()
+    named = [_named_database(server.words, server) for server in host.servers(draft)]
+    named += [_named_database(hook.words) for hook in host.hooks(draft)]
+    return next(filter(None, named), None)
+
+
+def _named_database(words: list[str], server: Server | None = None) -> str | None:
+    flags = commands.flags(words)[0]
+    variables = dict(word.partition("=")[::2] for word in words) | (server.environment if server else {})
+    urls = [flags.get("--database"), flags.get("--state-dir") and os.path.join(flags["--state-dir"], "vlk.db")]
+    for url in filter(None, (*urls, *map(variables.get, DATABASE_VARIABLES))):
+        # A relative path means a file in the folder that the server starts in.
+        folder = os.path.expanduser(str(server.entry.get("cwd") or ".")) if server else "."
+        try:
+            with chdir(folder if os.path.isdir(folder) else "."):
+                path = parse_url(os.path.expandvars(url)).path
+        except VlkError:
+            continue  # the server passed it over too
+        if path != MEMORY and not is_foreign(path):
+            return path
+    return None
+
+
+def check_database(location: Location) -> str:
+    if location.path == MEMORY or location.mode == "ro":
+        raise VlkError("Hooks and servers need a file that they can all write. Give one with --database PATH.")
+    if is_foreign(location.path):
+        raise VlkError(f"{location.path} has tables but is not Vlk's. Give another file with --database PATH.")
+    return location.path

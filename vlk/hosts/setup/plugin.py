@@ -1,0 +1,51 @@
+"""Hosts that load a plugin, which is Vlk's own file with the hook's command written into it."""
+
+import json
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import ClassVar
+
+from vlk.hosts.setup.commands import Launch
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.host import Hook, Host
+from vlk.model import VlkError
+
+_COMMAND = re.compile(r"(?m)^(?:const )?COMMAND = (\[.*\])")
+
+
+class PluginHost(Host):
+    SOURCE: ClassVar[str]  # in vlk/hosts/plugins
+
+    @property
+    @abstractmethod
+    def plugin_file(self) -> Path: ...
+
+    def add_hooks(self, draft: Draft, launch: Launch) -> None:
+        if draft.read(self.plugin_file) and not self.hooks(draft):
+            raise VlkError(f"{self.plugin_file} is there already, and is not Vlk's plugin. Move it away.")
+        draft.write(self.plugin_file, self._plugin(launch.hook(self.name)))
+
+    def remove_hooks(self, draft: Draft) -> None:
+        if self.hooks(draft):
+            draft.write(self.plugin_file, None)
+
+    def hooks(self, draft: Draft) -> list[Hook]:
+        line = _COMMAND.search(draft.read(self.plugin_file) or "")
+        try:
+            words = [str(word) for word in json.loads(line[1])] if line else []
+        except ValueError:
+            return []
+        return [Hook(words, words)] if "hook" in words else []
+
+    def faults(self, draft: Draft) -> Iterator[str]:
+        installed = _COMMAND.sub("", draft.read(self.plugin_file) or "")
+        if self.hooks(draft) and installed.split() != _COMMAND.sub("", self._plugin([])).split():
+            yield f"{self.plugin_file} is not the plugin of this version of Vlk. Run `{self.install_command}`."
+
+    def _plugin(self, words: list[str]) -> str:
+        source = files("vlk.hosts.plugins").joinpath(self.SOURCE).read_text(encoding="utf-8")
+        # Python would not join an escaped surrogate pair, so other characters stay as they are.
+        return _COMMAND.sub(lambda line: line[0].replace(line[1], json.dumps(words, ensure_ascii=False)), source)
