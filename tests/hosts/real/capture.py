@@ -1,6 +1,7 @@
 """Recording what a real host sends to the hook, and its transcripts, for the tests that replay them."""
 
 import json
+import re
 import shutil
 import sys
 
@@ -42,21 +43,29 @@ def capture(desk):
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     for path in [PAYLOADS, *(HOME.glob(host.transcripts) if host.transcripts else ())]:
-        lines = [json.dumps(trimmed(json.loads(line))) + "\n" for line in path.read_text().splitlines()]
-        (folder / path.name).write_text("".join(lines))
+        (folder / path.name).write_text(without_prompts(path.read_text()))
     yield "captured", None
 
 
+def without_prompts(text):
+    # Codex names its agents like paths, and the first would pass for someone's home folder.
+    records = map(json.loads, re.sub(r"(?<=/)root\b(?!>)", "lead", text).splitlines())
+    kept = (record for record in records if record.get("attachment", {}).get("type", "date") == "date")
+    return "".join(json.dumps(trimmed(record)) + "\n" for record in kept)
+
+
 def trimmed(value):
-    """Without the vendor's prompts: long prose that is not about this project."""
     if isinstance(value, dict):
         return {key: [] if key in ("tools", "entries") else trimmed(item) for key, item in value.items()}
     if isinstance(value, list):
         return [trimmed(item) for item in value]
-    if isinstance(value, str) and len(value.split()) > VENDOR_WORDS and not is_ours(value):
+    if isinstance(value, str) and is_prompt(value):
         return "(removed)"
     return value
 
 
-def is_ours(text):
-    return len(text) < 1500 and any(mark in text for mark in ("KeyError", "FIELD", "Basket", "old_string"))
+def is_prompt(text):
+    """Long prose that is not about this project, or one of the vendor's tagged notes."""
+    if len(text) < 1500 and any(mark in text for mark in ("KeyError", "FIELD", "Basket", "old_string")):
+        return False
+    return len(text.split()) > VENDOR_WORDS or text.startswith(("<multi_agent", "<tools>", "The following tools"))
