@@ -2,16 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from vlk.transcripts.records import Call, Json, Record, string, table
-
-if TYPE_CHECKING:
-    from vlk.memory.delivery import Kind
+from vlk.transcripts.records import Call, Json, Occasion, Record, string, table
 
 
 class Event(NamedTuple):
-    kind: "Kind"
+    kind: Occasion
     session: str
     folder: str
     agent: str = ""

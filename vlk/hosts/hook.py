@@ -57,7 +57,7 @@ class Hook:
 
     def run(self) -> None:
         if (payload := read_payload(0)) is None:
-            return None
+            return
         self.probing = payload.get("vlk_probe") is True
         if self.host not in HOSTS or self.words[1:]:
             raise VlkError(f"Write `vlk-core hook HOST [--database URL]`, where HOST is one of {', '.join(HOSTS)}.")
@@ -79,8 +79,8 @@ class Hook:
 
     def capture(self, event: Event, scope: Scope, settings: Settings, reply: Callable[[str], Json]) -> None:
         from vlk.memory import spool
-        from vlk.memory.capture import receive
         from vlk.memory.engine import plain_engine
+        from vlk.memory.receive import receive
         from vlk.store.locate import locate
         from vlk.store.plain import run_now
 

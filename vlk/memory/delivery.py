@@ -1,17 +1,15 @@
 """One event of a host, made safe for the disk, and writing it."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from vlk.memory import observe
 from vlk.memory.engine import Engine
 from vlk.memory.record import apply
 from vlk.model import MINUTE, Episode, Scope
 from vlk.store import capture, sessions
+from vlk.transcripts.records import Occasion
 
 IDLE = 30 * MINUTE
-
-# "start" is also a resumed or cleared session; "pause" is any other moment at which the transcript is read.
-Kind = Literal["start", "compacted", "prompt", "step", "pause", "end"]
 
 
 class Source(NamedTuple):
@@ -24,7 +22,7 @@ class Source(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    kind: Kind
+    kind: Occasion
     scope: Scope
     at: float
     observations: tuple[observe.Observation, ...] = ()

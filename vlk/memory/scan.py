@@ -9,8 +9,8 @@ from vlk.memory.engine import Engine
 from vlk.memory.observe import Observation, observe
 from vlk.model import Episode, Step
 from vlk.settings import Settings
-from vlk.store import capture, episodes, sessions
-from vlk.store.capture import Transcript
+from vlk.store import capture, episodes, sessions, transcripts
+from vlk.store.transcripts import Transcript
 from vlk.transcripts.calls import rooted
 from vlk.transcripts.cursor import Batch, read_on
 from vlk.transcripts.storable import episode_of
@@ -29,7 +29,7 @@ async def scan(engine: Engine, path: str, deadline: float = FOREVER) -> None:
 
 async def scan_session(engine: Engine, session: str, deadline: float = FOREVER) -> None:
     async with engine.db.read() as db:
-        paths = await capture.paths_of(db, session)
+        paths = await transcripts.paths_of(db, session)
     for path in paths:
         if time.monotonic() < deadline:
             await scan(engine, path, deadline)
@@ -41,9 +41,9 @@ async def end_session(engine: Engine, session: str) -> bool:
         projects = await capture.end_session(db, session, engine.clock())
         for project in projects:
             await episodes.adopt(db, project, session)
-        for path in await capture.paths_of(db, session):
-            if (transcript := await capture.transcript(db, path)) and size_of(path) > transcript.cursor.position:
-                await capture.advance(db, path, transcript.cursor, behind=True)
+        for path in await transcripts.paths_of(db, session):
+            if (transcript := await transcripts.get(db, path)) and size_of(path) > transcript.cursor.position:
+                await transcripts.advance(db, path, transcript.cursor, behind=True)
     return bool(projects)
 
 
@@ -58,7 +58,7 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
     """Commit the next records together with the cursor. Returns whether there may be more."""
     db = engine.db
     async with db.read():
-        transcript = await capture.transcript(db, path)
+        transcript = await transcripts.get(db, path)
     if transcript is None:
         return False
     scope, batch = transcript.scope, await db.offload(_read, transcript)
@@ -67,15 +67,15 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
     steps = [record.step for record in batch.live if record.step and record.ran]
     if steps := [] if scope.host in _STEPS_BY_HOOK_ALONE else steps:
         async with db.read():
-            counted = await capture.counted_calls(db, scope.session, [step.call_id for step in steps])
+            counted = await transcripts.counted_calls(db, scope.session, [step.call_id for step in steps])
         steps = [step for step in steps if step.call_id not in counted]
     observations, records = await db.offload(_prepare, transcript, batch, steps, engine.settings)
     async with db.write():
-        latest, now = await capture.transcript(db, path), engine.clock()
+        latest, now = await transcripts.get(db, path), engine.clock()
         if latest is None or latest.cursor != transcript.cursor:
             return True  # another process has read these lines
         await write(engine, Delivery("pause", scope, now, observations, records))
-        await capture.advance(db, path, batch.cursor, batch.more)
+        await transcripts.advance(db, path, batch.cursor, batch.more)
         if latest.ended:  # lines that come late do not reopen a session
             await capture.end_session(db, scope.session, now)
             await episodes.adopt(db, scope.project, scope.session)

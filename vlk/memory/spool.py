@@ -8,7 +8,6 @@ from contextlib import suppress
 from vlk.memory import delivery as deliveries
 from vlk.memory.delivery import Delivery
 from vlk.memory.engine import Engine
-from vlk.memory.faults import log_fault, write_private
 from vlk.model import MINUTE, StoreError, VlkError
 from vlk.settings import MEMORY
 
@@ -25,6 +24,8 @@ def waiting(database: str) -> list[str]:
 
 
 def put(database: str, delivery: Delivery) -> None:
+    from vlk.memory.faults import write_private
+
     if len(waiting(database)) >= MAX_EVENTS:
         raise VlkError(f"{MAX_EVENTS:,} events wait for the database, so newer ones are dropped. Mend it first.")
     os.makedirs(database + ".spool", mode=0o700, exist_ok=True)
@@ -52,6 +53,9 @@ async def drain(engine: Engine, deadline: float = float("inf")) -> int:
 
 
 async def _take_in(engine: Engine, path: str) -> bool:
+    from vlk.memory.faults import log_fault
+    from vlk.memory.scan import end_session
+
     with open(path, "rb") as file:
         data = file.read()
     try:
@@ -65,7 +69,5 @@ async def _take_in(engine: Engine, path: str) -> bool:
         log_fault(engine.db.location.path, "spool", f"Dropped an unreadable event ({type(error).__name__}).")
         return False
     if delivery.kind == "end":
-        from vlk.memory.scan import end_session
-
         await end_session(engine, delivery.scope.session)
     return True

@@ -7,7 +7,7 @@ from vlk.memory.engine import Engine
 from vlk.memory.faults import log_fault
 from vlk.memory.scan import scan
 from vlk.model import MINUTE, StoreError
-from vlk.store import capture
+from vlk.store import transcripts
 
 INTERVAL = 1.0
 GRACE = MINUTE  # how long a file is still followed after its session's end
@@ -39,7 +39,7 @@ class Tailer:
         # A write shows in the file a moment before it commits, so each change is looked at twice.
         if self._store != [look, look]:
             async with self._engine.db.read() as db:
-                followed = await capture.followed(db, self._engine.clock() - GRACE)
+                followed = await transcripts.followed(db, self._engine.clock() - GRACE)
             self._files = {each.path: () if each.behind else self._files.get(each.path) for each in followed}
             self._store = [*self._store[-1:], look]
 

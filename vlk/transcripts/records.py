@@ -8,6 +8,9 @@ from vlk.model import Step
 Json = dict[str, Any]
 Speaker = Literal["user", "assistant", "tool"]
 
+# What a host's event is. A "start" is also a resumed session; a "pause" is any other time to read the transcript.
+Occasion = Literal["start", "compacted", "prompt", "step", "pause", "end"]
+
 
 class Record(NamedTuple):
     """One thing that the host showed: a message, or a tool call with its result."""
