@@ -1,15 +1,11 @@
-"""Strengths, link weights, settling and memberships, in float32."""
+"""Settling and memberships, in float32."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+from vlk.graph.arrays import Floats, Ints
 
-PER_SOURCE = 0.25
 LEAST_INPUT = 0.1
 PULL = 0.2
 # Each round leaves at most PULL of the error, so this many reach the limit of float32.
@@ -23,13 +19,6 @@ class Links(NamedTuple):
     origin: Ints  # the node at the other end, or -1 for one that holds still
     score: Floats  # that of a node which holds still
     weight: Floats  # negative where the two ends are opposed
-
-
-def strengths(sources: Ints, supports: Flags, live: Flags) -> Floats:
-    """The strength of each claim on one proposition, given its source, its side and whether it still stands."""
-    disputed = (live & supports).any() and (live & ~supports).any()
-    agreeing = 1 if disputed else len(np.unique(sources[live]))
-    return np.where(live, min(1.0, PER_SOURCE * agreeing), 0).astype(np.float32)
 
 
 def inputs(strength: Floats) -> Floats:
@@ -61,14 +50,6 @@ def memberships(links: Links, kinds: Ints, shape: tuple[int, int]) -> Floats:
     weights = _sums(cells, np.abs(links.weight), shape[0] * shape[1]).reshape(shape)
     shares: Floats = weights / np.maximum(weights.sum(axis=1, keepdims=True), np.float32(1e-9))
     return shares
-
-
-def positions(ids: Ints, wanted: Ints) -> Ints:
-    """Where each wanted id stands among the sorted `ids`, or -1."""
-    if not len(ids):
-        return np.full(len(wanted), -1)
-    found = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
-    return np.where(ids[found] == wanted, found, -1)
 
 
 def _sums(groups: Ints, values: Floats, count: int) -> Floats:

@@ -20,7 +20,7 @@ async def update_graph(engine: Engine) -> int:
     while True:
         async with db.outside():
             count, more = await db.together(steps.advance, engine.clock())
-        moved += count
+        moved += int(count)
         if not more:
             return moved
         await db.pause(_PAUSE)

@@ -5,16 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vlk.graph import matching
+from vlk.graph.arrays import Flags, Floats, Ints, among
 from vlk.graph.matching import Matches
-from vlk.graph.settling import Flags, Floats, Ints
-from vlk.rules.episodes import episode_ids_in, is_episode_id
+from vlk.rules.episodes import MAX_QUERY, episode_ids_in, is_episode_id
 from vlk.store import backlog, episodes, search
 from vlk.store.database import Database
 from vlk.store.search import Reach
 from vlk.text.keys import query_keys
 from vlk.text.quote import encodable
 
-MAX_QUERY = 4096
 SUPERSEDED = 0.5  # what is left of a superseded entry's score
 _SPARE = 40  # entries looked at closely, beyond those asked for
 _MOST_UNINDEXED = 200
@@ -50,7 +49,8 @@ async def look_up(db: Database, reach: Reach, query: str, population: int) -> Lo
 async def verbatim(db: Database, lookup: Lookup, ids: Ints, having: Flags) -> Flags:
     """Which of the entries hold the query as it was written."""
     complete = ids[having.all(axis=0)][-_MOST_VERBATIM:]
-    return np.isin(ids, await search.verbatim(db, complete.tolist(), lookup.phrase) if len(complete) else [])
+    found = await search.verbatim(db, complete.tolist(), lookup.phrase) if len(complete) else []
+    return among(ids, np.array(sorted(found), np.int64))
 
 
 def in_order(ids: Ints, scores: Floats, exact: Flags) -> Ints:
@@ -66,7 +66,8 @@ async def find_entries(db: Database, reach: Reach, query: str, limit: int) -> li
         ids = np.array([row[0] for row in rows])
         tokens, importance, superseded = np.array([row[1:] for row in rows], np.float32).T
         having = lookup.matches.having(ids)
-        scores = lookup.matches.rarity @ (having + 0.5 * matching.holding(lookup.subjects, ids))
-        scores *= matching.brevity(tokens) * (1 + 0.1 * importance.round(1)) * np.where(superseded, SUPERSEDED, 1)
+        scores = matching.evidence(lookup.matches.rarity, having, tokens).sum(axis=0)
+        scores *= matching.focus(matching.holding(lookup.subjects, ids))
+        scores *= (1 + 0.1 * importance.round(1)) * np.where(superseded, SUPERSEDED, 1)
         ranked = in_order(ids, scores, await verbatim(db, lookup, ids, having) & (superseded == 0)).tolist()
     return list(dict.fromkeys((*lookup.named, *ranked)))[:limit]

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from vlk.graph import settling
+from vlk.graph.arrays import Floats, positions
+from vlk.graph.strengths import weigh
 from vlk.rules import regions
 from vlk.store import backlog, claims, episodes, links
 from vlk.store.database import Database, Row
@@ -66,7 +68,7 @@ async def _settle(db: Database, queued: list[int]) -> int:
     table = np.array([row[:] for row in await links.links_into(db, ids.tolist())]).reshape(-1, 5)
     target, other, kinds = table[:, (0, 1, 4)].astype(np.int64).T
     score, weight = table[:, 2:4].astype(np.float32).T
-    edges = settling.Links(settling.positions(ids, target), settling.positions(ids, other), score, weight)
+    edges = settling.Links(positions(ids, target), positions(ids, other), score, weight)
 
     after = settling.settle(settling.inputs(strength), edges)
     shares = _as_json(settling.memberships(edges, kinds, (len(ids), len(regions.KINDS))))
@@ -82,7 +84,7 @@ async def _settle(db: Database, queued: list[int]) -> int:
     return len(changed)
 
 
-def _as_json(shares: settling.Floats) -> list[str]:
+def _as_json(shares: Floats) -> list[str]:
     rows = list(map(tuple, shares.astype(float).round(3).tolist()))
     texts = {
         row: json.dumps({kind: share for kind, share in zip(regions.KINDS, row, strict=True) if share})
@@ -106,10 +108,10 @@ async def _settle_hub(db: Database, region: int, now: float) -> int:
 
 async def _weigh_claims(db: Database, rows: list[Row], now: float) -> None:
     ids, sources, supports, live = np.array([row[:4] for row in rows], np.int64).T
-    strength = settling.strengths(sources, supports > 0, live > 0)
+    strength, disputed = weigh(np.zeros_like(ids), sources, supports > 0, live > 0)
     changed = strength != [row[4] for row in rows]
     await links.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
     await backlog.add(db, "settle", ids[changed].tolist())
-    if supports.any() and not supports.all():  # forgetting one side of a contradiction may have left another pair
+    if disputed.any():  # forgetting one side of a contradiction may have left another pair
         (claim,) = (await episodes.get(db, [rows[0][0]])).values()
         await claims.review(db, claim.project, claim.episode.proposition or "", now)

@@ -1,13 +1,15 @@
 """Searching logs, anchors, lessons and stored episodes, and keeping the index that recall shares."""
 
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from typing import Any
 
+from vlk.memory import beliefs
 from vlk.memory.engine import Engine
 from vlk.model import Entry, Scope, StoreError
 from vlk.store import backlog, entries
 from vlk.store import search as index
-from vlk.store.database import Database
-from vlk.store.patience import brief_write
+from vlk.store.database import Database, T
 
 _BATCH, _BATCH_TOKENS = 250, 30_000
 _PAUSE = 0.005
@@ -15,35 +17,41 @@ _PAUSE = 0.005
 
 async def search(engine: Engine, scope: Scope, query: str, limit: int = 20, all_projects: bool = False) -> list[Entry]:
     """The best matches first. Any text is a query."""
-    writable = await prepare(engine, scope)
-    from vlk.memory.finding import find_entries
+    from vlk.memory.finding import find_entries  # it loads NumPy
 
     async def look(db: Database) -> list[Entry]:
         async with db.read():
             ids = await find_entries(db, index.Reach("search", scope, all_projects), query, limit)
             found = await entries.get(db, ids)
-        if writable:
-            await count_recalls(db, ids, engine.clock())
+        await count_recalls(db, ids, engine.clock())
         return [found[entry] for entry in ids if entry in found]
 
+    return await when_current(engine, scope, look)
+
+
+async def when_current(engine: Engine, scope: Scope, look: Callable[[Database], Coroutine[Any, Any, T]]) -> T:
+    """Run `look` once beliefs and the index are up to date, or as they are if the store takes no writes."""
+
+    async def if_current(db: Database) -> list[T]:
+        await beliefs.reconsolidate(engine._replace(db=db), scope)
+        async with db.outside():
+            behind = await backlog.has(db, "index")
+        return [] if behind else [await look(db)]
+
+    async with engine.db.outside() as db:
+        if answer := await db.together(if_current):
+            return answer[0]
+    with suppress(StoreError):
+        await index_pending(engine, patient=False)
     async with engine.db.outside() as db:
         return await db.together(look)
-
-
-async def prepare(engine: Engine, scope: Scope) -> bool:
-    """What precedes every search and recall. Returns false if the store turned out to take no writes just now."""
-    try:
-        await index_pending(engine, patient=False)
-    except StoreError:
-        return False
-    return True
 
 
 async def count_recalls(db: Database, ids: list[int], now: float) -> None:
     """Best effort: an answer matters more than its count. For use within `db.together`."""
     if ids:
         with suppress(StoreError):
-            async with brief_write(db):
+            async with db.write(patient=False):
                 await entries.note_recall(db, ids, now)
 
 
@@ -54,7 +62,7 @@ async def index_pending(engine: Engine, patient: bool = True) -> int:
         async with db.outside():
             if not await backlog.has(db, "index"):
                 return 0, False
-        async with db.write() if patient else brief_write(db):
+        async with db.write(patient=patient):
             ids = await backlog.take(db, "index", await index.next_batch(db, _BATCH, _BATCH_TOKENS))
             await index.index(db, ids)
             return len(ids), await backlog.has(db, "index")

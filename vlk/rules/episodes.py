@@ -14,6 +14,7 @@ except ImportError:
 OUTCOMES = ("success", "failure", "negative", "uncertain", "conflict", "pending")
 POLARITIES = ("support", "refute")
 MAX_TEXT = 65_536
+MAX_QUERY = 4096
 MAX_ID = 128
 MAX_CUES = 128
 MAX_METADATA = 16_384

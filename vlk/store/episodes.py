@@ -54,6 +54,11 @@ def _original(row: Row) -> Original:
     )
 
 
+def vanished(entry: int) -> Original:
+    """What stands for an entry whose very tombstone has been dropped."""
+    return Original(entry, "", "", Role.TRANSCRIPT, Episode("", "", "", ""), None, "main", True, "", "")
+
+
 async def get(db: Database, ids: Iterable[int]) -> dict[int, Original]:
     """The episodes of those entries that have one."""
     rows = await db.all(_SELECT + "WHERE e.timeline_id IN (SELECT value FROM json_each(?))", (listed(ids),))

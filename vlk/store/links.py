@@ -16,7 +16,8 @@ _NEIGHBOUR_WEIGHT = "1.0 / abs(a.position - b.position)"
 # The link from the place `a`, with its entry's metadata `m`, to its hub. A claim's follows its strength and side.
 _HUB_WEIGHT = """
     iif(a.kind = 'proposition',
-        max(m.strength, 0.05) * (SELECT iif(polarity = 'refute', -1, 1) FROM episodes WHERE timeline_id = m.timeline_id),
+        max(m.strength, 0.05)
+        * (SELECT iif(polarity = 'refute', -1, 1) FROM episodes WHERE timeline_id = m.timeline_id),
         1.0)
 """
 _KIND = "CASE a.kind " + " ".join(f"WHEN '{kind}' THEN {number}" for number, kind in enumerate(KINDS)) + " END"
@@ -44,7 +45,8 @@ async def connected(db: Database, ids: Iterable[int]) -> set[int]:
     """
     rows = await db.all(
         f"""WITH held AS MATERIALIZED (
-                SELECT region FROM (SELECT DISTINCT region FROM places WHERE timeline_id IN {_IDS} AND position IS NULL) r
+                SELECT region
+                FROM (SELECT DISTINCT region FROM places WHERE timeline_id IN {_IDS} AND position IS NULL) r
                 WHERE EXISTS (SELECT 1 FROM places b WHERE b.region = r.region AND {_KEEPS_ITS_LINKS}))
             SELECT a.timeline_id FROM places a WHERE a.timeline_id IN {_IDS} AND +a.region IN held
             UNION SELECT a.timeline_id FROM {NEIGHBOURS} WHERE a.timeline_id IN {_IDS} AND {_KEEPS_ITS_LINKS}""",
@@ -106,10 +108,11 @@ async def nodes(db: Database, ids: list[int]) -> list[Row]:
 
 
 async def links_into(db: Database, ids: list[int]) -> list[Row]:
-    """Each link's entry, the entry at its other end (0 for a hub), that end's score, its weight and its kind's number."""
+    """Each link's entry, its other end (0 for a hub), that end's score, its weight and the number of its kind."""
     return await db.all(
         f"""SELECT a.timeline_id, b.timeline_id, m.connectivity, {_NEIGHBOUR_WEIGHT}, {_KIND}
-            FROM {NEIGHBOURS} CROSS JOIN memory_metadata m ON m.timeline_id = b.timeline_id WHERE a.timeline_id IN {_IDS}
+            FROM {NEIGHBOURS} CROSS JOIN memory_metadata m ON m.timeline_id = b.timeline_id
+            WHERE a.timeline_id IN {_IDS}
             UNION ALL
             SELECT a.timeline_id, 0, ifnull(h.score, 0), {_HUB_WEIGHT}, {_KIND}
             FROM places a JOIN memory_metadata m USING (timeline_id) LEFT JOIN hubs h ON h.region = a.region
@@ -127,7 +130,8 @@ async def save_scores(db: Database, rows: Iterable[tuple[float, str, int]]) -> N
 
 async def unsettle_hubs_of(db: Database, ids: Iterable[int]) -> None:
     await db.all(
-        f"INSERT OR IGNORE INTO backlog SELECT 'hub', region FROM places WHERE timeline_id IN {_IDS} AND position IS NULL",
+        f"""INSERT OR IGNORE INTO backlog
+            SELECT 'hub', region FROM places WHERE timeline_id IN {_IDS} AND position IS NULL""",
         {"ids": listed(ids)},
     )
 

@@ -1,0 +1,21 @@
+"""Array types, and sets of ids as sorted arrays. NumPy's own set functions sort again, and import `numpy.ma`."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+def positions(ids: Ints, wanted: Ints) -> Ints:
+    """Where each wanted id stands among the sorted `ids`, or -1."""
+    if not len(ids):
+        return np.full(len(wanted), -1)
+    found = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
+    return np.where(ids[found] == wanted, found, -1)
+
+
+def among(wanted: Ints, ids: Ints) -> Flags:
+    """Which of the wanted ids are among the sorted `ids`."""
+    return positions(ids, wanted) >= 0
