@@ -11,6 +11,7 @@ from typing import NamedTuple
 from vlk.fingerprint.diagnostics import crash, diagnostic
 from vlk.fingerprint.log import Log
 from vlk.fingerprint.masks import is_nameless, subject_of
+from vlk.fingerprint.programs import names
 from vlk.fingerprint.verdicts import is_aside, is_verdict, words_of
 from vlk.model import Diagnostic, Nature, Stage
 from vlk.text.lazy import pattern
@@ -88,25 +89,8 @@ _OPENINGS = (
     *("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "Error ", "No such ", "Invalid "),
     *("Permission denied", "Segmentation fault", "Unknown ", "Undefined ", "Illegal ", "Uncaught ", "Unhandled "),
 )
-_HARMLESS_LABELS = frozenset(
-    [
-        "warning",
-        "warn",
-        "note",
-        "info",
-        "hint",
-        "help",
-        "debug",
-        "notice",
-        "deprecated",
-        "trace",
-        "w",
-        "ok",
-        "pass",
-        "passed",
-    ]
-)
-_EXCUSES = ("retrying", "will retry", "ignored", "ignoring", "as expected", "expected error", "expected exception")
+_HARMLESS_LABELS = names("warning warn note info hint help debug notice deprecated trace w ok pass passed")
+_EXCUSES = ("retrying", "will retry", "ignored", "ignoring", "as expected", "got expected", "(expected)")
 _EXCUSES += ("caught", "correctly", "non-fatal", "falling back", "job control", "terminal process group", "skipping")
 _NO_ERRORS = frozenset(("none", "null", "nil", "<nil>", "false", "no", "undefined", "[]", "{}", '""', "''", "n/a"))
 
@@ -140,6 +124,8 @@ def _read_line(log: Log, index: int) -> Finding | None:
     line = raw.lstrip(_DECORATION).removeprefix("##")
     if not line or line.startswith(("✓", "✔", "ok ", "> ", "+", "#", "//", "$ ", "at ", "from ")):
         return None
+    if line.endswith((" ok", " OK", " PASSED")):
+        return None
     if ":" not in line and not _is_troubled(line) and " line " not in line:
         return None
     finding = _peel(line, index)
@@ -149,8 +135,9 @@ def _read_line(log: Log, index: int) -> Finding | None:
     if message.lower().rstrip(",;.") in _NO_ERRORS or (not finding.code and is_verdict(message)):
         return None
     lower = line.lower().replace("uncaught", "").replace("unexpected", "")
+    excused = lower.startswith("expected ") or any(excuse in lower for excuse in _EXCUSES)
     source_like = not finding.path and raw[0] in " \t" and line.endswith((",", ";", "{", "(", "["))
-    if source_like or any(excuse in lower for excuse in _EXCUSES):
+    if source_like or excused:
         return finding._replace(rank=Rank.MENTION, message=message)
     return finding._replace(message=message)
 

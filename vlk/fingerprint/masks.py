@@ -24,6 +24,7 @@ _NUMBER = pattern(
     r")(?![A-Za-z0-9])"
 )
 _TEMPORARY = pattern(r"\b(tmp|temp)[._-]?(?=[a-z]*[0-9A-Z_])\w{6,12}\b|\b(tmp)[a-z]{8}\b")
+_OBJECT = pattern(r"<(?:\w++\.|<locals>\.)++")
 _URL = pattern(r"\b[a-z]{2,12}://(?:[^\s/@']*+@)?([^\s/:?#']*+)(?::\d+)?([^\s?#')]*+)[^\s')]*+")
 # What follows these depends on the tool's version or on the code nearby.
 _HINTS = ("Did you mean", "did you mean", "Perhaps you", "(you may need", "(@INC", "(include_path", "(from versions")
@@ -32,7 +33,7 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
 # Messages that say what happened and not to what.
 _NAMELESS = (
     *("out of range", "out of bounds", "outside the bounds", "outofbounds", "by zero", "by 0", "divide", "nil pointer"),
-    *("null pointer", "null reference", "nil map", "nil value", "object reference not set", "recursion", "too deep"),
+    *("null pointer", "null reference", "nil value", "object reference not set", "recursion", "too deep"),
     *("stack overflow", "segmentation", "overflow", "empty list", "empty sequence", "values to unpack", "deadlock"),
     *("on a 'none' value", "'nonetype' object is not", "arithmetic", "no value present", "not_found", "domain error"),
 )
@@ -45,6 +46,8 @@ def subject_of(message: str) -> str:
         text = text.partition(hint)[0].rstrip("( ") or text
     if "://" in text:
         text = _URL.sub(lambda url: _address(url[1], url[2]).replace("/", "\x00"), text)
+    if " object at " in text:
+        text = _OBJECT.sub("<", text)
     digits = has_digit(text)
     if digits and ("." in text or " line" in text.lower() or "position" in text):
         text = _PLACE.sub("", text)

@@ -6,7 +6,7 @@ from vlk.fingerprint.identity import by_kind, diagnostic_key, failure_of
 from vlk.fingerprint.log import Log, clean
 from vlk.fingerprint.masks import base_name, subject_of
 from vlk.fingerprint.pipelines import pipelines_of
-from vlk.fingerprint.programs import Effect
+from vlk.fingerprint.programs import Effect, names
 from vlk.fingerprint.search import Found, bad_verdict, builds_and_tests, search
 from vlk.fingerprint.tally import Tally
 from vlk.fingerprint.verdicts import says_success, says_waiting
@@ -16,29 +16,7 @@ from vlk.text.digest import digest
 __all__ = ["by_kind", "diagnostic_key", "fingerprint_anything", "read"]
 
 # For these an exit code of 1 is an answer.
-_QUESTIONS = frozenset(
-    [
-        "grep",
-        "egrep",
-        "fgrep",
-        "rg",
-        "ag",
-        "diff",
-        "cmp",
-        "test",
-        "[",
-        "[[",
-        "which",
-        "type",
-        "command",
-        "pgrep",
-        "pkill",
-        "pidof",
-        "lsof",
-        "false",
-        "findstr",
-    ]
-)
+_QUESTIONS = names("grep egrep fgrep rg ag diff cmp test [ [[ which type command pgrep pkill pidof lsof false findstr")
 _STOPPED_CODES = (124, 130, 137, 141, 143, -1, -2, -9, -13, -15)
 _SIGNALS = {132: "SIGILL", 134: "SIGABRT", 135: "SIGBUS", 136: "SIGFPE", 139: "SIGSEGV", -6: "SIGABRT", -11: "SIGSEGV"}
 _STOPPED = ("keyboardinterrupt", "\n^c", "\nkilled\n", "\nterminated\n", "command timed out", "interrupted by user")
@@ -95,9 +73,9 @@ def _single(found: Diagnostic | None, complete: bool, otherwise: str) -> Reading
 
 def _read_look(step: Step, log: Log) -> Reading:
     """Only the reader's own complaints count; the rest is the text that it was asked to show."""
-    names = (*programs(step.command), *_SHELLS)
-    own = [line for line in log.lines if ": " in line and base_name(line.partition(": ")[0]) in names]
-    if "git" in names or "rg" in names:
+    speakers = (*programs(step.command), *_SHELLS)
+    own = [line for line in log.lines if ": " in line and base_name(line.partition(": ")[0]) in speakers]
+    if "git" in speakers:
         own += [line for line in log.lines[:1] if line.startswith(("fatal: ", "error: "))]
     shown = sum(1 for line in log.lines if line) - len(own)
     if not step.exit_code and shown:  # without the exit code's word, only a complaint about this command counts

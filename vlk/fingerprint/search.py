@@ -25,7 +25,7 @@ _BUILDS: _Finders = (
 )
 _TESTS: _Finders = (
     ("python_tests.pytest", ("FAILED", "ERROR", "\nE  ", "___\n")),
-    ("python_tests.unittest", ("FAIL: ", "ERROR: ", "... FAIL", "... ERROR")),
+    ("python_tests.unittest", ("FAIL: ", "ERROR: ", "... FAIL", "... ERROR", "FAILED (")),
     ("rust.tests", ("FAILED", " stdout ----", "FAIL [")),
     ("go.tests", ("--- FAIL: ",)),
     ("java.tests", ("<<< ", "[ERROR]   ", " FAILED", "Test::", "::test")),
@@ -48,11 +48,23 @@ _OTHERS: _Finders = (
     ("http.responses", ("HTTP/", "curl: (", "awaiting response", '"status', '"code"')),
     ("c.make", (": *** ",)),
 )
-_SHELL: _Finders = (("shell.commands", ("not found", "not recognized", ": No such file", "denied", " a directory")),)
+_SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "fault", "e: ")
 _WORRYING = (
     *("not", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
-    *("illegal", "missing", "attempt to", "unrecognized", "timed out", "unbound", "must", "requires", "bad ", "wrong"),
+    *(
+        "illegal",
+        "missing",
+        "no module",
+        "attempt to",
+        "unrecognized",
+        "timed out",
+        "unbound",
+        "must",
+        "requires",
+        "bad ",
+        "wrong",
+    ),
 )
 
 

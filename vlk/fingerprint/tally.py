@@ -6,6 +6,7 @@ _FAILED = frozenset(("failed", "failing", "failure", "failures", "fail", "error"
 _PASSED = frozenset(("passed", "passing", "pass", "successes", "successful", "succeeded"))
 _RAN = frozenset(("test", "tests", "example", "examples", "runs", "run", "specs"))
 _NUMBERED = frozenset(("test", "case", "step", "check", "attempt", "job", "line", "status", "code", "http", "#"))
+_LEADS = frozenset((",", "-", "tests", "total", "info]", "error]"))
 _BETWEEN = frozenset(("previous", "test", "tests", "example", "examples"))
 _SEPARATORS = str.maketrans({":": ": ", "=": ": ", "|": " , ", ",": " , ", ";": " , ", "(": " , ", ")": " , "})
 _COUNTING = ("pass", "fail", "error", "ran ", "ok", "success")
@@ -69,7 +70,8 @@ def _counts(line: str) -> tuple[int | None, int | None, int]:
         following = [*words[index + 1 : index + 3], "", ""]
         is_column = before.endswith(":") and before[:-1].isdigit()
         if before.endswith(":") and before[:-1] in _FAILED | _PASSED | _RAN and following[0] not in _FAILED | _PASSED:
-            label = "" if words[max(index - 2, 0)] == "expected" or before == "error:" else before[:-1]
+            lead = words[index - 2] if index > 1 else ","  # "GET /a failed: 429" counts nothing
+            label = before[:-1] if before != "error:" and (lead in _LEADS or lead.isdigit()) else ""
         elif len(words) == 2 and before in ("pass", "fail") and line.startswith(("#", "ℹ")):
             label = before
         elif following[0] in _BETWEEN and before not in _NUMBERED and following[1] in _FAILED | _PASSED:

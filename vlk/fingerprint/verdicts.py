@@ -1,181 +1,35 @@
 """Lines that say how a run ended and not why: wrappers' last words, summaries, success and waiting."""
 
 from vlk.fingerprint.log import Log
+from vlk.fingerprint.programs import names
 
 _BLANKS = str.maketrans(dict.fromkeys("0123456789:;,.!?()[]{}<>=*#-–—_|/\\'\"`%✖✗×❌⚠", " "))
-_BAD = frozenset(
-    [
-        "fail",
-        "failed",
-        "failing",
-        "fails",
-        "failure",
-        "failures",
-        "error",
-        "errors",
-        "aborted",
-        "aborting",
-        "halted",
-        "err",
-        "fatal",
-    ]
-)
-_EMPTY_WORDS = _BAD | frozenset(
-    [
-        "a",
-        "above",
-        "after",
-        "all",
-        "an",
-        "and",
-        "are",
-        "at",
-        "be",
-        "been",
-        "build",
-        "builds",
-        "built",
-        "but",
-        "check",
-        "checks",
-        "checked",
-        "code",
-        "command",
-        "compilation",
-        "compile",
-        "compiler",
-        "complete",
-        "completed",
-        "configuration",
-        "configuring",
-        "could",
-        "details",
-        "detected",
-        "did",
-        "due",
-        "during",
-        "encountered",
-        "example",
-        "examples",
-        "execution",
-        "exit",
-        "exited",
-        "exiting",
-        "file",
-        "files",
-        "finished",
-        "for",
-        "found",
-        "from",
-        "generated",
-        "had",
-        "has",
-        "have",
-        "in",
-        "incomplete",
-        "info",
-        "inspected",
-        "is",
-        "issue",
-        "issues",
-        "job",
-        "last",
-        "linting",
-        "log",
-        "m",
-        "making",
-        "more",
-        "most",
-        "ms",
-        "no",
-        "not",
-        "occurred",
-        "of",
-        "offense",
-        "offenses",
-        "on",
-        "one",
-        "or",
-        "out",
-        "output",
-        "passed",
-        "previous",
-        "problem",
-        "problems",
-        "process",
-        "recent",
-        "result",
-        "run",
-        "running",
-        "runs",
-        "s",
-        "script",
-        "sec",
-        "seconds",
-        "see",
-        "skipped",
-        "some",
-        "stack",
-        "status",
-        "step",
-        "stopped",
-        "subcommand",
-        "suite",
-        "suites",
-        "summary",
-        "task",
-        "terminated",
-        "test",
-        "tests",
-        "the",
-        "there",
-        "time",
-        "to",
-        "total",
-        "trace",
-        "traceback",
-        "unhandled",
-        "exception",
-        "call",
-        "backtrace",
-        "stacktrace",
-        "warning",
-        "warnings",
-        "was",
-        "were",
-        "with",
-        "assertions",
-        "following",
-    ]
+_BAD = names("fail failed failing fails failure failures error errors aborted aborting halted err fatal")
+_EMPTY_WORDS = _BAD | names(
+    "a above after all an and are at be been build builds built but check checks checked code command compilation "
+    "compile compiler complete completed configuration configuring could details detected did due during "
+    "encountered example examples execution exit exited exiting file files finished for found from generated had "
+    "has have in incomplete info inspected is issue issues job last linting log m making more most ms no not "
+    "occurred of offense offenses on one or out output passed previous problem problems process recent result run "
+    "running runs s script sec seconds see skipped some stack status step stopped subcommand suite suites summary "
+    "task terminated test tests the there time to total trace traceback unhandled exception call backtrace "
+    "stacktrace warning warnings was were with assertions following"
 )
 _WRAPPERS = (
     *("npm error", "npm err!", "error command failed", "elifecycle", "err_pnpm_recursive", "rake aborted", "collect2"),
     *("ninja: build stopped", "error: could not compile", "error: test failed, to rerun", "error: recipe", "fail\t"),
     *("execution failed for task", "failure: build failed", "error: script ", "task: failed to run", "error: target"),
     *("execution of ", "begin failed", "== compilation error in", "error: failed to push some", "automatic merge f"),
+    *("error conda.cli.main_run", "cmake error: cmake_", "error: failed to solve: process"),
 )
-_ENDINGS = ("exit code", "exit status", "with status", "with code", "non-zero", "nonzero", "error code", "exited with")
+_ENDINGS = ("exit code", "exit status", "with status", "with code", "non-zero", "exited with", "fail code")
 _TRACES = ("stack traceback:", "while executing", "execution halted", "stack trace:")
 _ASIDES = (
     *("real\t", "user\t", "sys\t", "> ", "$ ", "+ ", "at ", "from ", "note:", "hint:", "help:", "for more inf", "try "),
     *("see ", "run ", "info ", "usage:", "use ", "npm notice", "npm warn", "done in ", "(see ", "total time", "time:"),
     *("https://", "did you mean", "finished in", "warning", "warn ", "[warn", "[info", "debug ", "[debug", "-- "),
 )
-_SUCCESS = frozenset(
-    [
-        "success",
-        "successful",
-        "successfully",
-        "succeeded",
-        "passed",
-        "finished",
-        "done",
-        "ok",
-        "complete",
-        "completed",
-        "built",
-    ]
-)
+_SUCCESS = names("success successful successfully succeeded passed finished done ok complete completed built")
 _WAITING = (
     *(" pending ", " in progress ", " queued ", " waiting ", " still running ", " not ready ", " not yet "),
     *(" containercreating ", " provisioning ", " activating ", " status running ", " state running ", " inprogress "),
@@ -191,7 +45,7 @@ def is_verdict(line: str) -> bool:
     lower = line.lower().strip()
     if lower.startswith(_WRAPPERS) or lower in _TRACES or _is_makes(lower):
         return True
-    if any(ending in lower for ending in _ENDINGS):
+    if _exit_code_in(lower) is not None:
         return True
     return all(word in _EMPTY_WORDS for word in words_of(lower))
 
@@ -201,11 +55,8 @@ def says_failed(line: str) -> bool:
     lower = line.lower().strip()
     if _is_makes(lower):
         return "***" in lower
-    for ending in _ENDINGS:
-        if ending in lower:
-            numbers = [word for word in lower.partition(ending)[2].replace(":", " ").split()[:2] if word[0].isdigit()]
-            if numbers:
-                return not numbers[0].startswith("0") and "expected" not in lower
+    if (code := _exit_code_in(lower)) is not None:
+        return code > 0 and "expected" not in lower
     if lower.startswith(_WRAPPERS) or lower in _TRACES:
         return not lower.startswith("execution of ") or "aborted" in lower
     words = words_of(lower)
@@ -234,6 +85,15 @@ def says_waiting(log: Log) -> bool:
 
 def _last_lines(log: Log, count: int) -> list[str]:
     return [line for line in log.lines[-40:] if line and not line.startswith(("real\t", "user\t", "sys\t"))][-count:]
+
+
+def _exit_code_in(lower: str) -> int | None:
+    for ending in _ENDINGS:
+        for word in lower.partition(ending)[2].replace(":", " ").split()[:2]:
+            digits = word.strip("().,`'")
+            if digits.isascii() and digits.isdigit() and len(digits) < 4 and int(digits) < 256:
+                return int(digits)
+    return None
 
 
 def _is_makes(lower: str) -> bool:

@@ -51,6 +51,12 @@ def unittest(log: Log) -> Iterator[Diagnostic]:
         for _, line in log.holding(") ... FAIL", ") ... ERROR"):
             if line.endswith(("FAIL", "ERROR")) and line.partition(" (")[0].isidentifier():
                 yield failed_test(line.partition(" ")[0], line, "unittest")
+    if (
+        not heads and log.has("\nFAILED (") and not log.has(") ... ")
+    ):  # the heading is cut off, but a frame names the test
+        for index, line in list(log.holding(", in test"))[-1:]:
+            error = _last_exception(log.lines[index:])
+            yield failed_test(line.rpartition(" ")[2], error or line, "unittest", raised=exception_name(error))
 
 
 def _failed(name: str, head: str, error: str, path: str) -> Diagnostic:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from vlk.fingerprint.diagnostics import build_error, diagnostic
 from vlk.fingerprint.log import Log
+from vlk.fingerprint.masks import base_name
 from vlk.model import Diagnostic, Nature, Stage
 from vlk.text.lazy import pattern
 
-_MYPY = pattern(r"(\S+\.pyi?)(?::\d+)*: error: (.*)")
+_MYPY = pattern(r"(\S+\.pyi?)(?::\d+)+: error: (.*)")
 _LINT = pattern(
-    r"(?:(\S+\.(?:pyi?|ipynb)):\d+:\d+: |(\d+:\d+ +))?([A-Z]{1,5}\d{3,4}|invalid-syntax):? (?:\[\*\] )?(.+)"
+    r"(?:(\S+\.(?:pyi?|ipynb)):\d+:\d+: |(\d+:\d+ +))?((?![CRW]\d{4})[A-Z]{1,5}\d{3,4}|invalid-syntax):? (?:\[\*\] )?(.+)"
 )
 _REQUIREMENT = pattern(
     r"ERROR: (?:No matching distribution found for|Could not find a version that .*? requirement) ([\w.-]+)"
@@ -34,15 +35,17 @@ def lint(log: Log) -> Iterator[Diagnostic]:
         below = next(iter(log.after(index, 1)), "")
         if not path and below.startswith("--> "):
             path = below[4:].partition(":")[0]
+        if code == "E999":  # the parser's words shift with each attempt at mending one file
+            message = f"syntax error in {base_name(path)}"
         if path or grouped:
             yield build_error(f"lint:{code}", message, line, "Python linter", path)
 
 
 def pip(log: Log) -> Iterator[Diagnostic]:
-    for _, line in log.holding("ERROR: "):
-        if missing := _REQUIREMENT.match(line):
-            name = missing[1].lower().replace("_", "-")
-            yield diagnostic("pip:no-distribution", name, line, "pip", Nature.SETUP, Stage.START, subject=name)
+    missing = {match[1]: line for _, line in log.holding("ERROR: ") if (match := _REQUIREMENT.match(line))}
+    for requirement, line in missing.items():
+        name = requirement.lower().replace("_", "-")
+        yield diagnostic("pip:no-distribution", name, line, "pip", Nature.SETUP, Stage.START, subject=name)
 
 
 def _wrapped(below: list[str]) -> list[str]:

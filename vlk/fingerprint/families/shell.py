@@ -28,7 +28,7 @@ def commands(log: Log) -> Iterator[Diagnostic]:
         if missing := _NOT_FOUND.match(line):
             name = base_name(missing[missing.lastindex or 0])
             yield diagnostic("shell:not-found", "command not found", line, "missing command", subject=name)
-    for _, line in log.holding(": No such file or directory", ": Permission denied", " a directory"):
+    for _, line in log.holding("No such file or directory", ": Permission denied", " a directory"):
         trouble = _FILE.match(line)
         if not trouble or trouble[1].lower() in ("warning", "warn", "note"):
             continue
