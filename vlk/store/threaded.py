@@ -42,7 +42,15 @@ class ThreadedDatabase(Database):
         assert self._connection is not None
         # aiosqlite's own queue, so that the rollback after a cancellation runs behind the work, not amid it.
         enqueue: Any = self._connection._execute
-        result: T = await enqueue(lambda: run_now(work(self._on_thread, *arguments)))
+
+        def run() -> T:
+            self._on_thread._wait = self._wait  # one connection, so one busy timeout
+            try:
+                return run_now(work(self._on_thread, *arguments))
+            finally:
+                self._wait = self._on_thread._wait
+
+        result: T = await enqueue(run)
         return result
 
     async def offload(self, work: Callable[..., T], *arguments: Any) -> T:
