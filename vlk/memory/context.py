@@ -39,7 +39,7 @@ async def _page(
         standings = [entry for entry in await live.visible(db, scope, now) if entry.state in states]
         if not standings:
             return "", []
-        opponents = {}
+        opponents: dict[int, tuple[int, int]] = {}
         for found in await contradictions.unresolved(db, scope.project):
             if found.between == "lessons":
                 opponents |= {found.first: (found.id, found.second), found.second: (found.id, found.first)}

@@ -49,8 +49,12 @@ async def record_state(
 
 
 async def _commit(engine: Engine, scope: Scope, seen: Observation) -> Recorded:
-    async with engine.db.write():
-        return await apply(engine, scope, seen, engine.clock())
+    async def write(db: Database) -> Recorded:
+        async with db.write():
+            return await apply(engine._replace(db=db), scope, seen, engine.clock())
+
+    async with engine.db.outside() as db:
+        return await db.together(write)
 
 
 async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> Recorded:

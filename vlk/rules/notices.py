@@ -18,7 +18,7 @@ _USUAL_ADVICE = "Do not retry the same way. Find the cause first, or ask the use
 _ADVICE = {
     Nature.EDIT: "Reread the file, then edit from its current text.",
     Nature.TRANSIENT: "This may pass. Check the service and your access to it, or wait and retry later.",
-    Nature.SETUP: "Something is missing or out of reach. Check the name, the path and what is installed, or ask the user.",
+    Nature.SETUP: "Something is missing. Check the name, the path and what is installed, or ask the user.",
     Nature.TEST: "Do not retry the same way. Read the test and find the cause first, or ask the user.",
 }
 

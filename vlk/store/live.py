@@ -33,7 +33,8 @@ async def visible(db: Database, scope: Scope, now: float) -> list[Standing]:
         f"""{SELECT_STANDING}
             WHERE t.id IN ({" UNION ".join(newest)} UNION SELECT timeline_id FROM memory_metadata WHERE pinned = 1)
               AND +t.temporal_state IN ('PRESENT', 'FUTURE') AND +t.project IN (:project, '')
-              AND (m.pinned OR (ifnull(t.expires_at > :now, 1) AND (t.temporal_state = 'FUTURE' OR m.last_seen > :stale)))""",
+              AND (m.pinned
+                   OR (ifnull(t.expires_at > :now, 1) AND (t.temporal_state = 'FUTURE' OR m.last_seen > :stale)))""",
         {**scope._asdict(), "now": now, "stale": now - STALE_AFTER, "most": _MOST_SEEN},
     )
     return [Standing._make(row) for row in rows]
@@ -103,7 +104,8 @@ async def outdated_lessons(db: Database, project: str) -> list[tuple[int, float]
     """Each lesson whose failures were all resolved after it was written, and when the last of them was."""
     rows = await db.all(
         f"""SELECT t.id, max(e.resolved_at) FROM agent_timeline t INDEXED BY timeline_lessons
-            CROSS JOIN entry_evidence x ON x.timeline_id = t.id CROSS JOIN memory_metadata e ON e.timeline_id = x.evidence_id
+            CROSS JOIN entry_evidence x ON x.timeline_id = t.id
+            CROSS JOIN memory_metadata e ON e.timeline_id = x.evidence_id
             JOIN memory_metadata m ON m.timeline_id = t.id
             WHERE {LIVE_LESSON} AND t.project = ? AND t.supersedes IS NULL AND NOT m.pinned
             GROUP BY t.id HAVING count(e.resolved_at) = count(*) AND max(e.resolved_at) > m.first_seen""",
@@ -124,8 +126,9 @@ async def as_draft(db: Database, lesson: int) -> entries.Draft:
 
 async def latest_revision(db: Database, entry: int) -> int:
     latest: int = await db.value(
-        """WITH RECURSIVE later(id) AS (SELECT ? UNION SELECT t.id FROM agent_timeline t JOIN later ON t.supersedes = later.id
-                                        WHERE t.role = 'lesson')
+        """WITH RECURSIVE later(id) AS (
+               SELECT ?
+               UNION SELECT t.id FROM agent_timeline t JOIN later ON t.supersedes = later.id WHERE t.role = 'lesson')
            SELECT max(id) FROM later""",
         (entry,),
     )

@@ -138,7 +138,8 @@ async def prune(db: Database, now: float, most: int) -> int:
     # Changes outlast the streaks that point into them, so that no fix is made from half of its story.
     for statement in (
         "DELETE FROM streaks WHERE rowid IN (SELECT rowid FROM streaks WHERE last_seen < :cutoff LIMIT :most)",
-        "DELETE FROM changes WHERE id IN (SELECT id FROM changes ORDER BY id LIMIT :most) AND made_at < :cutoff - 86400",
+        """DELETE FROM changes WHERE id IN (SELECT id FROM changes ORDER BY id LIMIT :most)
+           AND made_at < :cutoff - 86400""",
         """DELETE FROM calls WHERE (session_id, id) IN (
                SELECT session_id, id FROM calls WHERE seen_at < :cutoff LIMIT :most)""",
     ):

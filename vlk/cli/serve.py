@@ -1,0 +1,68 @@
+"""`serve` and `consolidate`."""
+
+import gc
+
+import click
+
+from vlk.cli.common import json_option, opened, print_json, with_settings
+from vlk.model import VlkError
+from vlk.settings import Settings
+from vlk.store.locate import locate
+from vlk.store.plain import run_now
+
+_budget_option = click.option("--token-budget", metavar="N", help="Tokens of live context in a session.")
+_size_option = click.option("--max-db-mb", metavar="MB", help="Purge the oldest of PAST above this size.")
+
+
+@click.command()
+@click.option("--allow-ingest", is_flag=True, default=None, help="Offer the memory_store tool.")
+@click.option("--project", metavar="NAME", help="Use this project, whatever the folder.")
+@click.option("--loop-threshold", metavar="N", help="The occurrence that makes a loop.")
+@click.option("--loop-match", metavar="subject|kind", help="What makes two failures the same.")
+@_budget_option
+@_size_option
+@click.option("--consolidation-interval", metavar="SECONDS", help="The time between cycles.")
+@click.option("--log-level", metavar="LEVEL", help="debug, info, warning or error.")
+@with_settings
+def serve(settings: Settings) -> None:
+    """Serve MCP on stdio. This is what runs when no command is named.
+
+    \b
+    Example:
+      vlk-core serve --allow-ingest --database ~/notes/vlk.db
+    """
+    location, _ = locate(settings)
+    gc.disable()  # the SDK's import makes many objects and no garbage
+    from vlk.server.app import log_to_stderr
+    from vlk.server.stdio import serve_stdio
+
+    gc.freeze()
+    gc.enable()
+    log_to_stderr(settings.log_level)
+    serve_stdio(location, settings)
+
+
+@click.command()
+@_budget_option
+@_size_option
+@json_option
+@with_settings
+def consolidate(settings: Settings, as_json: bool) -> None:
+    """Run one consolidation cycle to its end.
+
+    A running server does this every 30 seconds.
+
+    \b
+    Example:
+      vlk-core consolidate --max-db-mb 100
+    """
+    from vlk.memory.consolidate import consolidate as run_cycle
+
+    with opened(settings, create=True) as engine:
+        cycle = run_now(run_cycle(engine))
+    if cycle.error:
+        raise VlkError(cycle.error)
+    if as_json:
+        print_json({"seconds": round(cycle.seconds, 3), "did": cycle.did})
+    else:
+        click.echo(f"Consolidated in {cycle.seconds:.2f} s: {cycle.summary()}.")

@@ -1,0 +1,166 @@
+"""The consolidation cycle: scan, evaluate, budget, archive, forget. It works in small transactions."""
+
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
+from vlk.memory import anchors, forget, purge, spool
+from vlk.memory.capture import end_idle_sessions
+from vlk.memory.connectivity import update_graph
+from vlk.memory.engine import Engine
+from vlk.memory.search import index_pending
+from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
+from vlk.rules import importance, notices
+from vlk.rules.transitions import Reason
+from vlk.store import ageing, entries, facts, live, meta, streaks
+from vlk.store.database import Database
+from vlk.text.redact import redact
+
+_LAST_CYCLE = "last cycle"
+_BATCH = 500
+
+
+class Cycle(NamedTuple):
+    """What one cycle did."""
+
+    finished_at: float
+    seconds: float
+    did: dict[str, int]
+    error: str = ""
+    resume_after: int = 0  # where the next cycle's look at PAST goes on
+
+    def summary(self) -> str:
+        return ", ".join(f"{count:,} {what}" for what, count in self.did.items()) or "nothing was due"
+
+
+async def consolidate(engine: Engine, resume_after: int | None = None) -> Cycle:
+    """Run one cycle. A stage that fails is reported, and the others still run.
+
+    With `resume_after` it looks at a bounded stretch of PAST, so that a server's cycle costs the same at any size.
+    """
+    started, did, error = time.monotonic(), {}, ""
+    sweep = purge.Sweep(resume_after or 0, whole=resume_after is None)
+    stages: dict[str, Callable[[Engine], Awaitable[int]]] = {
+        "spooled events taken in": spool.drain,
+        "loops found": _scan,
+        "idle sessions ended": end_idle_sessions,
+        "indexed": index_pending,
+        "graph updates": update_graph,
+        "evaluated": _evaluate,
+        "archived over budget": _keep_budget,
+        "archived as stale or expired": _archive,
+        "facts retired": _retire,
+        "purged with age": sweep.run,
+        "purged over the size cap": purge.keep_size,
+        "tombstones dropped": purge.drop_tombstones,
+        "pages freed": _tidy,
+    }
+    for name, stage in stages.items():
+        try:
+            if count := await stage(engine):
+                did[name] = count
+        except StoreError as fault:
+            error = str(fault)
+            break  # every later stage would wait for the same lock
+        except Exception as fault:
+            error = str(fault) if isinstance(fault, VlkError) else redact(f"{stage.__name__} failed: {fault!r}"[:300])
+    cycle = Cycle(engine.clock(), time.monotonic() - started, did, error, sweep.after)
+    try:
+        async with engine.db.write(patient=not error) as db:
+            await meta.put(db, _LAST_CYCLE, cycle)
+    except StoreError as fault:
+        cycle = cycle._replace(error=error or str(fault))
+    return cycle
+
+
+async def last_cycle(engine: Engine) -> Cycle | None:
+    """The last cycle that any process ran on this store."""
+    async with engine.db.outside() as db:
+        stored = await meta.get(db, _LAST_CYCLE)
+    return Cycle(*stored) if stored else None
+
+
+async def _scan(engine: Engine) -> int:
+    """Find loops among entries that came by import or adoption, which the loop rule has not seen."""
+    loops = 0
+    while True:
+        async with engine.db.outside() as db:
+            batch = await ageing.unscanned(db, 100)
+        if not batch:
+            return loops
+        logs = [entry for entry in batch if entry.present_log]
+        failures = {log: await engine.db.offload(_failure_in, log.raw_log, engine.settings.loop_match) for log in logs}
+        prints = {log: log.fingerprint or failure.fingerprint for log, failure in failures.items()}
+        async with engine.db.write() as db:
+            await ageing.mark_scanned(db, [(prints.get(entry), entry.id) for entry in batch])
+            for log, failure in failures.items():
+                loops += await _anchor_alike(engine, log, failure._replace(fingerprint=prints[log]))
+
+
+def _failure_in(log: str, match: str) -> Failure:
+    failure = read(Step("", log)).failure or fingerprint_anything(log)
+    return by_kind(failure) if match == "kind" else failure
+
+
+async def _anchor_alike(engine: Engine, log: ageing.Unscanned, failure: Failure) -> bool:
+    db, now = engine.db, engine.clock()
+    same, anchor = await ageing.alike(db, log, failure.fingerprint)
+    is_new = anchor is None and len(same) >= engine.settings.loop_threshold
+    if is_new:
+        text = notices.anchor(failure.diagnostics, len(same), (), None)
+        scope = Scope(log.project, log.session_id)
+        anchor = await anchors.raise_anchor(db, scope, failure.diagnostics, failure.fingerprint, text, len(same), now)
+    if anchor and same:
+        await anchors.archive(db, anchor, same, now)
+    return is_new
+
+
+async def _evaluate(engine: Engine) -> int:
+    async def batch(db: Database) -> int:
+        due = await ageing.unevaluated(db, _BATCH)
+        await ageing.save_importance(db, [(importance.importance(entry), entry.id) for entry in due])
+        return len(due)
+
+    return await purge.in_batches(engine, batch, _BATCH)
+
+
+async def _keep_budget(engine: Engine) -> int:
+    budget, archived = engine.settings.token_budget, 0
+    async with engine.db.outside() as db:
+        crowded = await live.over_budget(db, budget)
+    for project, session in crowded:
+        async with engine.db.outside() as db:
+            held = await live.of_session(db, project, session)
+        surplus = await engine.db.offload(importance.over_budget, held, budget, engine.clock())
+        archived += await _to_past(engine, surplus, Reason.OVER_BUDGET)
+    return archived
+
+
+async def _archive(engine: Engine) -> int:
+    async with engine.db.outside() as db:
+        stale, expired = await live.stale(db, engine.clock()), await live.expired(db, engine.clock())
+    return await _to_past(engine, stale, Reason.STALE) + await _to_past(engine, expired, Reason.EXPIRED)
+
+
+async def _to_past(engine: Engine, ids: list[int], reason: Reason) -> int:
+    moved = 0
+    for start in range(0, len(ids), _BATCH):
+        async with engine.db.write() as db:
+            moved += len(await entries.move(db, ids[start : start + _BATCH], State.PAST, reason, engine.clock()))
+        await engine.db.pause(purge.BREATH)
+    return moved
+
+
+async def _retire(engine: Engine) -> int:
+    async with engine.db.write() as db:
+        return await facts.retire(db, engine.clock() - importance.FACTS_RETIRE_AFTER)
+
+
+async def _tidy(engine: Engine) -> int:
+    await purge.in_batches(engine, lambda db: streaks.prune(db, engine.clock(), _BATCH), _BATCH)
+    await _evaluate(engine)  # what this cycle moved, so that the next one finds nothing to write
+    with suppress(StoreError):
+        await forget.scrub(engine)
+    return await purge.release_pages(engine)

@@ -1,0 +1,89 @@
+"""What a project has come to believe: its facts and lessons, each with its evidence and contradictions."""
+
+from typing import Any
+
+from vlk.memory import beliefs
+from vlk.memory.engine import Engine
+from vlk.model import Fact, Role, Scope
+from vlk.store import contradictions, entries, facts, live
+from vlk.store.contradictions import Contradiction
+from vlk.store.database import Database
+from vlk.text.quote import encodable
+from vlk.text.times import utc
+
+_EVIDENCE_SHOWN = 5
+_MAX_WORDS = 32
+
+Belief = dict[str, Any]
+
+
+async def known(engine: Engine, scope: Scope, query: str, limit: int, all_projects: bool = False) -> list[Belief]:
+    """Live facts, lessons and disputed claims that have a word of the query; the disputed come first.
+
+    The query `fact:ID` gives that one fact, even a superseded revision.
+    """
+    await beliefs.reconsolidate(engine, scope)
+    project = None if all_projects else scope.project
+    words = [word for part in encodable(query).lower().split()[:_MAX_WORDS] if (word := part.strip("\"'`,.?!()"))]
+    async with engine.db.read() as db:
+        if (number := query.strip().removeprefix("fact:")) != query.strip() and number.isdecimal() and len(number) < 18:
+            found = (await facts.get(db, [int(number)])).values()
+            return [await _fact(db, f) for f in found if project in (None, f.project) and f.status != "forgotten"]
+        disputes = await contradictions.unresolved(db, project)
+        held = [await _fact(db, fact) for fact in await facts.find(db, project, words, limit)]
+        others = await _lessons(db, scope, disputes, engine.clock())
+    others += [_claim(dispute) for dispute in disputes if dispute.between == "episodes"]
+    held += [belief for belief in others if not words or any(word in belief["statement"].lower() for word in words)]
+    return sorted(held, key=lambda belief: not belief["contradictions"])[:limit]
+
+
+async def _fact(db: Database, fact: Fact) -> Belief:
+    history = await contradictions.of_fact(db, fact.id)
+    belief = fact._asdict() | {
+        "changes": [{"path": path, "diff": text} if path else {"command": text} for path, text in fact.changes],
+        "created_at": utc(fact.created_at),
+        "evidence": [
+            each._asdict() | {"seen_at": utc(each.seen_at)}
+            for each in await facts.evidence(db, fact.id, _EVIDENCE_SHOWN)
+        ],
+        "contradictions": [_contradiction(each) for each in history if each.keep is None],
+    }
+    del belief["diagnostic"]
+    for each in history:
+        if each.second == fact.id and each.first == fact.supersedes:
+            belief["revised"] = {"contradiction_id": each.id, "because": each.reason}
+    return belief
+
+
+async def _lessons(db: Database, scope: Scope, disputes: list[Contradiction], now: float) -> list[Belief]:
+    ids = [entry.id for entry in await live.visible(db, scope, now) if entry.role == Role.LESSON]
+    return [
+        {
+            "type": "lesson",
+            "timeline_id": lesson.id,
+            "statement": lesson.learning_summary or "",
+            "created_at": lesson.created_at,
+            "evidence": [{"excerpt": lesson.raw_log[:300]}] if lesson.raw_log else [],
+            "contradictions": [
+                _contradiction(each)
+                for each in disputes
+                if each.between == "lessons" and lesson.id in (each.first, each.second)
+            ],
+        }
+        for lesson in sorted((await entries.get(db, ids)).values(), reverse=True)
+    ]
+
+
+def _claim(dispute: Contradiction) -> Belief:
+    statement = f"{dispute.first_text[:200]} / {dispute.second_text[:200]}"
+    return {"type": "claim", "statement": statement, "evidence": [], "contradictions": [_contradiction(dispute)]}
+
+
+def _contradiction(found: Contradiction) -> Belief:
+    key = "fact_id" if found.between == "facts" else "timeline_id"
+    return {
+        "contradiction_id": found.id,
+        "reason": found.reason,
+        "first": {key: found.first, "text": found.first_text[:300]},
+        "second": {key: found.second, "text": found.second_text[:300]},
+    }

@@ -1,0 +1,74 @@
+"""From a `tools/call` to its tool, and from whatever goes wrong to a clear error."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import mcp_types
+
+from vlk.memory import capture
+from vlk.memory.engine import Engine
+from vlk.memory.scope import scope_of
+from vlk.model import Scope, VlkError
+from vlk.server import memory_tools, vlk_tools
+from vlk.server.background import Background
+from vlk.server.tool import Call, as_json
+from vlk.text.quote import encodable, inline
+
+log = logging.getLogger("vlk")
+
+_TOOLS = {tool.name: tool for tool in (*vlk_tools.TOOLS, *memory_tools.TOOLS)}
+_HOOK_KEYS = ("_vlk_session", "_vlk_folder", "_vlk_host", "_vlk_agent")
+
+
+class Remote(NamedTuple):
+    """A client on another machine, whose folders mean nothing here."""
+
+    project: str
+    client: str
+
+
+def listing(engine: Engine) -> list[mcp_types.Tool]:
+    return [tool.listing() for tool in _TOOLS.values() if tool.name != "memory_store" or engine.settings.allow_ingest]
+
+
+async def dispatch(
+    engine: Engine, background: Background, request: mcp_types.CallToolRequestParams, remote: Remote | None
+) -> mcp_types.CallToolResult:
+    try:
+        text, failed = await _run(engine, background, request, remote), False
+    except VlkError as error:
+        text, failed = str(error), True
+    except Exception as error:
+        log.error("%s failed with %s", request.name, type(error).__name__, exc_info=log.isEnabledFor(logging.DEBUG))
+        text, failed = f"Vlk hit a fault of its own ({type(error).__name__}). Go on without this call.", True
+    return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=encodable(text))], is_error=failed)
+
+
+async def _run(
+    engine: Engine, background: Background, request: mcp_types.CallToolRequestParams, remote: Remote | None
+) -> str:
+    arguments = dict(request.arguments or {})
+    if arguments.get("_vlk_probe"):  # from `doctor`
+        await capture.probe(engine)
+        return as_json({"vlk_probe": "ok", "database": engine.db.location.path})
+    if (tool := _TOOLS.get(request.name)) is None:
+        raise VlkError(f"There is no tool {inline(request.name, 60)}. Use one of: {', '.join(_TOOLS)}.")
+    if tool.name == "memory_store" and not engine.settings.allow_ingest:
+        raise VlkError("memory_store is off. Start the server with --allow-ingest.")
+    from_hook = [value if isinstance(value := arguments.pop(key, ""), str) else "" for key in _HOOK_KEYS]
+    given = tool.parse(arguments)
+    scope = _scope(engine, given.session_id, from_hook, request.meta or {})
+    if remote:
+        scope = scope._replace(project=remote.project, worktree="")
+    return await tool.run(Call(engine, scope, background, remote.client if remote else ""), given)
+
+
+def _scope(engine: Engine, named: str, from_hook: list[str], meta: Mapping[str, Any]) -> Scope:
+    """The caller's session, else the host's, else the project's default."""
+    session, folder, host, agent = from_hook
+    if not session and isinstance(meta.get("sessionId"), str):
+        session, host = meta["sessionId"], "codex"
+    if named.strip() and named != session:
+        return scope_of(engine.settings, folder, named)
+    return scope_of(engine.settings, folder, session, (host or "other") if session else "", agent)

@@ -1,0 +1,131 @@
+"""What consolidation reads and writes: importance, entries that may be purged, and the size of the file."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from vlk.rules.importance import Standing
+from vlk.store.database import Database
+from vlk.store.entries import listed
+from vlk.store.live import SELECT_STANDING
+
+# Pins, stored episodes and a live fact's evidence are protected. So are live lessons, which are never in PAST.
+_UNPROTECTED = """
+    t.temporal_state = 'PAST' AND t.role <> 'episode' AND NOT m.pinned AND NOT EXISTS (
+        SELECT 1 FROM fact_evidence e JOIN semantic_facts f ON f.id = e.fact_id
+        WHERE e.timeline_id = t.id AND f.status = 'live')"""
+
+
+class Unscanned(NamedTuple):
+    id: int
+    project: str
+    session_id: str
+    present_log: bool
+    raw_log: str
+    fingerprint: str | None
+
+
+async def unevaluated(db: Database, most: int) -> list[Standing]:
+    rows = await db.all(
+        f"{SELECT_STANDING} WHERE t.id IN (SELECT timeline_id FROM memory_metadata WHERE evaluated = 0 LIMIT ?)",
+        (most,),
+    )
+    return [Standing._make(row) for row in rows]
+
+
+async def save_importance(db: Database, rows: Iterable[tuple[float, int]]) -> None:
+    await db.many("UPDATE memory_metadata SET importance = ?, evaluated = 1 WHERE timeline_id = ?", rows)
+
+
+async def unscanned(db: Database, most: int) -> list[Unscanned]:
+    rows = await db.all(
+        """SELECT id, project, session_id, present, iif(present, raw_log, ''), fingerprint FROM (
+               SELECT t.*, c.raw_log, role = 'log' AND temporal_state = 'PRESENT' AS present
+               FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id WHERE scanned = 0 LIMIT ?)""",
+        (most,),
+    )
+    return [Unscanned._make(row) for row in rows]
+
+
+async def mark_scanned(db: Database, rows: Iterable[tuple[str | None, int]]) -> None:
+    """Each row is a fingerprint, or None to keep the entry's own, and an id."""
+    await db.many(
+        "UPDATE agent_timeline SET scanned = 1, "
+        "fingerprint = iif(temporal_state = 'PURGED', NULL, ifnull(?, fingerprint)) WHERE id = ?",
+        rows,
+    )
+
+
+async def alike(db: Database, entry: Unscanned, fingerprint: str) -> tuple[list[int], int | None]:
+    """The session's unresolved PRESENT logs with this fingerprint, and its live anchor for them."""
+    rows = await db.all(
+        """SELECT t.id, t.role FROM agent_timeline t JOIN memory_metadata m ON m.timeline_id = t.id
+           WHERE t.project = ? AND t.fingerprint = ? AND +t.session_id = ? AND m.resolved_at IS NULL
+             AND (t.role, t.temporal_state) IN (VALUES ('log', 'PRESENT'), ('anchor', 'FUTURE'))""",
+        (entry.project, fingerprint, entry.session_id),
+    )
+    return [row[0] for row in rows if row[1] == "log"], next((row[0] for row in rows if row[1] == "anchor"), None)
+
+
+async def past_window(db: Database, after: int, most: int, unused_since: float) -> tuple[list[Standing], int]:
+    """Look at the next PAST entries. Returns the old, unprotected ones, and the place to go on from (0 at the end)."""
+    window = """SELECT id FROM agent_timeline INDEXED BY timeline_ageing
+                WHERE temporal_state = 'PAST' AND role <> 'episode' AND id > :after LIMIT :most"""
+    values = {"after": after, "most": most, "since": unused_since}
+    last = await db.value(f"SELECT iif(count(*) = :most, max(id), 0) FROM ({window})", values)
+    rows = await db.all(
+        f"{SELECT_STANDING} WHERE t.id IN ({window}) AND m.last_seen <= :since AND {_UNPROTECTED}", values
+    )
+    return [Standing._make(row) for row in rows], last
+
+
+async def unprotected(db: Database, ids: Iterable[int]) -> list[int]:
+    rows = await db.all(
+        f"{SELECT_STANDING} WHERE t.id IN (SELECT value FROM json_each(?)) AND {_UNPROTECTED}", (listed(ids),)
+    )
+    return [row[0] for row in rows]
+
+
+async def oldest(db: Database, after: int, most: int) -> list[tuple[int, int]]:
+    """The oldest unprotected PAST entries, each with the bytes of its text."""
+    rows = await db.all(
+        f"""SELECT t.id, length(CAST(c.raw_log AS BLOB)) + length(ifnull(c.tool_payload, ''))
+            FROM agent_timeline t INDEXED BY timeline_ageing CROSS JOIN memory_metadata m ON m.timeline_id = t.id
+            CROSS JOIN memory_contents c ON c.id = t.content_id WHERE t.id > ? AND {_UNPROTECTED} LIMIT ?""",
+        (after, most),
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
+async def drop_tombstones(db: Database, before: float, most: int) -> int:
+    """Delete automatic tombstones with their log rows. Those of `forget` stay for ever."""
+    rows = await db.all(
+        """DELETE FROM agent_timeline WHERE id IN (
+               SELECT id FROM agent_timeline INDEXED BY timeline_tombstones
+               WHERE temporal_state = 'PURGED' AND reason <> 'forgotten' AND moved_at <= ? LIMIT ?)
+           RETURNING content_id""",
+        (before, most),
+    )
+    await db.many(
+        "DELETE FROM memory_contents WHERE id = ? AND NOT EXISTS (SELECT 1 FROM agent_timeline WHERE content_id = ?)",
+        [(row[0], row[0]) for row in rows],
+    )
+    return len(rows)
+
+
+async def bytes_used(db: Database) -> int:
+    used: int = await db.value(
+        "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    )
+    return used
+
+
+async def release_pages(db: Database, most: int) -> int:
+    """Give free pages back to the disk, and return how many."""
+    before: int = await db.value("PRAGMA freelist_count")
+    # Python steps a statement without result columns only once, and each step frees one page.
+    await db.many("PRAGMA incremental_vacuum(1)", [()] * min(before, most))
+    return before - int(await db.value("PRAGMA freelist_count"))
+
+
+async def checkpoint(db: Database) -> None:
+    await db.all("PRAGMA wal_checkpoint(PASSIVE)")
