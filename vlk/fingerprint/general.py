@@ -6,6 +6,7 @@ the less plain ones are a failure at all.
 """
 
 from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from vlk.fingerprint.diagnostics import crash, diagnostic
@@ -33,57 +34,46 @@ class Finding(NamedTuple):
     code: str = ""
     path: str = ""
     labelled: bool = False
+    troubled: bool = False  # its words alone suggest an error
 
 
 _DECORATION = " \t│╷╵|*!✖✗×✘❌⨯🚨⛔\ufe0f╰─▶┌"
 _PLACE = pattern(
-    r"(?:((?:[A-Za-z]:)?[^\s:()\[]++)(?::\d++(?:[:.-]\d++)*+|:?\(\d++(?:[,:] ?\d++)*+\)(?:-\([\d,]+\))?|: line \d+)"
+    r"(?:(?:\w{2,}+:(?=[^\s\d]))?(<[^>]++>|(?:[A-Za-z]:)?[^\s:()\[]++)"
+    r"(?::\d++(?:[:.-]\d++)*+|:?\(\d++(?:[,:] ?\d++)*+\)(?:-\([\d,]+\))?|: ?line \d+)"
     r"(?::in [`'][^']*+')?(?: ?:| -)?|\d+:\d+:?|\^[-^]*+)(?: ++|$)"
 )
 _PROGRAM = pattern(r"(?:[A-Za-z]:)?[\w./\\+@-]{1,120}(?:\[\d+\]| \([\w ]+\))?: +|\[[^\]]{1,40}\]:? +")
 _LABEL = pattern(
-    r"(?i:(?:[\w+.-]{1,16} ){0,2}?(?:error|fatal|panic|exception|failure|failed|fail|critical|abort(?:ed)?|err))"
-    r"(?: ?\[([^\]]{1,60})\]| ?\(([^)]{1,60})\)| ([A-Z]{0,6}-?\d{1,6})| (?:in|at|on|near) .{1,200}?)? ?(?:[:!](?: +|$)|\. (?=[A-Z]\w+\.))"
-    r"|E: |(SC\d+) \(error\): |\[(?i:error|fatal)\]:? *|(?:error|FATAL)  +"
+    r"(?i:(?:[\w+.-]{1,16}+ ){0,2}?(?:error|fatal|panic|exception|failure|failed|fail|critical|abort(?:ed)?|err))"
+    r"(?: ?\[([^\]]{1,60})\]| ?\(([^)]{1,60})\)| ([A-Z]{0,6}-?\d{1,6})| (?:in|at|on|near) .{1,200}?)?"
+    r" ?(?:[:!](?: +|$)|\. (?=[A-Z]\w+\.))"
+    r"|[Ee]: |(SC\d+) \(error\): |\[(?i:error|fatal)\]:? *|(?:error|FATAL)(?:  +| • )"
 )
 _EXCEPTION = pattern(
     r"(?:Uncaught |Unhandled )?\(?(?:\w++(?:\.|::|\\))*+([A-Z]\w*?(?:Error|Exception)|Error|Exception)(?:\) | ?: |:$)"
 )
-_TRAILING_CLASS = pattern(r" \(((?:[A-Z]\w*+::)*+[A-Z]\w++)\)$")
+_TRAILING_CLASS = pattern(r" [(\[]((?:[A-Z]\w*+::)++[A-Z]\w++|[A-Z]\w*?(?:Error|Exception|Defect))[)\]]$")
 _LEVEL = pattern(
-    r"(?:[\w.:\[\]-]{1,40} +(?:- )?){0,3}?(?:ERROR|FATAL|CRITICAL|SEVERE|FAIL|FAILED)\b[: -]*|E\d{4} [\d:. ]+\S+\] |error "
-    r"|.*?(?:level=\"?(?:error|fatal)|\"level\": ?\"(?:error|fatal|ERROR)\").*?\"?(?:msg|message)\"?[=:] ?|\{ ?\"errors?\": ?(?=\"\w|\[?\{\")"
+    r"(?:[\w.:\[\]-]{1,40}+ +(?:- )?){0,3}?(?:ERROR|FATAL|CRITICAL|SEVERE|FAIL|FAILED)\b[: -]*"
+    r"|E\d{4} [\d:. ]++\S+\] |error |\{ ?\"errors?\": ?(?=\"\w|\[?\{\")"
+    r"|(?>.*?(?:level=\"?|\"level\": ?\")(?i:error|fatal)).*?(?:msg|message)\"?[=:] ?"
 )
 _FUNCTION = pattern(
     r"\bin (?:function|method|upvalue|local|field|procedure) [`'\"]?([\w.:]+)|:in [`'](?:block in )?([\w#.:]+[?!]?)'"
     r"|^at ([\w.:$<>]+) ?\(|^#\d+ (?:\S+: |\S+ +in )([\w:>\\-]+)|^\S+:\d+: ([\w.]+)/\d|^Error in ([\w.]+)\("
     r"|\(procedure \"([^\"]+)\"|^(?:Raised (?:by primitive operation )?at|Called from) ([\w.]+)"
 )
-_TROUBLE = (
-    *(" cannot ", " can t ", " could not ", " couldn t ", " unable to ", " failed ", " not found ", " no such "),
-    *(" denied ", " refused ", " invalid ", " unknown ", " unrecognized ", " undefined ", " unexpected ", " illegal "),
-    *(" missing ", " does not ", " doesn t ", " is not ", " not a ", " not defined ", " not permitted ", " unbound "),
-    *(" error ", " timed out ", " attempt to ", " bad ", " already ", " required ", " requires ", " must ", " fatal "),
-    *(
-        " unsupported ",
-        " expected ",
-        " unterminated ",
-        " malformed ",
-        " corrupt ",
-        " not in ",
-        " exception ",
-        " wrong ",
-    ),
-    *(" by zero ", " out of ", " not allowed ", " not set ", " mismatch ", " too many ", " not match ", " unresolved "),
-    *(
-        " segmentation fault ",
-        " core dumped ",
-        " forbidden ",
-        " unauthorized ",
-        " conflict ",
-        " no space ",
-        " not empty ",
-    ),
+# Words, and pairs of words joined by `_`.
+_TROUBLE = names(
+    "cannot can_t could_not couldn_t unable_to failed not_found no_such denied refused invalid "
+    "unknown unrecognized undefined unexpected illegal missing does_not doesn_t is_not not_a "
+    "not_defined not_permitted unbound error timed_out attempt_to bad already required requires must "
+    "fatal unsupported expected unterminated malformed corrupt not_in exception wrong by_zero out_of "
+    "not_allowed not_set mismatch too_many not_match unresolved segmentation_fault core_dumped forbidden "
+    "unauthorized conflict no_space not_empty no_module no_matching incorrect exceeded unreachable "
+    "not_supported duplicate not_installed not_exist not_be not_available not_valid undeclared "
+    "insufficient unavailable not_recognized"
 )
 _OPENINGS = (
     *("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "Error ", "No such ", "Invalid "),
@@ -92,6 +82,13 @@ _OPENINGS = (
 _HARMLESS_LABELS = names("warning warn note info hint help debug notice deprecated trace w ok pass passed")
 _EXCUSES = ("retrying", "will retry", "ignored", "ignoring", "as expected", "got expected", "(expected)")
 _EXCUSES += ("caught", "correctly", "non-fatal", "falling back", "job control", "terminal process group", "skipping")
+_UNFINISHED = (" type", " of", " to", " the", " with", " but", " for")
+# Programs print their results under these names, which are no program's own.
+_FIELDS = names(
+    "status state result results message msg reason output input value name type description expected actual got "
+    "response detail details title text label summary before after left right received comment body data case test"
+)
+_KEYWORDS = names("if elif else except class def case catch for while let var const return raise throw on no not -")
 _NO_ERRORS = frozenset(("none", "null", "nil", "<nil>", "false", "no", "undefined", "[]", "{}", '""', "''", "n/a"))
 
 
@@ -114,7 +111,7 @@ def diagnostic_of(log: Log, finding: Finding) -> Diagnostic:
     thrown = finding.code.endswith(("Error", "Exception"))
     if thrown or is_nameless(subject_of(message)):
         return crash(kind, message, line, rule, _function_near(log, finding.at), finding.path)
-    if finding.path and finding.labelled and not line.startswith(("PHP", "jq")):
+    if finding.path and finding.labelled:
         return diagnostic(kind, message, line, rule, Nature.BUILD, Stage.BUILD, finding.path)
     return diagnostic(kind, message, line, rule, path=finding.path)
 
@@ -132,12 +129,12 @@ def _read_line(log: Log, index: int) -> Finding | None:
     if finding is None or (is_verdict(line) and not _goes_on(finding)):
         return None
     message = _with_details(log, index, finding)
-    if message.lower().rstrip(",;.") in _NO_ERRORS or (not finding.code and is_verdict(message)):
+    if _is_a_value(message) or (not finding.code and is_verdict(message)):
         return None
     lower = line.lower().replace("uncaught", "").replace("unexpected", "")
     excused = lower.startswith("expected ") or any(excuse in lower for excuse in _EXCUSES)
     source_like = not finding.path and raw[0] in " \t" and line.endswith((",", ";", "{", "(", "["))
-    if source_like or excused:
+    if excused or (not finding.path and not raw.lstrip()[:1].isdigit() and _is_source(raw, line)):
         return finding._replace(rank=Rank.MENTION, message=message)
     return finding._replace(message=message)
 
@@ -145,10 +142,13 @@ def _read_line(log: Log, index: int) -> Finding | None:
 def _peel(line: str, index: int) -> Finding | None:
     rest, path, code = line, "", ""
     labelled = owned = placed = logged = False
+    after_program = ""
     for _ in range(6):
         if rest.partition(" ")[0].strip("[]:").lower() in _HARMLESS_LABELS or "Warning: " in rest[:40]:
             return Finding(Rank.MENTION, index, rest.partition(" ")[2], path=path) if placed and not labelled else None
         if part := _PLACE.match(rest):
+            if part[0].endswith("  ") and part[1] and not _LABEL.match(rest, part.end()):
+                return None  # an indented line of source, as grep shows it
             path, placed = part[1] or path, True
         elif part := _EXCEPTION.match(rest):
             code, labelled = (code if part[1] in ("Error", "Exception") else part[1]), True
@@ -159,11 +159,15 @@ def _peel(line: str, index: int) -> Finding | None:
             else:
                 labelled = True
         elif not (labelled or placed or logged) and (part := _PROGRAM.match(rest)):
-            owned = owned or rest[0].islower() or rest[0] in "./"
+            name = rest.partition(":")[0]
+            owned = owned or (not after_program and (name[0].islower() or name[0] in "./") and name not in _FIELDS)
+            after_program = after_program or rest[part.end() :]
         else:
             break
         rest = rest[part.end() :]
-    if placed and (thrown := _TRAILING_CLASS.search(rest)):
+    if not (placed or labelled or logged):
+        rest = after_program or rest  # in `tar: a.tgz: Cannot open`, the second name is the subject
+    if rest.endswith((")", "]")) and (placed or labelled) and (thrown := _TRAILING_CLASS.search(rest)):
         rest, code, labelled = rest[: thrown.start()], thrown[1].rpartition(":")[2], True
     if labelled:
         return Finding(Rank.LABELLED, index, rest, code if " " not in code else "", path, labelled=True)
@@ -175,7 +179,8 @@ def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool) -> Fi
     troubled = _is_troubled(rest)
     if not placed and " line " in rest and rest.endswith(".") and rest.rpartition(" ")[2][:-1].isdigit():
         placed = owned = True  # Perl puts the place last
-    if owned and troubled and not logged:
+    finding = finding._replace(troubled=troubled)
+    if owned and troubled and not logged and rest.count(" ") > 1:
         return finding._replace(rank=Rank.LABELLED)
     if level := _LEVEL.match(rest):
         return finding._replace(rank=Rank.STATED, message=rest[level.end() :])
@@ -187,8 +192,24 @@ def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool) -> Fi
 
 
 def _is_troubled(line: str) -> bool:
-    words = f" {' '.join(words_of(line))} "
-    return any(phrase in words for phrase in _TROUBLE) or "rror" in line or "xception" in line or "FAIL" in line
+    words = words_of(line)
+    phrases = [*words, *map("_".join, pairwise(words))]
+    return not _TROUBLE.isdisjoint(phrases) or "rror" in line or "xception" in line or "FAIL" in line
+
+
+def _is_source(raw: str, line: str) -> bool:
+    """Code, a docstring or a listing, where `error:` is a name. Tools do not indent their own errors so."""
+    if line.partition(" ")[0] in _KEYWORDS:
+        return True
+    indented = raw.startswith(("   ", "\t"))
+    return indented or (raw[0] == " " and (line[0].islower() or line.endswith((",", ";", "{", "(", "["))))
+
+
+def _is_a_value(message: str) -> bool:
+    """As in `error: null` and `mean squared error: 0.31`."""
+    first = message.partition(" ")[0].strip("-+,%")
+    is_decimal = first.count(".") == 1 and first.partition("e")[0].replace(".", "").isdigit()
+    return is_decimal or message.lower().rstrip(",;.") in _NO_ERRORS
 
 
 def _goes_on(finding: Finding) -> bool:
@@ -201,8 +222,11 @@ def _with_details(log: Log, index: int, finding: Finding) -> str:
     if finding.rank < Rank.STATED:
         return message
     below = [each for line in log.after(index, 10) if (each := line.strip(_DECORATION))]
-    if not message or message.endswith(":") or (message[0] == "[" and message[-1] == "]" and " " not in message):
-        detail = next((line for line in below[:2] if not is_aside(line)), "")
+    only_code = message[:1] == "[" and message[-1] == "]" and " " not in message
+    wrapped = message.endswith(_UNFINISHED) and "".join(log.lines[index + 1 : index + 2]).startswith("  ")
+    unfinished = wrapped or (message.endswith(":") and not _names_something(message[:-1]))
+    if not message or only_code or unfinished:
+        detail = next((line for line in below[:2] if not is_aside(line) and not is_verdict(line)), "")
         inner = _peel(detail, index) if detail else None
         return "" if inner and inner.labelled else f"{message} {detail}".strip()
     if finding.labelled and not finding.path and not _names_something(message):

@@ -24,6 +24,7 @@ _STOPPED += ("running in background", "running in the background", "process runn
 _STOPPED_EARLY = ("stopping after ", "too many errors", "bail out!", "error limit reached", "due to -fmax-errors")
 _EARLY_FLAGS = ("-x", "-xv", "-xq", "-xs", "-xvs", "-xvv", "-vx", "-qx", "-sx", "--exitfirst", "--maxfail", "--bail")
 _EARLY_FLAGS += ("--failfast", "-failfast", "--fail-fast", "--stop-on-failure")
+_CLIENTS = names("git gh docker podman kubectl helm")  # they complain without giving their name
 _SHELLS = ("bash", "sh", "zsh", "dash", "-bash", "fish")
 
 
@@ -75,8 +76,8 @@ def _read_look(step: Step, log: Log) -> Reading:
     """Only the reader's own complaints count; the rest is the text that it was asked to show."""
     speakers = (*programs(step.command), *_SHELLS)
     own = [line for line in log.lines if ": " in line and base_name(line.partition(": ")[0]) in speakers]
-    if "git" in speakers:
-        own += [line for line in log.lines[:1] if line.startswith(("fatal: ", "error: "))]
+    if not _CLIENTS.isdisjoint(speakers) and (step.exit_code or " logs" not in step.command):
+        own += [line for line in log.lines[:1] if line.lower().startswith(("fatal: ", "error", "the connection "))]
     shown = sum(1 for line in log.lines if line) - len(own)
     if not step.exit_code and shown:  # without the exit code's word, only a complaint about this command counts
         own = [line for line in own if _names_argument(line, step.command)]

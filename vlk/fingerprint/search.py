@@ -30,7 +30,10 @@ _TESTS: _Finders = (
     ("go.tests", ("--- FAIL: ",)),
     ("java.tests", ("<<< ", "[ERROR]   ", " FAILED", "Test::", "::test")),
     ("js_tests.tests", ("● ", "✕ ", "× ", "✖ ", "✗ ", "FAIL ", "(fail) ")),
-    ("runners.tests", ("FAIL", "Fail", "not ok ", " failure", " failing", " failed", "Error:", "***", " error:")),
+    (
+        "runners.tests",
+        ("FAIL", "Fail", "not ok ", "1) ", "#test_", "Error: test", "Error (", "***", "(SEGFAULT)"),
+    ),
 )
 _CRASHES: _Finders = (
     ("python.tracebacks", ('File "', "Error: ")),
@@ -38,7 +41,7 @@ _CRASHES: _Finders = (
     ("go.panics", ("goroutine ", "panic: runtime error")),
     ("java.exceptions", ("Exception in thread", "\tat ", ".java:")),
     ("node.uncaught", ("  at ", "Node.js v", "ReferenceError", "TypeError: ", "Cannot find module")),
-    ("c.aborts", (": Assertion ", "Sanitizer: ")),
+    ("c.aborts", (": Assertion ", "Sanitizer: ", "terminate called")),
 )
 _OTHERS: _Finders = (
     ("python_tools.pip", ("ERROR: No matching", "ERROR: Could not find a version")),
@@ -50,6 +53,17 @@ _OTHERS: _Finders = (
 )
 _SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "fault", "e: ")
+_COMPLAINTS = (
+    "not found",
+    "no such",
+    "cannot ",
+    "can't ",
+    "could not ",
+    "unable to ",
+    "failed to ",
+    "denied",
+    "refused",
+)
 _WORRYING = (
     *("not", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
     *(
@@ -92,7 +106,7 @@ def builds_and_tests(log: Log) -> list[Diagnostic]:
 def bad_verdict(log: Log) -> str:
     """The first of the closing lines that says that the run failed, or an empty string."""
     lines = [line for line in log.lines if line][-60:]
-    return next((line for line in lines if line[:4] != "    " and is_verdict(line) and says_failed(line)), "")
+    return next((line for line in lines if says_failed(line)), "")
 
 
 def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
@@ -127,12 +141,21 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Dia
         believed = not (succeeded and _recovers(log, found[-1].at))
     elif succeeded or _recovers(log, found[-1].at):
         believed = False
-    elif rank is Rank.LOCATED:
-        believed = tally.failed > 0
+    elif rank is Rank.LOCATED and tally.failed:
+        believed = True
     else:
         ends_there = sum(1 for line in log.lines[found[-1].at + 1 :] if not (is_aside(line) or is_verdict(line))) < 4
-        believed = rank >= Rank.STATED and ends_there
+        plain = found[-1].troubled if rank is Rank.LOCATED else rank >= Rank.STATED or _is_short_complaint(log)
+        believed = ends_there and plain
     return [diagnostic_of(log, finding) for finding in found[:_MAX_FOUND]] if believed else []
+
+
+def _is_short_complaint(log: Log) -> bool:
+    """A few lines that end in one of the phrases that only errors use."""
+    lines = [line for line in log.lines if not (is_aside(line) or is_verdict(line))]
+    if not 0 < len(lines) <= 5 or lines[-1][0].isspace() or "expected" in lines[-1].lower():
+        return False
+    return any(phrase in lines[-1].lower() for phrase in _COMPLAINTS)
 
 
 def _recovers(log: Log, index: int) -> bool:

@@ -13,7 +13,7 @@ _EMPTY_WORDS = _BAD | names(
     "occurred of offense offenses on one or out output passed previous problem problems process recent result run "
     "running runs s script sec seconds see skipped some stack status step stopped subcommand suite suites summary "
     "task terminated test tests the there time to total trace traceback unhandled exception call backtrace "
-    "stacktrace warning warnings was were with assertions following"
+    "stacktrace warning warnings was were with assertions following now recoverable"
 )
 _WRAPPERS = (
     *("npm error", "npm err!", "error command failed", "elifecycle", "err_pnpm_recursive", "rake aborted", "collect2"),
@@ -23,7 +23,7 @@ _WRAPPERS = (
     *("error conda.cli.main_run", "cmake error: cmake_", "error: failed to solve: process"),
 )
 _ENDINGS = ("exit code", "exit status", "with status", "with code", "non-zero", "exited with", "fail code")
-_TRACES = ("stack traceback:", "while executing", "execution halted", "stack trace:")
+_TRACES = ("stack traceback:", "while executing", "execution halted")
 _ASIDES = (
     *("real\t", "user\t", "sys\t", "> ", "$ ", "+ ", "at ", "from ", "note:", "hint:", "help:", "for more inf", "try "),
     *("see ", "run ", "info ", "usage:", "use ", "npm notice", "npm warn", "done in ", "(see ", "total time", "time:"),
@@ -51,13 +51,17 @@ def is_verdict(line: str) -> bool:
 
 
 def says_failed(line: str) -> bool:
-    """Whether a verdict is a bad one."""
+    """Whether the line is a verdict, and a bad one."""
     lower = line.lower().strip()
+    if lower in _TRACES:
+        return True
+    if line.startswith("    ") or not is_verdict(line):
+        return False
     if _is_makes(lower):
         return "***" in lower
     if (code := _exit_code_in(lower)) is not None:
         return code > 0 and "expected" not in lower
-    if lower.startswith(_WRAPPERS) or lower in _TRACES:
+    if lower.startswith(_WRAPPERS):
         return not lower.startswith("execution of ") or "aborted" in lower
     words = words_of(lower)
     counted = any(character.isdigit() for character in lower) and not lower.startswith(("build f", "failed"))

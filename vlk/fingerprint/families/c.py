@@ -33,6 +33,11 @@ def aborts(log: Log) -> Iterator[Diagnostic]:
     for _, line in log.holding(": Assertion "):
         if assertion := _ASSERTION.match(line):
             yield crash("c:assertion", assertion[2], line, "C assertion", path=assertion[1])
+    for index, line in log.holding("terminate called after"):
+        if line.startswith("terminate called"):
+            message = "".join(each[7:].strip() for each in log.after(index, 1) if each.startswith("what():"))
+            name = line.partition("'")[2].rstrip("'").rpartition("::")[2]
+            yield crash(f"c:{name}", message, f"{line} {message}", "uncaught C++ exception")
     for _, line in log.holding("SUMMARY: "):
         if report := _SANITIZER.match(line):
             yield crash(f"c:{report[2] or report[3]}", report[4] or "", line, report[1])

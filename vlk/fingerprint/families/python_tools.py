@@ -10,7 +10,8 @@ from vlk.text.lazy import pattern
 
 _MYPY = pattern(r"(\S+\.pyi?)(?::\d+)+: error: (.*)")
 _LINT = pattern(
-    r"(?:(\S+\.(?:pyi?|ipynb)):\d+:\d+: |(\d+:\d+ +))?((?![CRW]\d{4})[A-Z]{1,5}\d{3,4}|invalid-syntax):? (?:\[\*\] )?(.+)"
+    r"(?:(\S+\.(?:pyi?|ipynb)):\d+:\d+: |(\d+:\d+ +))?"
+    r"((?![CRW]\d{4})[A-Z]{1,5}\d{3,4}|invalid-syntax):? (?:\[\*\] )?(.+)"
 )
 _REQUIREMENT = pattern(
     r"ERROR: (?:No matching distribution found for|Could not find a version that .*? requirement) ([\w.-]+)"

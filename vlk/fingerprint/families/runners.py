@@ -18,7 +18,7 @@ _LAYOUTS = (
     ("RSpec", ("rspec ",), pattern(r"rspec \S+ # (.+)")),
     ("Test::More", ("#   Failed test",), pattern(r"#   Failed test '(.+)'")),
     ("TAP", ("not ok ",), pattern(r"not ok \d+ (?:- )?(?!.*# (?:TODO|SKIP))(.+?)(?: in \d+ ?m?s| # .*)?$")),
-    ("Minitest", ("Failure:", "Error:"), pattern(r"[A-Z][\w:]*#(test_.+?)(?: \[\S+\])?:$")),
+    ("Minitest", ("#test_",), pattern(r"[A-Z][\w:]*#(test_.+?)(?: \[\S+\])?:$")),
     ("test-unit", ("Failure: test", "Error: test"), pattern(r"(?:Failure|Error): (test\w+)\([\w:]+\)")),
     ("dotnet test", ("Failed ",), pattern(r"Failed (?:\w+\.)*(\w.*?) \[[<\d][\w <]*s\]$")),
     ("XCTest", ("Test Case '",), pattern(r"Test Case '.*?(\w+)\]?' failed")),
