@@ -13,10 +13,12 @@ from vlk.hosts.setup.commands import DATABASE_FLAGS, Launch
 from vlk.hosts.setup.files import Change
 from vlk.hosts.setup.host import Host
 from vlk.hosts.setup.installer import HOSTS
+from vlk.memory.capture import probe
 from vlk.memory.engine import plain_engine
 from vlk.model import VlkError
 from vlk.settings import Location, Settings, config_path
 from vlk.store.locate import locate
+from vlk.store.plain import run_now
 from vlk.text.quote import printable
 from vlk.text.redact import redact
 
@@ -55,8 +57,10 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
         database = shared if source in DATABASE_FLAGS else installer.database_of(host) or shared
         plan = installer.plan_install(host, Launch(program, database))
         if not dry_run:
-            with plain_engine(Location(database), settings):
-                plan.apply()  # a database that cannot be opened has stopped this by now
+            # Making or upgrading the file here spares the first hook that work, and finds a bad path at once.
+            with plain_engine(Location(database), settings) as engine:
+                run_now(probe(engine))
+            plan.apply()
         databases.add(database)
         _report(host, plan.changes, dry_run, "set up" if plan.changes else "already set up")
         for note in (*plan.notes, *(() if dry_run else installer.remaining_faults(host))):

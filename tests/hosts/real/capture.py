@@ -68,4 +68,6 @@ def is_prompt(text):
     """Long prose that is not about this project, or one of the vendor's tagged notes."""
     if len(text) < 1500 and any(mark in text for mark in ("KeyError", "FIELD", "Basket", "old_string")):
         return False
-    return len(text.split()) > VENDOR_WORDS or text.startswith(("<multi_agent", "<tools>", "The following tools"))
+    return len(text.split()) > VENDOR_WORDS or text.startswith(
+        ("You are", "<multi_agent", "<tools>", "The following tools")
+    )

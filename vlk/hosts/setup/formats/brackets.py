@@ -61,4 +61,8 @@ def drop(text: str, brackets: Brackets, index: int) -> str:
         return text[: opening + 1] + text[closing:]
     if not before.endswith("\n"):
         return before + text[end:] if index else text[:start] + after
-    return before + text[line_end(text, end) :] if after.startswith(("\n", "\r\n")) else text[:start] + after
+    if after.startswith(("\n", "\r\n")):
+        return before + text[line_end(text, end) :]
+    if index == len(items) - 1 and index and len(before.rstrip()) == items[index - 1].end:
+        return before.rstrip() + text[end:]  # the closing bracket goes back to the item before
+    return text[:start] + after

@@ -66,7 +66,7 @@ class Yaml(Document):
             return text[: old.start] + _flow(value) + text[old.end :]
         begin, end = line_start(text, start), self._after(old.end)
         lines = _block(keys[-1], value, " " * (start - begin), self._step())
-        comment = re.search(r"[ \t]#[^\n]*", text[key_end : line_end(text, key_end)])
+        comment = re.search(r"(?<![ \t])[ \t]++#[^\n]*", text[key_end : line_end(text, key_end)])
         return text[:begin] + lines.replace("\n", (comment[0] if comment else "") + "\n", 1) + text[end:]
 
     def _deleted(self, keys: Keys) -> str:

@@ -1,0 +1,76 @@
+"""`doctor`: try everything that is set up, and say how to mend what fails."""
+
+from collections.abc import Iterable, Iterator
+
+import click
+
+from vlk.cli.common import json_option, print_json, with_settings
+from vlk.cli.setup import chosen, hosts_argument, project_option, say
+from vlk.hosts.setup import checkup, installer
+from vlk.hosts.setup.checkup import Finding
+from vlk.hosts.setup.commands import DATABASE_FLAGS
+from vlk.hosts.setup.host import Host
+from vlk.settings import Location, Settings
+from vlk.store.locate import locate
+from vlk.text.quote import printable
+
+_COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
+
+
+@click.command()
+@hosts_argument
+@project_option
+@json_option
+@with_settings
+def doctor(settings: Settings, names: tuple[str, ...], in_project: bool, as_json: bool) -> None:
+    """Check that Vlk works in each of your agents.
+
+    Starts each configured server and hook as its host would, and has it write and read. Shows when each host was
+    last heard from, and gives a remedy for each fault. Exits 1 if there is one.
+
+    \b
+    Examples:
+      vlk-core doctor
+      vlk-core doctor codex
+    """
+    hosts = chosen(names, in_project)
+    if not in_project and (project := installer.project_folder()):
+        hosts += [host for host in checkup.installed_in(project) if host.name in names or not names]
+    report = []
+    for subject, findings in _sections(settings, hosts, named=bool(names)):
+        for index, (level, text) in enumerate(findings):
+            report.append({"subject": subject, "level": level, "text": text})
+            if not as_json:
+                if not index:
+                    say(subject)
+                click.echo(f"  {click.style(f'{level:5}', fg=_COLOURS[level])}  {printable(text)}")
+    faults = sum(finding["level"] == "fault" for finding in report)
+    if as_json:
+        print_json(report)
+    else:
+        say(f"\n{faults or 'No'} fault{'s' * (faults != 1)}.")
+    if faults:
+        raise SystemExit(1)
+
+
+def _sections(settings: Settings, hosts: list[Host], named: bool) -> Iterator[tuple[str, Iterable[Finding]]]:
+    databases: dict[str, set[str]] = {}
+    set_up = set()
+    for host in hosts:
+        if findings := list(checkup.examine_host(host, databases)):
+            set_up.add(host.name)
+            yield host.title + f" in {host.project}" * bool(host.project), findings
+    for host in hosts:
+        if host.name not in set_up and (named or (set_up and host.is_present())):
+            yield host.title, [Finding("fault" if named else "note", f"Not set up. Run `{host.install_command}`.")]
+    if not set_up and not named:
+        yield "Hosts", [Finding("fault", "Vlk is not set up in any. Run `vlk-core install`.")]
+    own, source = locate(settings)
+    if not databases or source in DATABASE_FLAGS:
+        databases.setdefault(own.path, set())
+    for path, users in databases.items():
+        location = own if path == own.path else Location(path)
+        yield f"Database {path}", checkup.examine_database(location, settings, users)
+    if own.path not in databases:
+        advice = f"Commands such as `vlk-core status` read {own.path}. Give them --database, or set VLK_DATABASE_URL."
+        yield "This shell", [Finding("note", advice)]

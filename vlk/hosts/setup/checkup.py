@@ -1,0 +1,116 @@
+"""What `doctor` looks at: each host's entries, tried for real, and each database that they name."""
+
+import os
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from vlk.hosts.setup import commands, files, installer
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.host import Host
+from vlk.hosts.setup.probe import probe_hook, probe_server
+from vlk.memory.capture import Health, health, probe
+from vlk.memory.engine import Engine, plain_engine
+from vlk.model import DAY, HOUR, MINUTE, VlkError
+from vlk.settings import MEMORY, Location, Settings
+from vlk.store.integrity import verify
+from vlk.store.plain import run_now
+
+_ERRORS_SHOWN = 5
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "note", "fault"]
+    text: str
+
+
+def installed_in(project: Path) -> list[Host]:
+    """The hosts that this user set up in a project. A cloned repository's own commands are never run unasked."""
+    return [host for host in installer.every_host(project) if any(map(files.receipt_for, host.server_files()))]
+
+
+def examine_host(host: Host, databases: dict[str, set[str]]) -> Iterator[Finding]:
+    """Yields nothing for a host without Vlk. Adds the host's name to each of the `databases` that it uses."""
+    try:
+        if installer.is_set_up(host, draft := Draft()):
+            yield from _try_entries(host, draft, databases)
+            yield from (Finding("fault", text) for text in installer.remaining_faults(host))
+    except VlkError as error:
+        yield Finding("fault", str(error))
+
+
+def _try_entries(host: Host, draft: Draft, databases: dict[str, set[str]]) -> Iterator[Finding]:
+    servers, hooks = host.servers(draft), host.hooks(draft)
+    remedy = f"Run `{host.install_command}`."
+    if not servers:
+        yield Finding("fault", f"No server is registered, so the agent has no memory tools. {remedy}")
+    if not hooks:
+        yield Finding("fault", f"No hook is registered, so Vlk sees no failures. {remedy}")
+    trials = [(f"Server {server.name}", partial(probe_server, host, server)) for server in servers]
+    trials += [("Hook", partial(probe_hook, host, hook)) for hook in hooks]
+    used = []
+    for name, trial in trials:
+        try:
+            used.append(database := trial())
+        except VlkError as error:
+            yield Finding("fault", f"{name}: {error}")
+            continue
+        if database == MEMORY:
+            yield Finding("fault", f"{name} keeps nothing, since its database is in memory. {remedy}")
+        else:
+            yield Finding("ok", f"{name} wrote and read {database}")
+    used = [database for database in used if database != MEMORY]
+    if len({os.path.realpath(database) for database in used}) > 1:
+        mend = f"{host.install_command} --database {commands.join(used[:1])}"
+        yield Finding("fault", f"The server and the hooks use different databases. Choose one, as in `{mend}`.")
+    for database in filter(None, used or [installer.database_of(host)]):
+        databases.setdefault(database, set()).add(host.name)
+
+
+def examine_database(location: Location, settings: Settings, hosts: set[str]) -> Iterator[Finding]:
+    if not os.path.exists(location.path):
+        yield Finding("note", "It does not exist yet.")
+        return
+    with plain_engine(location, settings) as engine:
+        try:
+            run_now(_verify(engine))
+            run_now(probe(engine))
+            yield Finding("ok", f"Sound and writable, {os.path.getsize(location.path) / 1e6:.1f} MB")
+        except VlkError as error:
+            yield Finding("fault", str(error))
+        yield from _capture(run_now(health(engine)), location, hosts, time.time())
+
+
+async def _verify(engine: Engine) -> None:
+    async with engine.db.read() as db:
+        await verify(db)
+
+
+def _capture(state: Health, location: Location, hosts: set[str], now: float) -> Iterator[Finding]:
+    for name, host in installer.HOSTS.items():
+        if name in state.heard:
+            yield Finding("ok", f"{host.title} was last heard from {_ago(now - state.heard[name])}")
+        elif name in hosts:
+            yield Finding("note", f"{host.title} has not been heard from yet. Restart it, and give it a task.")
+    latest = {(fault.host, fault.message): fault.at for fault in state.faults}
+    for (name, message), at in sorted(latest.items(), key=lambda item: item[1])[-_ERRORS_SHOWN:]:
+        text = f"Hook error in {name}, {_ago(now - at)}: {message}"
+        # An error is history once the hook has worked again.
+        if name in hosts and at > max(state.heard.get(name, 0), now - DAY):
+            yield Finding("fault", f"{text} This clears when the hook next works.")
+        else:
+            yield Finding("note", text)
+    if state.spooled:
+        mend = commands.join(["vlk-core", "consolidate", "--database", location.path])
+        yield Finding("fault", f"Events waiting in the spool: {state.spooled}. Take them in with `{mend}`.")
+    if state.skipped_lines:
+        yield Finding("note", f"Transcript lines that Vlk skipped: {state.skipped_lines}")
+
+
+def _ago(seconds: float) -> str:
+    for unit, length in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
+        if (count := int(seconds // length)) > 0:
+            return f"{count} {unit}{'s' * (count > 1)} ago"
+    return "just now"
