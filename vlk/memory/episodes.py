@@ -74,6 +74,18 @@ async def _check_correction(db: Database, project: str, episode: Episode) -> Non
         raise VlkError("A correction has the same revision as the episode that it supersedes. Give it another.")
 
 
+async def with_defaults(engine: Engine, scope: Scope, episode: Episode) -> Episode:
+    """Fill in an empty source and revision. A correction takes its original's source and the next revision."""
+    source, revision = "user", "1"
+    if episode.supersedes and not (episode.source and episode.revision):
+        async with engine.db.outside() as db:
+            old = await episodes.find(db, scope.project, str(episode.supersedes))
+        if old and not old.forgotten:
+            source, last = old.episode.source, old.episode.revision
+            revision = str(int(last) + 1) if last.isdecimal() else f"{last}+1"
+    return episode._replace(source=episode.source or source, revision=episode.revision or revision)
+
+
 async def read_episode(engine: Engine, scope: Scope, name: str, all_projects: bool = False) -> Original:
     """An episode by its id, superseded or not. A forgotten one comes back blank."""
     if not is_episode_id(name := name.strip().lower()):

@@ -48,6 +48,8 @@ async def look_up(db: Database, reach: Reach, query: str, population: int) -> Lo
 
 async def verbatim(db: Database, lookup: Lookup, ids: Ints, having: Flags) -> Flags:
     """Which of the entries hold the query as it was written."""
+    if lookup.phrase.isalpha() and len(lookup.keys) == 1:  # a plain word is no more exact than its other forms
+        return np.zeros(len(ids), bool)
     complete = ids[having.all(axis=0)][-_MOST_VERBATIM:]
     found = await search.verbatim(db, complete.tolist(), lookup.phrase) if len(complete) else []
     return among(ids, np.array(sorted(found), np.int64))

@@ -21,6 +21,7 @@ _COMPOUND = pattern(rf"{_LETTER}++(?:(?:[-./\\]|::){_LETTER}++)*+")
 _WORD = pattern(rf"{_LETTER}+")
 _SEAM = pattern(r"_+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CODE = pattern(r"[a-z]{1,8}([0-9]{3,6})")
+_COLOUR = pattern(r"\x1b\[[0-9;]{0,64}[A-Za-z]")
 _LABEL = pattern(r"\s{0,8}([^\s:]{1,60}(?: [^\s:]{1,30})?):\s")
 
 
@@ -74,6 +75,8 @@ def _plain(text: str) -> str:
 
 
 def _keys(text: str, asking: bool) -> Iterator[str]:
+    if "\x1b" in text:
+        text = _COLOUR.sub("", text)
     if not text.isascii():
         pieces = _JOINED_RUN.split(_plain(text))
         text = " ".join(pieces[::2])

@@ -1,0 +1,203 @@
+"""The commands `remember`, `recall` and `search`."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from vlk.cli.common import json_option, opened, print_json, with_settings
+from vlk.memory import recall as recalling
+from vlk.memory import search as searching
+from vlk.memory.episodes import store_episode, with_defaults
+from vlk.memory.recall import LAYERS, Recalled
+from vlk.memory.scope import scope_of
+from vlk.model import Episode, VlkError
+from vlk.rules.episodes import MAX_TEXT, OUTCOMES, POLARITIES
+from vlk.settings import Settings
+from vlk.store.plain import run_now
+from vlk.text.keys import query_keys, text_keys
+from vlk.text.quote import inline, printable
+
+_EXCERPT_LINES = 4
+_WIDTH = 400
+
+_all_projects = click.option("--all-projects", is_flag=True, help="Look in every project, not just this folder's.")
+_session = click.option("--session", default="", metavar="ID", help="Look as this session would.")
+_limit = click.option("-n", "--limit", type=click.IntRange(1, 10_000), default=10, show_default=True, help="How many.")
+
+
+@click.command()
+@click.argument("text", nargs=-1)
+@click.option("--source", help="Where it comes from: a file, a URL, a person.  [default: user]")
+@click.option("--revision", help="The source's version.  [default: 1, or the next for a correction]")
+@click.option("--outcome", type=click.Choice(OUTCOMES, case_sensitive=False), default="pending", show_default=True)
+@click.option("--cue", "cues", multiple=True, metavar="WORDS", help="More words to find it by. May be repeated.")
+@click.option("--proposition", help="The statement that it supports or refutes.")
+@click.option("--polarity", type=click.Choice(POLARITIES, case_sensitive=False), help="Goes with --proposition.")
+@click.option("--supersedes", metavar="EPISODE_ID", help="The episode that it corrects.")
+@click.option("--metadata", metavar="JSON", help="An object to keep with it.")
+@json_option
+@with_settings
+def remember(
+    settings: Settings,
+    text: tuple[str, ...],
+    source: str | None,
+    revision: str | None,
+    metadata: str | None,
+    as_json: bool,
+    **fields: Any,
+) -> None:
+    """Store an observation, for agents and people to recall.
+
+    TEXT is kept exactly as given, secrets included. Without TEXT, or with -, it is read from stdin.
+
+    \b
+    Examples:
+      vlk-core remember "Staging listens on port 8443"
+      vlk-core remember "Staging listens on port 9443" --supersedes memory:3f1c...
+      vlk-core remember --source docs/deploy.md < docs/deploy.md
+    """
+    scope = scope_of(settings)
+    given = _from_stdin() if text in ((), ("-",)) else " ".join(text)
+    episode = Episode(given, source or "", revision or "", metadata=_parse_metadata(metadata), **fields)
+    with opened(settings, create=True) as engine:
+        episode = run_now(with_defaults(engine, scope, episode))
+        stored = run_now(store_episode(engine, scope, episode))
+    if as_json:
+        print_json({"episode_id": stored.episode_id, "timeline_id": stored.timeline_id, "added": stored.added})
+    else:
+        click.echo(f"{'Remembered' if stored.added else 'Already remembered'} as {stored.episode_id}")
+
+
+def _from_stdin() -> str:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise VlkError('There is nothing to remember. Give the text: vlk-core remember "TEXT", or pipe it in.')
+    if len(data := sys.stdin.buffer.read(4 * MAX_TEXT + 5)) > 4 * MAX_TEXT + 4:
+        raise VlkError(f"The text on stdin is too long. Split it: the limit is {MAX_TEXT:,} characters.")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise VlkError("The text on stdin is neither UTF-8 nor UTF-16. Save it as UTF-8.") from None
+
+
+def _parse_metadata(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError):
+        raise VlkError("""--metadata is not valid JSON. Give an object such as '{"ticket": 12}'.""") from None
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@_limit
+@click.option("--layer", type=click.Choice(LAYERS, case_sensitive=False), default="all", show_default=True)
+@_session
+@_all_projects
+@json_option
+@with_settings
+def recall(
+    settings: Settings, query: tuple[str, ...], limit: int, layer: str, session: str, all_projects: bool, as_json: bool
+) -> None:
+    """Recall episodes and past conversations, with their sources and conflicts.
+
+    An episode id as the query prints that episode in full.
+
+    \b
+    Examples:
+      vlk-core recall which port does staging use
+      vlk-core recall parseConfig --all-projects --json
+    """
+    scope, asked = scope_of(settings, session=session), " ".join(query)
+    with opened(settings, create=False) as engine:
+        result, page = run_now(recalling.recall(engine, scope, asked, limit, layer, all_projects))
+    if as_json:
+        memories = [memory._asdict() for memory in page.memories]
+        print_json({"candidate_count": result.size, "conflicts": page.conflicts, "memories": memories})
+        return
+    for memory in page.memories:
+        click.secho(memory.episode_id, bold=True)
+        click.secho(f"  {_provenance(memory, all_projects)}", dim=True)
+        for warning in _warnings(memory):
+            click.secho(f"  {warning}", fg="yellow")
+        _show(printable(memory.text).split("\n") if memory.matched == ["id"] else _excerpt(memory.text, asked))
+    if page.conflicts:
+        click.secho(f"Sources disagree on: {inline('; '.join(page.conflicts), _WIDTH)}", fg="yellow")
+    if page.contradictions:
+        click.echo(f"To settle it, see `vlk-core resolve --help`. Contradiction id: {page.contradictions[0]}")
+    if result.size > limit:
+        click.echo(f"{limit:,} of {result.size:,} shown. --limit shows more.")
+    elif not result.size:
+        click.echo(_nothing(all_projects))
+
+
+def _provenance(memory: Recalled, all_projects: bool) -> str:
+    parts = (
+        memory.project * all_projects,
+        f"{memory.source} (revision {memory.revision})",
+        memory.created_at[:10],
+        memory.origin and f"from {memory.origin}",
+        memory.outcome * (memory.outcome != "pending"),
+        f"strength {memory.strength:g}" * bool(memory.strength),
+        "matched " + ", ".join(memory.matched[:6]),
+    )
+    return " · ".join(inline(part) for part in parts if part)
+
+
+def _warnings(memory: Recalled) -> list[str]:
+    warnings = [f"Superseded by {memory.superseded_by}"] if memory.superseded_by else []
+    if memory.verdict == "conflict":
+        warnings.append(f"In conflict: it {memory.polarity}s {inline(memory.proposition or '')}")
+    return warnings
+
+
+@click.command()
+@click.argument("query", nargs=-1, required=True)
+@_limit
+@_session
+@_all_projects
+@json_option
+@with_settings
+def search(
+    settings: Settings, query: tuple[str, ...], limit: int, session: str, all_projects: bool, as_json: bool
+) -> None:
+    """Search logs, loops, lessons and stored episodes.
+
+    Any text is a query. Words match by their stems, and identifiers whole or in parts.
+
+    \b
+    Examples:
+      vlk-core search E0277
+      vlk-core search connection refused --all-projects
+      vlk-core search -- --frozen-lockfile
+    """
+    scope, asked = scope_of(settings, session=session), " ".join(query)
+    with opened(settings, create=False) as engine:
+        found = run_now(searching.search(engine, scope, asked, limit, all_projects))
+    if as_json:
+        print_json([entry._asdict() for entry in found])
+        return
+    for entry in found:
+        place = (entry.project * all_projects, entry.session_id, entry.file_context, entry.created_at)
+        click.secho(f"#{entry.id} {entry.role}, {entry.temporal_state}", bold=True, nl=False)
+        click.secho("  " + " · ".join(inline(part, 80) for part in place if part), dim=True)
+        _show(_excerpt("\n".join(filter(None, (entry.learning_summary, entry.raw_log))), asked))
+    if not found:
+        click.echo(_nothing(all_projects))
+
+
+def _excerpt(text: str, query: str) -> list[str]:
+    """The few lines that have most of the query's keys, in their own order."""
+    lines = [line for line in printable(text).split("\n") if line.strip()]
+    keys = set(query_keys(query))
+    best = sorted(range(len(lines)), key=lambda at: -len(keys.intersection(text_keys(lines[at]))))[:_EXCERPT_LINES]
+    shown = [lines[at][:_WIDTH] + "…" * (len(lines[at]) > _WIDTH) for at in sorted(best)]
+    return shown + [f"… {len(lines) - len(best):,} more of {len(lines):,} lines"] * (len(lines) > len(best))
+
+
+def _show(lines: list[str]) -> None:
+    click.echo("".join(f"  > {line}\n" for line in lines))
+
+
+def _nothing(all_projects: bool) -> str:
+    return "Nothing matches." if all_projects else "Nothing in this project matches. --all-projects looks in the rest."
