@@ -42,7 +42,8 @@ async def resolve(db: Database, scope: Scope, verdict: Verdict, intended: Collec
 async def _learn_fix(db: Database, scope: Scope, streak: Streak, known: Sequence[Fact], now: float) -> int | None:
     if streak.diagnostic.nature is Nature.EDIT:
         return None  # the file that an edit missed will read differently next time
-    fix = fixes.fix_of(await streaks.changes_since(db, scope, streak.last_change))
+    changes = await streaks.changes_since(db, scope, streak.last_change)
+    fix = fixes.fix_of([change for change in changes if change != ("", streak.habit)])
     if fix is None or (not fix and streak.status == "replaced"):
         return None
     fact = _fact(scope, "fix", streak.diagnostic, f"It {fixes.describe(fix)}.", fix, now)

@@ -74,6 +74,7 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
     past = await streaks.past(db, scope, seen.check, keys, wider, now) if keys or seen.reading.complete else Past({})
     recorded = Recorded()
     if keys or past.absent:
+        moment = moment._replace(habit="".join(change.text for change in seen.changes if not change.path))
         recorded = await _judge(engine, scope, seen, past, keys, moment, now)
     elif seen.note:
         recorded = Recorded(await _add_log(db, scope, seen, seen.note, now), fingerprint=seen.note)

@@ -17,7 +17,7 @@ def fix_of(changes: Sequence[Change]) -> tuple[Change, ...] | None:
     if len(paths) > MAX_FILES:
         return None
     edits = [Change(path, _net_diff(change.text for change in changes if change.path == path)) for path in paths]
-    commands = list(dict.fromkeys(change for change in changes if not change.path))
+    commands = list(dict.fromkeys(change for change in changes if change.text and not change.path))
     return (*edits, *commands[-_MAX_COMMANDS:])
 
 

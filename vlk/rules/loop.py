@@ -31,6 +31,7 @@ class Streak(NamedTuple):
     last_step: int = 0
     first_change: int = 0  # places in the worktree's list of changes
     last_change: int = 0
+    habit: str = ""  # a change that came with the failing command itself, and so is no fix
     logs: tuple[int, ...] = ()
     fix: int | None = None  # believed only while it does not return
     returned: bool = False
@@ -47,6 +48,7 @@ class Moment(NamedTuple):
     woke: int  # the first step after its last idle spell
     waited: int  # its last step that slept
     change: int  # the worktree's latest change
+    habit: str = ""  # what this step's command changed before it ran its check
 
 
 class Past(NamedTuple):
@@ -96,6 +98,7 @@ def judge(
                 fingerprint=failure.fingerprint,
                 last_step=moment.step,
                 last_change=moment.change,
+                habit=moment.habit,
                 fix=None,
                 returned=old.returned or old.status == "replaced",
             )

@@ -102,7 +102,7 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     """The schema without what a model would pay for and not need. Hooks add keys, so it forbids none."""
     if options := schema.get("anyOf"):
         schema = next(option for option in options if option.get("type") != "null") | schema
-    lean = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
+    lean: dict[str, Any] = {key: schema[key] for key in ("type", "description", "enum", "required") if key in schema}
     if schema.get("default") not in (None, "", [], {}, False):
         lean["default"] = schema["default"]
     if "items" in schema:

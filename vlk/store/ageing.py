@@ -114,7 +114,8 @@ async def drop_tombstones(db: Database, before: float, most: int) -> int:
 
 async def bytes_used(db: Database) -> int:
     used: int = await db.value(
-        "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        "SELECT (page_count - freelist_count) * page_size "
+        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
     )
     return used
 

@@ -33,7 +33,7 @@ async def entries_holding(db: Database, text: str) -> set[int]:
     return await _ids(
         db,
         f"""SELECT id FROM (
-                SELECT t.id, raw_log || char(10) || printf('%s %s %s', file_context, tool_payload, learning_summary) AS text
+                SELECT t.id, printf('%s %s %s ', file_context, tool_payload, learning_summary) || raw_log AS text
                 FROM {_HELD}
                 UNION ALL SELECT timeline_id, printf('%s %s %s %s %s', source, revision, cues, proposition, metadata)
                 FROM episodes)
@@ -69,7 +69,8 @@ async def copies_of(db: Database, entry: Entry, lines: list[str]) -> set[int]:
             UNION SELECT t.id FROM {_HELD} AND t.project = :project AND t.role = 'anchor' AND ({quotes} OR t.id IN (
                 SELECT timeline_id FROM entry_evidence WHERE evidence_id = :id))
             UNION SELECT t.id FROM {_HELD} AND t.project = :project AND t.session_id = :session_id AND (
-                t.role = 'transcript' AND (c.raw_log = :text OR (length(:text) >= 20 AND instr(c.raw_log, :text)) OR {quotes})
+                t.role = 'transcript'
+                AND (c.raw_log = :text OR (length(:text) >= 20 AND instr(c.raw_log, :text)) OR {quotes})
                 OR :role = 'transcript' AND t.role = 'log' AND length(c.raw_log) >= 20
                    AND instr(:raw_log, trim(c.raw_log, char(10, 13, 32))))
             UNION SELECT evidence_id FROM entry_evidence WHERE timeline_id = :id AND :role = 'anchor'""",
@@ -123,11 +124,11 @@ async def drop_traces(db: Database, ids: Iterable[int], lines: Iterable[str]) ->
         values,
     )
     await db.all(
-        """DELETE FROM sightings WHERE NOT EXISTS (
+        f"""DELETE FROM sightings WHERE NOT EXISTS (
                SELECT 1 FROM streaks s WHERE s.project = sightings.project AND s.diagnostic = sightings.diagnostic)
-           OR project IN (SELECT project FROM agent_timeline WHERE id IN (SELECT value FROM json_each(:ids))) AND EXISTS (
+           OR EXISTS (
                SELECT 1 FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id
-               WHERE t.id IN (SELECT value FROM json_each(:ids))
+               WHERE t.id IN {_IDS} AND t.project = sightings.project
                  AND instr(c.tool_payload, substr("check", instr("check", char(10)) + 1)))""",
         values,
     )

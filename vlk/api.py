@@ -1,0 +1,75 @@
+"""The Python API, for people who write their own agent. Import its names from `vlk`."""
+
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from vlk import settings as configuration
+from vlk.memory import context, lessons, record, search
+from vlk.memory.consolidate import consolidate
+from vlk.memory.engine import Engine
+from vlk.memory.record import Recorded
+from vlk.memory.scope import scope_of
+from vlk.model import Entry, Scope, Step, VlkError
+from vlk.store.locate import locate
+from vlk.store.threaded import ThreadedDatabase
+
+
+class Memory:
+    """One session's view of a memory. Get one from `open_memory`. Its methods raise `VlkError`."""
+
+    def __init__(self, engine: Engine, scope: Scope) -> None:
+        self._engine = engine
+        self._scope = scope
+
+    async def record(
+        self, raw_log: str, *, command: str = "", exit_code: int | None = None, file_context: str | None = None
+    ) -> Recorded:
+        """Record a failure or a state. With `exit_code=0` and no failure in the log, report a pass."""
+        return await record.record_state(self._engine, self._scope, Step(command, raw_log, exit_code), file_context)
+
+    async def record_step(self, step: Step) -> Recorded:
+        """Take in any tool call, edits and passes included. Only a failure becomes an entry."""
+        return await record.record_step(self._engine, self._scope, step)
+
+    async def fetch_context(self) -> str:
+        """The constraints in force and the open failures, within the token budget."""
+        return await context.fetch_context(self._engine, self._scope)
+
+    async def search(self, query: str, *, limit: int = 20, all_projects: bool = False) -> list[Entry]:
+        """Logs, constraints and stored episodes, the best match first."""
+        if limit < 1:
+            raise VlkError(f"limit is {limit}. Ask for at least 1.")
+        return await search.search(self._engine, self._scope, query, limit, all_projects)
+
+    async def time_travel(self, learning: str, *, targets: Sequence[int] = (), excerpt: str = "") -> int:
+        """Keep a lesson, and return its timeline id. With `targets`, they go to PAST and `excerpt` is the evidence."""
+        return (await lessons.time_travel(self._engine, self._scope, learning, targets, excerpt, not targets)).lesson
+
+    async def consolidate(self) -> None:
+        """Run one cycle. Call it now and then if no server is running on this database."""
+        if error := (await consolidate(self._engine)).error:
+            raise VlkError(error)
+
+
+@asynccontextmanager
+async def open_memory(
+    database: str | os.PathLike[str] | None = None,
+    *,
+    session_id: str = "",
+    project: str | None = None,
+    folder: str | os.PathLike[str] = "",
+) -> AsyncIterator[Memory]:
+    """Open a memory, by default the one that `vlk-core` uses, for the project of the working folder.
+
+    `session_id` names one run of your agent. As with a host's session, its lessons and fixes serve later ones.
+    """
+    settings = configuration.load({"database": database and os.fspath(database), "project": project})
+    scope = scope_of(settings, os.fspath(folder), session_id, host="python" if session_id else "")
+    db = ThreadedDatabase(locate(settings)[0])
+    try:
+        async with db.outside():  # a bad file is reported here, not at the first call
+            pass
+        yield Memory(Engine(db, settings), scope)
+    finally:
+        await db.close()

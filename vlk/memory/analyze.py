@@ -1,0 +1,74 @@
+"""Replaying a finished run through the engine, to see the loops that it had."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+from vlk.memory.engine import Engine
+from vlk.memory.observe import observe
+from vlk.memory.record import apply
+from vlk.model import Scope, Step, Tool, VlkError
+from vlk.settings import MEMORY, Location, Settings
+from vlk.store.plain import PlainDatabase
+from vlk.text.tokens import estimate
+
+
+@dataclass
+class Loop:
+    fingerprint: str
+    steps: list[int]  # indices from 0
+    alarm_step: int  # of the first notice
+    line: str
+    repeat_tokens: int = 0  # in the output of every step but the first
+
+
+@dataclass
+class Analysis:
+    steps: int = 0
+    tokens: int = 0
+    loops: list[Loop] = field(default_factory=list)
+
+
+async def analyze(steps: Iterable[Step], settings: Settings) -> Analysis:
+    """Replay the steps in a fresh store in memory."""
+    engine, scope = Engine(PlainDatabase(Location(MEMORY)), settings), Scope("analysis", "run")
+    costs: list[int] = []
+    step_of: dict[int | None, int] = {}
+    loops: dict[int, Loop] = {}
+    try:
+        for index, step in enumerate(steps):
+            costs.append(estimate(step.output))
+            seen = observe(step, scope, settings)
+            async with engine.db.write():
+                done = await apply(engine, scope, seen, float(index))
+            step_of.setdefault(done.timeline_id, index)
+            if done.anchor_id and (failure := seen.reading.failure):
+                fresh = Loop(failure.fingerprint, [], index, failure.diagnostics[0].line)
+                loop = loops.setdefault(done.anchor_id, fresh)
+                loop.steps += [*(step_of[entry] for entry in done.earlier), index]
+    finally:
+        await engine.db.close()
+    for loop in loops.values():
+        loop.steps = sorted(set(loop.steps))
+        loop.repeat_tokens = sum(costs[index] for index in loop.steps[1:])
+    return Analysis(len(costs), sum(costs), list(loops.values()))
+
+
+def steps_of(run: dict[str, Any]) -> list[Step]:
+    """The steps of a run in the `{id, steps}` form. Raises VlkError if it is not in that form."""
+    if not isinstance(run.get("steps"), list):
+        raise VlkError('no "steps" list. Write {"id": ..., "steps": [{"command": ..., "output": ...}]}.')
+    steps = []
+    for index, given in enumerate(run["steps"]):
+        if not isinstance(given, dict) or not {"command", "output"} & given.keys():
+            raise VlkError(f'step {index} is not an object with "command" and "output".')
+        command, output, code = (given.get(key) for key in ("command", "output", "exit_code"))
+        tool: Any = str(given.get("tool") or "shell").lower()
+        if not isinstance(command, str | None) or not isinstance(output, str | None):
+            raise VlkError(f'step {index}: "command" and "output" must be strings.')
+        if isinstance(code, bool) or not isinstance(code, int | None):
+            raise VlkError(f'step {index}: "exit_code" must be a whole number or null.')
+        if tool not in get_args(Tool):
+            raise VlkError(f'step {index}: "tool" must be one of {", ".join(get_args(Tool))}.')
+        steps.append(Step(command or "", output or "", code, tool))
+    return steps
