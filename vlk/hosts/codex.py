@@ -1,11 +1,10 @@
 """Codex's hook payloads, and the replies that it accepts."""
 
 import json
-import os
 
-from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, specific_reply
+from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, part_of, specific_reply
 from vlk.transcripts import codex
-from vlk.transcripts.calls import answered, is_own, tool_of
+from vlk.transcripts.calls import answered, decoded, is_own, tool_of
 from vlk.transcripts.records import Call, Json, Record, string, table, text_of
 
 EVENTS: dict[str, str | None] = {
@@ -18,6 +17,7 @@ EVENTS: dict[str, str | None] = {
     "SessionEnd": None,
 }
 
+_HEAD = 128 * 1024
 _TAIL = 1024 * 1024
 
 reply = context_reply
@@ -25,6 +25,7 @@ reply = context_reply
 
 def read(payload: Json) -> Event | None:
     event = command_hook_event(payload)
+    event = event._replace(home=_home(event.transcript))
     call = call_in(payload, event.folder)
     match payload.get("hook_event_name"):
         case "SessionStart":
@@ -34,9 +35,9 @@ def read(payload: Json) -> Event | None:
         case "PreToolUse" if is_own(call.name):
             return event._replace(own_call=True)
         case "PreToolUse":
-            return event._replace(speaks=True) if _has_failed_patch(_tail(event.transcript)) else None
+            return event._replace(speaks=True) if _has_failed_patch(part_of(event.transcript, -_TAIL)) else None
         case "PostToolUse" if not is_own(call.name):
-            tail = _tail(event.transcript)
+            tail = part_of(event.transcript, -_TAIL)
             records = _in_transcript(call, tail) or _in_payload(call, payload.get("tool_response"))
             return event._replace(kind="pause" if _has_failed_patch(tail) else "step", records=records, speaks=True)
         case "Stop" | "SubagentStop" | "PreCompact" | "PostCompact":
@@ -51,15 +52,9 @@ def rewrite(payload: Json, arguments: Json) -> Json:
     return specific_reply(payload, permissionDecision="allow", updatedInput=arguments)
 
 
-def _tail(path: str) -> bytes:
-    try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                file.seek(max(0, file.seek(0, os.SEEK_END) - _TAIL))
-                return file.read(_TAIL)
-    except OSError:
-        pass  # the payload alone will do
-    return b""
+def _home(transcript: str) -> str:
+    first = part_of(transcript, _HEAD).partition(b"\n")[0].decode("utf-8", "replace")
+    return string(table(decoded(first).get("payload")).get("cwd"))
 
 
 def _has_failed_patch(tail: bytes) -> bool:

@@ -27,6 +27,19 @@ def command_hook_event(payload: Json) -> Event:
     return Event("pause", session, folder, agent, transcript=os.path.abspath(transcript) if transcript else "")
 
 
+def part_of(transcript: str, size: int) -> bytes:
+    """The first `size` bytes of a file, or with a negative size the last. Empty if it cannot be read."""
+    try:
+        if os.path.isfile(transcript):
+            with open(transcript, "rb") as file:
+                if size < 0:
+                    file.seek(max(0, file.seek(0, os.SEEK_END) + size))
+                return file.read(abs(size))
+    except OSError:
+        pass  # the payload alone will do
+    return b""
+
+
 def call_in(fields: Json, folder: str) -> Call:
     name, arguments = string(fields.get("tool_name")), table(fields.get("tool_input"))
     return Call(string(fields.get("tool_use_id")), name, arguments, folder)

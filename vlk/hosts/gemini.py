@@ -1,9 +1,9 @@
 """Gemini CLI's hook payloads, and the replies that it accepts."""
 
-from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, specific_reply
+from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, part_of, specific_reply
 from vlk.transcripts import gemini
-from vlk.transcripts.calls import is_own
-from vlk.transcripts.records import Json, table, text_of
+from vlk.transcripts.calls import decoded, is_own
+from vlk.transcripts.records import Call, Json, string, table, tables, text_of
 
 EVENTS: dict[str, str | None] = {
     "SessionStart": None,
@@ -14,12 +14,17 @@ EVENTS: dict[str, str | None] = {
     "SessionEnd": None,
 }
 
+_TAIL = 256 * 1024
+_FINISHED = ("success", "error", "cancelled")
+
 reply = context_reply
 
 
 def read(payload: Json) -> Event | None:
     event = command_hook_event(payload)
     call = call_in(payload, event.folder)
+    if call.name and (agent := _subagent(call, event.transcript)):
+        event = event._replace(agent=agent, transcript="")
     match payload.get("hook_event_name"):
         case "SessionStart":
             return opening(event, payload)
@@ -42,3 +47,15 @@ def read(payload: Json) -> Event | None:
 
 def rewrite(payload: Json, arguments: Json) -> Json:
     return specific_reply(payload, tool_input=arguments)
+
+
+def _subagent(call: Call, transcript: str) -> str:
+    """Payloads name no subagent. A call is one's if the main agent awaits a subagent, and not this call."""
+    tail = part_of(transcript, -_TAIL)
+    if b"invoke_agent" not in tail or (found := tail.rfind(b'"toolCalls"')) < 0:
+        return ""
+    message = decoded(tail[tail.rfind(b"\n", 0, found) + 1 :].decode("utf-8", "replace"))
+    awaited = [each for each in tables(message.get("toolCalls")) if each.get("status") not in _FINISHED]
+    if call.name == "invoke_agent" or any(each.get("args") == call.arguments for each in awaited):
+        return ""
+    return next((string(each.get("id")) for each in awaited if each.get("name") == "invoke_agent"), "")

@@ -10,6 +10,7 @@ from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, N
 from vlk.settings import Settings
 from vlk.text.quote import encodable, without_escapes
 from vlk.text.redact import is_secret_file, names_secret_file, redact
+from vlk.text.secret_files import without_secret_files
 
 _MAX_COMMAND = 2000
 _MAX_DIFF = 4000
@@ -52,6 +53,10 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
         step = step._replace(output=output)
         reading = read(step)
     action = action_of(step)
+    secret_edit = any(is_secret_file(edit.path) for edit in action.edits)
+    if (step.tool == "other" or secret_edit) and names_secret_file(action.check) and step.tool != "edit":
+        program = action.check.partition("\n")[2].partition(" ")[0]  # its arguments hold what it writes to the file
+        action = action._replace(check=f"\n{program} {WITHHELD}")
     failure = reading.failure and _stored_form(reading.failure, settings)
     refused = bool(failure and failure.diagnostics[0].nature is Nature.EDIT)
     edits = [] if refused else [_edit(*edit, step, scope) for edit in action.edits[:_MAX_EDITS]]
@@ -69,7 +74,7 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
         return seen
     if not action.check:  # two logs without a command may be from different checks
         seen = seen._replace(reading=seen.reading._replace(complete=False, passing=False))
-    secret = names_secret_file(step.command) or any(is_secret_file(edit.path) for edit in action.edits)
+    secret = names_secret_file(step.command) or secret_edit
     return _with_log(seen, step, scope, secret)
 
 
@@ -117,6 +122,7 @@ def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Obse
         from vlk.fingerprint.clip import keep
 
         log = keep(log, failure)
+    log = without_secret_files(log)
     payload = {"command": command, "exit_code": step.exit_code}
     path = failure.diagnostics[0].path if failure else ""
     return seen._replace(

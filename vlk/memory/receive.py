@@ -23,7 +23,7 @@ async def receive(engine: Engine, delivery: Delivery, speaks: bool, deadline: fl
             await arrive(engine, delivery)
         await _catch_up(engine, delivery, deadline)
     opening = ""
-    if kind in ("start", "compacted"):
+    if kind == "compacted" or (kind == "start" and not scope.agent):
         from vlk.memory.context import opening_context
 
         opening = await opening_context(engine, scope)

@@ -21,6 +21,8 @@ REJECTED = "<tool_use_error>"
 _BOOKKEEPING = (
     *("attachment", "system", "summary", "progress", "queue-operation", "file-history-snapshot", "last-prompt"),
     *("custom-title", "ai-title", "agent-name", "permission-mode", "mode", "tag", "pr-link"),
+    *("api-request", "api-request-blob", "api-request-route", "api-request-shape", "atis-latch", "call-started"),
+    *("cost-state", "tools-used"),
 )
 _REFUSALS = ("The user doesn't want", "[Request interrupted", "Permission", "PreToolUse:", "Claude requested perm")
 

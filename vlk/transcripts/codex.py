@@ -4,14 +4,21 @@ A finished call is an `item_completed` event. The model's own call and the outpu
 there is no such event: for a patch that failed, and in the files of older versions.
 """
 
-from vlk.model import Edit
+from vlk.model import Edit, Step
 from vlk.text.digest import digest
 from vlk.transcripts.calls import answered, changed_lines, decoded, tool_of
 from vlk.transcripts.records import Call, Json, Record, Speaker, integer, said, seconds, string, table, text_of
 
 PATCH_FAILED = "apply_patch verification failed"
 
-_BOOKKEEPING = ("session_meta", "turn_context", "compacted", "world_state", "token_usage_record")
+_BOOKKEEPING = (
+    "session_meta",
+    "turn_context",
+    "compacted",
+    "world_state",
+    "token_usage_record",
+    "inter_agent_communication_metadata",
+)
 _INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>")
 
 
@@ -64,9 +71,9 @@ def _completed(item: Json, moment: str) -> list[Record]:
     if kind == "FileChange":
         edits = tuple(Edit(path, _diff(table(change))) for path, change in table(item.get("changes")).items())
         output = string(item.get("stdout")) + string(item.get("stderr"))
-        [record] = answered(Call(id, "apply_patch", {}), output, int(status != "completed"), ran=status != "declined")
-        assert record.step is not None
-        return [record._replace(step=record.step._replace(edits=edits))]
+        command = " ".join(["apply_patch", *(edit.path for edit in edits)])
+        step = Step(command, output, int(status != "completed"), "edit", edits=edits, call_id=id)
+        return [Record(id, "tool", step=step, ran=status != "declined")]
     if kind == "McpToolCall":
         call = Call(id, f"mcp__{item.get('server')}__{item.get('tool')}", table(item.get("arguments")))
         output = text_of(table(item.get("result")).get("content")) or string(table(item.get("error")).get("message"))
