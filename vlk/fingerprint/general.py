@@ -6,14 +6,14 @@ the less plain ones are a failure at all.
 """
 
 from enum import IntEnum
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from vlk.fingerprint.diagnostics import crash, diagnostic
 from vlk.fingerprint.log import Log
 from vlk.fingerprint.masks import is_nameless, subject_of
-from vlk.fingerprint.programs import names
 from vlk.fingerprint.verdicts import is_aside, is_verdict, words_of
+from vlk.fingerprint.wrappers import names
 from vlk.model import Diagnostic, Nature, Stage
 from vlk.text.lazy import pattern
 
@@ -37,7 +37,8 @@ class Finding(NamedTuple):
     troubled: bool = False  # its words alone suggest an error
 
 
-_DECORATION = " \t│╷╵|*!✖✗×✘❌⨯🚨⛔\ufe0f╰─▶┌"
+_CROSSES = "✖✗×✘❌⨯"
+_DECORATION = f" \t│╷╵|*!{_CROSSES}🚨⛔\ufe0f╰─▶┌"
 _PLACE = pattern(
     r"(?:(?:\w{2,}+:(?=[^\s\d]))?(<[^>]++>|(?:[A-Za-z]:)?[^\s:()\[]++)"
     r"(?::\d++(?:[:.-]\d++)*+|:?\(\d++(?:[,:] ?\d++)*+\)(?:-\([\d,]+\))?|: ?line \d+)"
@@ -48,7 +49,8 @@ _LABEL = pattern(
     r"(?i:(?:[\w+.-]{1,16}+ ){0,2}?(?:error|fatal|panic|exception|failure|failed|fail|critical|abort(?:ed)?|err))"
     r"(?: ?\[([^\]]{1,60})\]| ?\(([^)]{1,60})\)| ([A-Z]{0,6}-?\d{1,6})| (?:in|at|on|near) .{1,200}?)?"
     r" ?(?:[:!](?: +|$)|\. (?=[A-Z]\w+\.))"
-    r"|[Ee]: |(SC\d+) \(error\): |\[(?i:error|fatal)\]:? *|(?:error|FATAL)(?:  +| • )"
+    r"|([A-Z]+\d+) \[ERROR\]: |[Ee]: |(SC\d+) \(error\): "
+    r"|\[(?i:error|fatal)\]:? *|(?:error|FATAL)(?:  +| [•-] )|[A-Z][a-z ]{3,30}: (?=Error: )"
 )
 _EXCEPTION = pattern(
     r"(?:Uncaught |Unhandled )?\(?(?:\w++(?:\.|::|\\))*+([A-Z]\w*?(?:Error|Exception)|Error|Exception)(?:\) | ?: |:$)"
@@ -70,18 +72,20 @@ _TROUBLE = names(
     "unknown unrecognized undefined unexpected illegal missing does_not doesn_t is_not not_a "
     "not_defined not_permitted unbound error timed_out attempt_to bad already required requires must "
     "fatal unsupported expected unterminated malformed corrupt not_in exception wrong by_zero out_of "
-    "not_allowed not_set mismatch too_many not_match unresolved segmentation_fault core_dumped forbidden "
+    "not_allowed not_set mismatch too_many not_match unresolved forbidden "
     "unauthorized conflict no_space not_empty no_module no_matching incorrect exceeded unreachable "
     "not_supported duplicate not_installed not_exist not_be not_available not_valid undeclared "
     "insufficient unavailable not_recognized"
 )
 _OPENINGS = (
     *("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "Error ", "No such ", "Invalid "),
-    *("Permission denied", "Segmentation fault", "Unknown ", "Undefined ", "Illegal ", "Uncaught ", "Unhandled "),
+    *("Permission denied", "Unknown ", "Undefined ", "Illegal ", "Uncaught ", "Unhandled "),
 )
 _HARMLESS_LABELS = names("warning warn note info hint help debug notice deprecated trace w ok pass passed")
-_EXCUSES = ("retrying", "will retry", "ignored", "ignoring", "as expected", "got expected", "(expected)")
-_EXCUSES += ("caught", "correctly", "non-fatal", "falling back", "job control", "terminal process group", "skipping")
+_EXCUSES = (
+    *("retrying", "will retry", "ignored", "ignoring", "as expected", "got expected", "(expected)"),
+    *("caught", "correctly", "non-fatal", "falling back", "job control", "terminal process group", "skipping"),
+)
 _UNFINISHED = (" type", " of", " to", " the", " with", " but", " for")
 # Programs print their results under these names, which are no program's own.
 _FIELDS = names(
@@ -89,6 +93,7 @@ _FIELDS = names(
     "response detail details title text label summary before after left right received comment body data case test"
 )
 _KEYWORDS = names("if elif else except class def case catch for while let var const return raise throw on no not -")
+_ADVICE = ("To see the full", "Re-run ", "For more information", "[Help ", "After correcting", "Please refer to")
 _NO_ERRORS = frozenset(("none", "null", "nil", "<nil>", "false", "no", "undefined", "[]", "{}", '""', "''", "n/a"))
 
 
@@ -123,19 +128,26 @@ def _read_line(log: Log, index: int) -> Finding | None:
         return None
     if line.endswith((" ok", " OK", " PASSED")):
         return None
-    if ":" not in line and not _is_troubled(line) and " line " not in line:
+    crossed = raw.lstrip()[0] in _CROSSES
+    if ":" not in line and not crossed and not _is_troubled(line) and " line " not in line:
         return None
     finding = _peel(line, index)
+    if crossed and (finding is None or finding.rank < Rank.STATED):
+        finding = Finding(Rank.STATED, index, line)
     if finding is None or (is_verdict(line) and not _goes_on(finding)):
         return None
     message = _with_details(log, index, finding)
-    if _is_a_value(message) or (not finding.code and is_verdict(message)):
+    if (
+        _is_a_value(message)
+        or message.startswith(_ADVICE)
+        or message.lstrip("> 0123456789").startswith("|")
+        or (not finding.code and is_verdict(message))
+    ):
         return None
     lower = line.lower().replace("uncaught", "").replace("unexpected", "")
     excused = lower.startswith("expected ") or any(excuse in lower for excuse in _EXCUSES)
-    source_like = not finding.path and raw[0] in " \t" and line.endswith((",", ";", "{", "(", "["))
     if excused or (not finding.path and not raw.lstrip()[:1].isdigit() and _is_source(raw, line)):
-        return finding._replace(rank=Rank.MENTION, message=message)
+        return finding._replace(rank=Rank.MENTION, message=message, labelled=False)
     return finding._replace(message=message)
 
 
@@ -158,14 +170,14 @@ def _peel(line: str, index: int) -> Finding | None:
                 logged = True
             else:
                 labelled = True
-        elif not (labelled or placed or logged) and (part := _PROGRAM.match(rest)):
+        elif not (labelled or placed) and (part := _PROGRAM.match(rest)):
             name = rest.partition(":")[0]
             owned = owned or (not after_program and (name[0].islower() or name[0] in "./") and name not in _FIELDS)
             after_program = after_program or rest[part.end() :]
         else:
             break
         rest = rest[part.end() :]
-    if not (placed or labelled or logged):
+    if not (placed or labelled):
         rest = after_program or rest  # in `tar: a.tgz: Cannot open`, the second name is the subject
     if rest.endswith((")", "]")) and (placed or labelled) and (thrown := _TRAILING_CLASS.search(rest)):
         rest, code, labelled = rest[: thrown.start()], thrown[1].rpartition(":")[2], True
@@ -219,6 +231,8 @@ def _goes_on(finding: Finding) -> bool:
 def _with_details(log: Log, index: int, finding: Finding) -> str:
     """A message that is empty, or names nothing, goes on below."""
     message = finding.message.strip()
+    if message.endswith("proj]"):  # MSBuild adds the project's file
+        message = message.rpartition(" [")[0]
     if finding.rank < Rank.STATED:
         return message
     below = [each for line in log.after(index, 10) if (each := line.strip(_DECORATION))]
@@ -229,13 +243,25 @@ def _with_details(log: Log, index: int, finding: Finding) -> str:
         detail = next((line for line in below[:2] if not is_aside(line) and not is_verdict(line)), "")
         inner = _peel(detail, index) if detail else None
         return "" if inner and inner.labelled else f"{message} {detail}".strip()
-    if finding.labelled and not finding.path and not _names_something(message):
-        for line in below:
-            if _LABEL.match(line):
-                break
-            if line[0].isupper() and line.count(" ") > 3 and '"' in line and not is_aside(line):
-                return f"{message}: {line}"
+    if "Caused by:" in below[:2]:
+        causes = [cause for line, cause in pairwise(below) if line == "Caused by:"]
+        return f"{message}: {causes[-1].lstrip('0123456789: ')}" if causes else message
+    if message and (more := next((line for line in log.after(index, 1) if line.startswith("╰─▶")), "")):
+        return f"{message} {more[4:]}"
+    if finding.labelled and not finding.path and not _names_something(message.rstrip(".")):
+        return f"{message.rstrip('.')}: {detail}" if (detail := _named_below(log, index, below)) else message
     return message
+
+
+def _named_below(log: Log, index: int, below: list[str]) -> str:
+    """A sentence that quotes the subject, or else the piece of source that is underlined."""
+    for line in takewhile(lambda line: not _LABEL.match(line), below):
+        if line[0].isupper() and line.count(" ") > 3 and '"' in line and not is_aside(line):
+            return line
+    for source, marks in pairwise(log.lines[index + 1 : index + 6]):
+        if "^^" in marks and not marks.strip(" │|^"):
+            return source[marks.index("^") : marks.rindex("^") + 1]
+    return ""
 
 
 def _names_something(message: str) -> bool:

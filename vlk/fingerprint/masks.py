@@ -33,7 +33,15 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
 # Messages that say what happened and not to what.
 _NAMELESS = (
     *("out of range", "out of bounds", "outside the bounds", "outofbounds", "by zero", "by 0", "divide", "nil pointer"),
-    *("null pointer", "null reference", "nil value", "object reference not set", "recursion", "too deep"),
+    *(
+        "null pointer",
+        "null reference",
+        "nil value",
+        "object reference not set",
+        "recursion",
+        "number of arguments",
+        "too deep",
+    ),
     *("stack overflow", "segmentation", "overflow", "empty list", "empty sequence", "values to unpack", "deadlock"),
     *("on a 'none' value", "'nonetype' object is not", "arithmetic", "no value present", "not_found", "domain error"),
 )

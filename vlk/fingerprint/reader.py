@@ -1,15 +1,16 @@
 """What a step shows: whether it failed, with which diagnostics, and whether its output tells the whole story."""
 
 from vlk.fingerprint.action import action_of, backgrounded, filter_of, only_looks, programs
-from vlk.fingerprint.diagnostics import crash, diagnostic
+from vlk.fingerprint.diagnostics import diagnostic
 from vlk.fingerprint.identity import by_kind, diagnostic_key, failure_of
 from vlk.fingerprint.log import Log, clean
 from vlk.fingerprint.masks import base_name, subject_of
 from vlk.fingerprint.pipelines import pipelines_of
-from vlk.fingerprint.programs import Effect, names
+from vlk.fingerprint.programs import Effect
 from vlk.fingerprint.search import Found, bad_verdict, builds_and_tests, search
 from vlk.fingerprint.tally import Tally
-from vlk.fingerprint.verdicts import says_success, says_waiting
+from vlk.fingerprint.verdicts import says_success, says_waiting, signal_in
+from vlk.fingerprint.wrappers import names
 from vlk.model import Diagnostic, Failure, Nature, Reading, Step
 from vlk.text.digest import digest
 
@@ -19,11 +20,15 @@ __all__ = ["by_kind", "diagnostic_key", "fingerprint_anything", "read"]
 _QUESTIONS = names("grep egrep fgrep rg ag diff cmp test [ [[ which type command pgrep pkill pidof lsof false findstr")
 _STOPPED_CODES = (124, 130, 137, 141, 143, -1, -2, -9, -13, -15)
 _SIGNALS = {132: "SIGILL", 134: "SIGABRT", 135: "SIGBUS", 136: "SIGFPE", 139: "SIGSEGV", -6: "SIGABRT", -11: "SIGSEGV"}
-_STOPPED = ("keyboardinterrupt", "\n^c", "\nkilled\n", "\nterminated\n", "command timed out", "interrupted by user")
-_STOPPED += ("running in background", "running in the background", "process running with session")
+_STOPPED = (
+    *("keyboardinterrupt", "\n^c", "\nkilled\n", "\nterminated\n", "command timed out", "interrupted by user"),
+    *("running in background", "running in the background", "process running with session"),
+)
 _STOPPED_EARLY = ("stopping after ", "too many errors", "bail out!", "error limit reached", "due to -fmax-errors")
-_EARLY_FLAGS = ("-x", "-xv", "-xq", "-xs", "-xvs", "-xvv", "-vx", "-qx", "-sx", "--exitfirst", "--maxfail", "--bail")
-_EARLY_FLAGS += ("--failfast", "-failfast", "--fail-fast", "--stop-on-failure")
+_EARLY_FLAGS = (
+    *("-x", "-xv", "-xq", "-xs", "-xvs", "-xvv", "-vx", "-qx", "-sx", "--exitfirst", "--maxfail", "--bail"),
+    *("--failfast", "-failfast", "--fail-fast", "--stop-on-failure"),
+)
 _CLIENTS = names("git gh docker podman kubectl helm")  # they complain without giving their name
 _SHELLS = ("bash", "sh", "zsh", "dash", "-bash", "fish")
 
@@ -148,13 +153,17 @@ def _is_answer(step: Step, log: Log) -> bool:
 
 def _ending(step: Step, log: Log) -> Diagnostic | None:
     """A program that died or hung without a word of its own."""
-    check = action_of(step).check.partition("\n")[2]
-    if signal := _SIGNALS.get(step.exit_code or 0):
-        return crash(f"signal:{signal}", check, f"Ended by {signal}", "exit code")
-    if check and (step.exit_code == 124 or "command timed out" in log.lower[-400:]) and not says_waiting(log):
-        found = diagnostic("shell:timeout", check, f"Timed out: {check}", "time limit", Nature.TRANSIENT)
-        return None if says_success(log) or action_of(step).waits or "timeout " in step.command else found
-    return None
+    reported = next(filter(None, map(signal_in, log.lines[-10:])), "")
+    if signal := reported or _SIGNALS.get(step.exit_code or 0):
+        return diagnostic(f"signal:{signal}", "", f"The program died of {signal}", "fatal signal", Nature.CRASH)
+    if step.exit_code != 124 and "command timed out" not in log.lower[-400:]:
+        return None
+    action = action_of(step)
+    check = action.check.partition("\n")[2]
+    # A limit that the agent set itself is how it stops a server.
+    if not check or action.waits or "timeout " in step.command or says_waiting(log) or says_success(log):
+        return None
+    return diagnostic("shell:timeout", check, f"Timed out: {check}", "time limit", Nature.TRANSIENT, subject=check)
 
 
 def _stops_early(log: Log, tally: Tally) -> bool:

@@ -49,10 +49,11 @@ _OTHERS: _Finders = (
     ("shell.conflicts", ("CONFLICT (", "rejected] ")),
     ("shell.sql", ("Parse error", "Runtime error", "Error: in prepare", "Error: stepping", "Error: near", "ERROR")),
     ("http.responses", ("HTTP/", "curl: (", "awaiting response", '"status', '"code"')),
+    ("java.gradle", ("* What went wrong:",)),
     ("c.make", (": *** ",)),
 )
 _SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
-_ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "fault", "e: ")
+_ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "e: ", "❌", "✗", "✖", "×")
 _COMPLAINTS = (
     "not found",
     "no such",
@@ -68,6 +69,7 @@ _WORRYING = (
     *("not", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
     *(
         "illegal",
+        "unterminated",
         "missing",
         "no module",
         "attempt to",
@@ -105,7 +107,7 @@ def builds_and_tests(log: Log) -> list[Diagnostic]:
 
 def bad_verdict(log: Log) -> str:
     """The first of the closing lines that says that the run failed, or an empty string."""
-    lines = [line for line in log.lines if line][-60:]
+    lines = [line for line in log.lines if line][-15:]
     return next((line for line in lines if says_failed(line)), "")
 
 
@@ -141,7 +143,7 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Dia
         believed = not (succeeded and _recovers(log, found[-1].at))
     elif succeeded or _recovers(log, found[-1].at):
         believed = False
-    elif rank is Rank.LOCATED and tally.failed:
+    elif rank >= Rank.LOCATED and tally.failed:
         believed = True
     else:
         ends_there = sum(1 for line in log.lines[found[-1].at + 1 :] if not (is_aside(line) or is_verdict(line))) < 4

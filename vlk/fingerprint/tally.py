@@ -2,7 +2,21 @@
 
 from vlk.fingerprint.log import Log
 
-_FAILED = frozenset(("failed", "failing", "failure", "failures", "fail", "error", "errors", "exceptions", "errored"))
+_FAILED = frozenset(
+    (
+        "failed",
+        "failing",
+        "failure",
+        "failures",
+        "fail",
+        "error",
+        "errors",
+        "exceptions",
+        "errored",
+        "offense",
+        "offenses",
+    )
+)
 _PASSED = frozenset(("passed", "passing", "pass", "successes", "successful", "succeeded"))
 _RAN = frozenset(("test", "tests", "example", "examples", "runs", "run", "specs"))
 _NUMBERED = frozenset(("test", "case", "step", "check", "attempt", "job", "line", "status", "code", "http", "#"))

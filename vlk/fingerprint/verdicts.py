@@ -1,7 +1,7 @@
 """Lines that say how a run ended and not why: wrappers' last words, summaries, success and waiting."""
 
 from vlk.fingerprint.log import Log
-from vlk.fingerprint.programs import names
+from vlk.fingerprint.wrappers import names
 
 _BLANKS = str.maketrans(dict.fromkeys("0123456789:;,.!?()[]{}<>=*#-–—_|/\\'\"`%✖✗×❌⚠", " "))
 _BAD = names("fail failed failing fails failure failures error errors aborted aborting halted err fatal")
@@ -13,7 +13,7 @@ _EMPTY_WORDS = _BAD | names(
     "occurred of offense offenses on one or out output passed previous problem problems process recent result run "
     "running runs s script sec seconds see skipped some stack status step stopped subcommand suite suites summary "
     "task terminated test tests the there time to total trace traceback unhandled exception call backtrace "
-    "stacktrace warning warnings was were with assertions following now recoverable"
+    "stacktrace warning warnings was were with assertions following now recoverable type checking"
 )
 _WRAPPERS = (
     *("npm error", "npm err!", "error command failed", "elifecycle", "err_pnpm_recursive", "rake aborted", "collect2"),
@@ -24,6 +24,7 @@ _WRAPPERS = (
 )
 _ENDINGS = ("exit code", "exit status", "with status", "with code", "non-zero", "exited with", "fail code")
 _TRACES = ("stack traceback:", "while executing", "execution halted")
+_DEATHS = {"segmentation fault": "SIGSEGV", "bus error": "SIGBUS", "floating point exception": "SIGFPE"}
 _ASIDES = (
     *("real\t", "user\t", "sys\t", "> ", "$ ", "+ ", "at ", "from ", "note:", "hint:", "help:", "for more inf", "try "),
     *("see ", "run ", "info ", "usage:", "use ", "npm notice", "npm warn", "done in ", "(see ", "total time", "time:"),
@@ -45,7 +46,7 @@ def is_verdict(line: str) -> bool:
     lower = line.lower().strip()
     if lower.startswith(_WRAPPERS) or lower in _TRACES or _is_makes(lower):
         return True
-    if _exit_code_in(lower) is not None:
+    if _exit_code_in(lower) is not None or signal_in(line):
         return True
     return all(word in _EMPTY_WORDS for word in words_of(lower))
 
@@ -55,7 +56,7 @@ def says_failed(line: str) -> bool:
     lower = line.lower().strip()
     if lower in _TRACES:
         return True
-    if line.startswith("    ") or not is_verdict(line):
+    if line.startswith("    ") or line.endswith((",", ";", "{", "(")) or not is_verdict(line):
         return False
     if _is_makes(lower):
         return "***" in lower
@@ -67,6 +68,13 @@ def says_failed(line: str) -> bool:
     counted = any(character.isdigit() for character in lower) and not lower.startswith(("build f", "failed"))
     denied = "no" in words or "not" in words or "if" in words
     return not counted and not denied and any(word in ("failed", "aborted", "fail", "occurred") for word in words)
+
+
+def signal_in(line: str) -> str:
+    """The signal in a shell's report that a program died."""
+    report = line.rpartition(": ")[2].lstrip(" 0123456789").lower() if ": line " in line else line.lower()
+    report = report.removeprefix("zsh: ").rpartition("] ")[2]
+    return next((signal for words, signal in _DEATHS.items() if report.startswith(words)), "")
 
 
 def is_aside(line: str) -> bool:

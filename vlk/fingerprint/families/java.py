@@ -1,6 +1,7 @@
 """javac, exceptions on the JVM, and JUnit under Maven, Gradle and Ant."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from vlk.fingerprint.diagnostics import build_error, crash, failed_test
 from vlk.fingerprint.log import Log
@@ -45,6 +46,14 @@ def exceptions(log: Log) -> Iterator[Diagnostic]:
             found.pop()
         found.append(crash(f"java:{name}", message, line, "JVM exception", function, path))
     yield from found
+
+
+def gradle(log: Log) -> Iterator[Diagnostic]:
+    for index, _ in log.holding("* What went wrong:"):
+        report = list(takewhile(bool, log.lines[index + 1 : index + 20]))
+        causes = [line.lstrip(" >") for line in report[:1] + [line for line in report if line.lstrip()[:1] == ">"]]
+        if causes and not causes[-1].startswith(("Compilation ", "There were failing")):  # those speak for themselves
+            yield build_error("gradle:error", causes[-1], causes[-1], "Gradle")
 
 
 def tests(log: Log) -> Iterator[Diagnostic]:
