@@ -1,0 +1,212 @@
+"""Looking into the memory, for people. Nothing here writes, or counts as a recall.
+
+`project` is None for every project. Lists are newest first; the next page is the one `before` the last id.
+"""
+
+import json
+from typing import Any, NamedTuple
+
+from vlk.fingerprint.reader import read
+from vlk.memory.curate import known_entries
+from vlk.memory.engine import Engine
+from vlk.model import Entry, Fact, Role, State, Step, VlkError
+from vlk.rules.importance import decayed
+from vlk.rules.notices import ANCHOR_TAG
+from vlk.store import browse, contradictions, entries, links
+from vlk.store import facts as stored_facts
+from vlk.store.browse import Counts, Filter, Item, Move, Session
+from vlk.store.contradictions import Contradiction
+from vlk.store.database import Database, Row
+from vlk.store.facts import Evidence
+from vlk.text.quote import encodable, printable
+
+_RELATED = 50  # of each kind, for one entry or fact
+_MOVES_AT_ONCE = 1000
+
+
+class Overview(NamedTuple):
+    counts: Counts
+    session: Session | None  # the last active one, whose tokens stand against the budget
+    budget: int
+
+
+class Linked(NamedTuple):
+    item: Item
+    kind: str  # source, session, fingerprint, file or proposition
+    weight: float
+
+
+class Detail(NamedTuple):
+    """One entry, with all that is known about it."""
+
+    item: Item
+    entry: Entry  # with its texts in full
+    tool_payload: str | None
+    importance: float  # as it has decayed by now
+    connectivity: float
+    recall_count: int
+    resolved_at: float | None
+    supersedes: int | None
+    superseded_by: int | None
+    episode: dict[str, Any] | None  # the columns of v_episodes that are not the entry's own
+    moves: list[Move]
+    evidence: list[Item]  # the logs behind an anchor or a lesson
+    evidence_for: list[Item]  # the anchors and lessons that rest on a log
+    facts: list[Fact]  # that rest on it or on its evidence
+    contradictions: list[Contradiction]
+    links: list[Linked]
+
+
+class Loop(NamedTuple):
+    anchor: Item  # its `raw_log` has the diagnostics, and its `learning_summary` the notice
+    outcome: str  # "open", or why the anchor left FUTURE: lifted, expired, revoked...
+    evidence: list[int]
+    fix: Fact | None
+
+
+class Belief(NamedTuple):
+    """A fact with its history."""
+
+    fact: Fact
+    revisions: list[Fact]  # oldest first, itself among them
+    evidence: list[Evidence]
+    contradictions: list[Contradiction]  # those that it is a side of; a resolved one says why it was revised
+
+
+def headline(item: Item | Entry) -> str:
+    """The one line that best says what an entry is. It is printable, but not yet clipped or escaped for a page."""
+    text = item.raw_log
+    if item.role is Role.LESSON or not text.strip():
+        text = (item.learning_summary or text).removeprefix(ANCHOR_TAG)
+    elif item.role is Role.LOG and (failure := read(Step("", text)).failure):
+        text = failure.diagnostics[0].line
+    lines = printable(text[: browse.EXCERPT]).strip()
+    return " ".join((lines.partition("\n")[0] if item.role in (Role.LOG, Role.ANCHOR) else lines).split())
+
+
+async def overview(engine: Engine, project: str | None) -> Overview:
+    async with engine.db.read() as db:
+        counts, latest = await browse.counts(db, project), await browse.sessions(db, project, 1, 0, None)
+    return Overview(counts, latest[0] if latest else None, engine.settings.token_budget)
+
+
+async def projects(engine: Engine) -> dict[str, int]:
+    """Each project that holds something, with its number of entries. Adopted entries are under ""."""
+    async with engine.db.read() as db:
+        return await browse.projects(db)
+
+
+async def sessions(
+    engine: Engine, project: str | None, limit: int, offset: int = 0, only: str | None = None
+) -> list[Session]:
+    """The most recently active first; `only` is a session's id."""
+    async with engine.db.read() as db:
+        return await browse.sessions(db, project, limit, offset, only)
+
+
+async def timeline(engine: Engine, chosen: Filter, limit: int, before: int | None = None) -> list[Item]:
+    async with engine.db.read() as db:
+        return await browse.timeline(db, chosen, limit, before)
+
+
+async def items(engine: Engine, ids: list[int]) -> list[Item]:
+    """These entries, oldest first."""
+    async with engine.db.read() as db:
+        return await browse.items(db, ids)
+
+
+async def news(engine: Engine, chosen: Filter, after: int | None) -> tuple[list[tuple[Move, Item]], int]:
+    """The arrivals and moves since an earlier call, oldest first, and the `after` for the next. Start with None."""
+    async with engine.db.read() as db:
+        moves = [] if after is None else await browse.moves_after(db, chosen, after, _MOVES_AT_ONCE)
+        moved = {item.id: item for item in await browse.items(db, (move.timeline_id for move in moves))}
+        cursor = moves[-1].id if len(moves) == _MOVES_AT_ONCE else await browse.last_move(db)
+    return [(move, moved[move.timeline_id]) for move in moves], cursor
+
+
+async def version(engine: Engine) -> int:
+    """Changes whenever another connection writes. It costs nothing to poll."""
+    async with engine.db.read() as db:
+        return await browse.data_version(db)
+
+
+async def entry_of_episode(engine: Engine, project: str | None, episode_id: str) -> int:
+    """The episode's timeline id, in this project if it has the episode, else in another."""
+    async with engine.db.read() as db:
+        found = dict(await browse.entries_of_episode(db, encodable(episode_id)))
+    if not found:
+        raise VlkError(f"There is no episode {episode_id[:80]}. `vlk-core recall` shows episodes with their ids.")
+    return found.get(project or "", max(found.values()))
+
+
+async def detail(engine: Engine, number: int) -> Detail:
+    """Raises VlkError if there is no such entry. A tombstone has its moves and no text."""
+    async with engine.db.read() as db:
+        (entry,) = await known_entries(db, None, [number], purged=True)
+        (item,), particulars = await browse.items(db, [number]), dict(await browse.particulars(db, number))
+        importance, last_used = particulars.pop("importance"), particulars.pop("last_used")
+        episode = await browse.episode_of(db, number)
+        evidence = sorted(await entries.evidence_of(db, [number]))[-_RELATED:]
+        disputes = [await contradictions.get(db, each) for each in await browse.contradictions_of(db, number)]
+        around = await links.neighbourhood(db, number, _RELATED)
+        linked = {each.id: each for each in await browse.items(db, (link.entry for link in around))}
+        return Detail(
+            item,
+            entry,
+            **particulars,
+            importance=decayed(importance, last_used, engine.clock()),
+            episode=_episode(episode) if episode else None,
+            moves=await browse.moves_of(db, number),
+            evidence=await browse.items(db, evidence),
+            evidence_for=await browse.items(db, await browse.resting_on(db, number)),
+            facts=await browse.facts_from(db, [number, *evidence]),
+            contradictions=[each for each in disputes if each],
+            links=[Linked(linked[link.entry], link.kind, link.weight) for link in around],
+        )
+
+
+def _episode(row: Row) -> dict[str, Any]:
+    return dict(row) | {name: json.loads(row[name]) for name in ("cues", "metadata")}
+
+
+async def loops(engine: Engine, chosen: Filter, limit: int, before: int | None = None) -> list[Loop]:
+    """The open ones alone are those with `states=(State.FUTURE,)`."""
+    async with engine.db.read() as db:
+        found = []
+        for anchor in await browse.timeline(db, chosen._replace(roles=(Role.ANCHOR,)), limit, before):
+            evidence = sorted(await entries.evidence_of(db, [anchor.id]))
+            learned = await browse.facts_from(db, [anchor.id, *evidence])
+            fix = next((fact for fact in learned if fact.type == "fix" and fact.holds), None)
+            found.append(
+                Loop(anchor, "open" if anchor.temporal_state is State.FUTURE else anchor.reason, evidence, fix)
+            )
+        return found
+
+
+async def facts(
+    engine: Engine, project: str | None, limit: int, before: int | None = None, query: str = "", type: str | None = None
+) -> list[Belief]:
+    """Live facts that have every word of the query. `type` is "fix" or "pattern"."""
+    async with engine.db.read() as db:
+        found = await browse.facts(db, project, encodable(query).split(), type, limit, before)
+        return [await _belief(db, each) for each in found]
+
+
+async def fact(engine: Engine, number: int) -> Belief:
+    """Any revision. Raises VlkError if there is none, or it was forgotten."""
+    async with engine.db.read() as db:
+        found = (await stored_facts.get(db, [number])).get(number)
+        if found is None or found.status == "forgotten":
+            raise VlkError(f"There is no fact {number}. See `vlk-core facts` for ids.")
+        return await _belief(db, found)
+
+
+async def _belief(db: Database, fact: Fact) -> Belief:
+    evidence = await stored_facts.evidence(db, fact.id, _RELATED)
+    return Belief(fact, await browse.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id))
+
+
+async def open_contradictions(engine: Engine, project: str | None) -> list[Contradiction]:
+    """Between facts, lessons or episodes."""
+    async with engine.db.read() as db:
+        return await contradictions.unresolved(db, project)
