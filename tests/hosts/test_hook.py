@@ -85,6 +85,12 @@ def test_fifty_megabytes_of_output_keep_their_head_and_tail(host, filler, databa
     assert log.startswith("first line") and log.endswith("KeyError: 'cost'")
 
 
+def test_a_huge_call_of_vlks_own_tool_is_not_handed_back_clipped(session):
+    assert (
+        session.send("PreToolUse", tool_name="mcp__vlk__vlk_record_state", tool_input={"raw_log": "x" * 6**9}) is None
+    )
+
+
 def test_events_that_meet_a_locked_database_are_spooled_and_count_once_later(session, database, engine):
     session.send("SessionStart")
     with closing(sqlite3.connect(database, isolation_level=None)) as holder:

@@ -55,7 +55,7 @@ def test_a_real_session_gets_one_notice_and_leaves_its_fix_for_the_next(host, da
     assert len(query(database, "SELECT agent FROM agents")) == 2, "the subagent counts for itself"
     logs = query(database, "SELECT raw_log FROM v_timeline WHERE role = 'log'")
     assert (sum("KeyError" in log for (log,) in logs), len(logs)) == (4, 5), "four crashes and a failed edit, once each"
-    assert texts(database).count("Make the check pass.") == 1
+    assert [text.strip('"') for text in texts(database)].count("Make the check pass.") == 1
     assert "Done." in texts(database)
     assert not any("vlk_summarize_session" in text.partition(" ")[0] for text in texts(database))
     assert query(database, "SELECT DISTINCT local_to FROM episodes") == [(None,)], "the session was adopted"

@@ -1,22 +1,28 @@
 """`analyze`: the loops in runs that are already over."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 
 import click
 
 from vlk.cli.common import json_option, print_json, with_settings
+from vlk.hosts import history
 from vlk.memory.analyze import Analysis, analyze, steps_of
-from vlk.model import Step, VlkError
+from vlk.model import VlkError
 from vlk.settings import Settings
+from vlk.store.host_stores import is_sqlite
 from vlk.store.plain import run_now
-from vlk.text.lines import json_lines
+from vlk.text.lines import Line, json_lines
 from vlk.text.quote import inline
+from vlk.transcripts.records import Json
+from vlk.transcripts.runs import Run, host_of, runs_of
 
-Run = tuple[object, list[Step]]
+_OPENING_LINES = 20  # a format shows within these
 
 
 @click.command("analyze")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(dir_okay=False, allow_dash=True))
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(dir_okay=False, allow_dash=True))
 @click.option("--loop-threshold", metavar="N", help="The occurrence that makes a loop.")
 @click.option("--loop-match", metavar="subject|kind", help="What makes two failures the same.")
 @json_option
@@ -24,22 +30,31 @@ Run = tuple[object, list[Step]]
 def analyze_runs(settings: Settings, files: tuple[str, ...], as_json: bool) -> None:
     """Find the loops in past runs. Nothing is stored.
 
-    A FILE has one run on each line, plain or gzipped: {"id", "steps": [{"command", "output", "exit_code", "tool"}]}.
+    With no FILE it reads what your hosts have kept of this project's sessions. A FILE is a transcript of Claude Code,
+    Codex or Gemini CLI, the database of OpenCode or Hermes, or has one run on each line, plain or gzipped:
+    {"id", "steps": [{"command", "output", "exit_code", "tool"}]}.
 
     \b
-    Example:
+    Examples:
+      vlk-core analyze
       vlk-core analyze runs.jsonl.gz --json
     """
     faults: list[str] = []
     results = []
-    for name, steps in (run for file in files for run in _runs_in(file, faults)):
-        results.append(result := run_now(analyze(steps, settings)))
+    wanted = (lambda _: True) if files else history.in_project(os.getcwd())
+    paths = files or history.transcripts_of(os.getcwd())
+    for name, steps, times in (run for path in paths for run in _runs_in(path, wanted, faults)):
+        results.append(result := run_now(analyze(steps, settings, times)))
         if as_json:
             loops = [{"fingerprint": x.fingerprint, "steps": x.steps, "alarm_step": x.alarm_step} for x in result.loops]
             print_json({"id": name, "loops": loops})
         elif result.loops:
             _print_run(str(name), result)
-    if not as_json and (results or not faults):
+    if not (files or results or faults):
+        click.echo(
+            "No host has kept a session of this project. Run this in a project's folder, or name a file.", err=True
+        )
+    elif not as_json and (results or not faults):
         _print_totals(results)
     for fault in faults:
         click.echo(f"Error: {inline(fault, 400)}", err=True)
@@ -47,21 +62,48 @@ def analyze_runs(settings: Settings, files: tuple[str, ...], as_json: bool) -> N
         raise click.exceptions.Exit(1)
 
 
-def _runs_in(file: str, faults: list[str]) -> Iterator[Run]:
-    """The file's runs. A bad line is noted in `faults`, and the others are still read."""
+def _runs_in(file: str, wanted: Callable[[str], bool], faults: list[str]) -> Iterator[Run]:
+    """The file's runs, whatever its format. Of a host's store, only the sessions whose folder is `wanted`."""
     try:
+        if is_sqlite(file):
+            yield from history.stored_runs(file, wanted)
+            return
         with click.open_file(file, "rb") as stream:
-            for number, value, fault in json_lines(stream):
-                try:
-                    if fault:
-                        raise VlkError(fault)
-                    yield value.get("id", f"{file}:{number}"), steps_of(value)
-                except VlkError as error:
-                    faults.append(f"{file}, line {number}: {error}")
+            lines = json_lines(stream)
+            opening = []
+            for line in islice(lines, _OPENING_LINES):
+                opening.append(line)
+                if "steps" in line.value or host_of(line.value):
+                    break
+            if opening and (host := host_of(opening[-1].value)):
+                yield from runs_of(host, _readable(file, chain(opening, lines)), file)
+            else:
+                yield from _listed_runs(file, chain(opening, lines), faults)
     except OSError as error:
         faults.append(f"{file}: {error.strerror}. Check the path.")
     except VlkError as error:
         faults.append(f"{file}: {error}")
+
+
+def _readable(file: str, lines: Iterable[Line]) -> Iterator[Json]:
+    """A transcript's records. A host may be halfway through a line, so a bad one is no error."""
+    skipped = 0
+    for line in lines:
+        skipped += bool(line.fault)
+        yield line.value
+    if skipped:
+        click.echo(f"{inline(file, 400)}: skipped {skipped:,} unreadable line{'s' * (skipped > 1)}.", err=True)
+
+
+def _listed_runs(file: str, lines: Iterable[Line], faults: list[str]) -> Iterator[Run]:
+    """A run from each line. A bad line is noted in `faults`, and the others are still read."""
+    for number, value, fault in lines:
+        try:
+            if fault:
+                raise VlkError(fault)
+            yield Run(value.get("id", f"{file}:{number}"), steps_of(value))
+        except VlkError as error:
+            faults.append(f"{file}, line {number}: {error}")
 
 
 def _print_run(name: str, result: Analysis) -> None:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from vlk import settings as configuration
 from vlk.hosts.events import Event
-from vlk.hosts.payload import read_payload
+from vlk.hosts.payload import WAS_CUT, read_payload
 from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.transcripts.records import Json, table
@@ -71,7 +71,7 @@ class Hook:
             raise VlkError("The host's event names no session. Check that its version is supported.")
         settings = configuration.load(self.flags)
         scope, folder = _scope(event, self.host, settings)
-        if event.own_call:
+        if event.own_call and not payload[WAS_CUT]:  # handing back part of the input would lose the rest
             added = {"session": scope.session, "folder": folder, "host": scope.host, "agent": scope.agent}
             arguments = table(payload.get("tool_input")) | {f"_vlk_{name}": value for name, value in added.items()}
             self.reply = adapter.rewrite(payload, arguments)

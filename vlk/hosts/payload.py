@@ -7,6 +7,7 @@ from vlk.model import VlkError
 from vlk.transcripts.records import Json
 
 EDGE = 1024 * 1024  # what is kept of each end of a larger payload
+WAS_CUT = "vlk_was_cut"  # a key that is added to say so
 _ATTEMPTS = 32
 _CUT = b" [... truncated ...] "
 
@@ -36,7 +37,7 @@ def _parse(head: bytearray, tail: bytearray, cut: bool) -> Json | None:
         value = json.loads(data.decode(json.detect_encoding(bytes(data[:4])), "replace"), strict=False)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
+    return value | {WAS_CUT: cut} if isinstance(value, dict) else None
 
 
 def _safe_cut(data: bytearray, near: int) -> int:

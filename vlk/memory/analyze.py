@@ -1,6 +1,6 @@
 """Replaying a finished run through the engine, to see the loops that it had."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
@@ -29,8 +29,8 @@ class Analysis:
     loops: list[Loop] = field(default_factory=list)
 
 
-async def analyze(steps: Iterable[Step], settings: Settings) -> Analysis:
-    """Replay the steps in a fresh store in memory."""
+async def analyze(steps: Iterable[Step], settings: Settings, times: Sequence[float] | None = None) -> Analysis:
+    """Replay the steps in a fresh store in memory. Without `times` they are a second apart."""
     engine, scope = Engine(PlainDatabase(Location(MEMORY)), settings), Scope("analysis", "run")
     costs: list[int] = []
     step_of: dict[int | None, int] = {}
@@ -40,7 +40,7 @@ async def analyze(steps: Iterable[Step], settings: Settings) -> Analysis:
             costs.append(estimate(step.output))
             seen = observe(step, scope, settings)
             async with engine.db.write():
-                done = await apply(engine, scope, seen, float(index))
+                done = await apply(engine, scope, seen, times[index] if times else float(index))
             step_of.setdefault(done.timeline_id, index)
             if done.anchor_id and (failure := seen.reading.failure):
                 fresh = Loop(failure.fingerprint, [], index, failure.diagnostics[0].line)

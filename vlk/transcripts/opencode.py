@@ -1,9 +1,16 @@
 """OpenCode's message parts, as its plugin events and its database hold them."""
 
-from vlk.transcripts.calls import answered, tool_of
+from vlk.transcripts.calls import answered, decoded, tool_of
 from vlk.transcripts.records import Call, Json, Record, Speaker, integer, said, string, table, text_of
 
 _REFUSALS = ("The user rejected", "The user has specified a rule", "The user dismissed", "Tool execution aborted")
+
+
+def parse(row: Json, calls: dict[str, Call]) -> list[Record] | None:
+    """The steps in a row of the `part` table."""
+    at = row.get("time_created")
+    records = tool_part({**decoded(row.get("data")), "id": row.get("id")}, "")
+    return [record._replace(at=at / 1000 if isinstance(at, int) and at < 2**53 else 0.0) for record in records]
 
 
 def message(part: Json, speaker: Speaker) -> list[Record]:
