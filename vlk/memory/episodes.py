@@ -94,6 +94,10 @@ async def read_episode(engine: Engine, scope: Scope, name: str, all_projects: bo
         original = await episodes.find(db, scope.project, name, all_projects)
     if original is None:
         raise VlkError(f"This project has no episode {name}. Recall it with all_projects to look in the others.")
+    if not original.forgotten and episode_id(original.episode) != name:
+        raise VlkError(
+            f"{name} no longer matches its id, so it was changed outside Vlk. Restore a backup, or forget it."
+        )
     return original
 
 
