@@ -93,7 +93,15 @@ _FIELDS = names(
     "response detail details title text label summary before after left right received comment body data case test"
 )
 _KEYWORDS = names("if elif else except class def case catch for while let var const return raise throw on no not -")
-_ADVICE = ("To see the full", "Re-run ", "For more information", "[Help ", "After correcting", "Please refer to")
+_ADVICE = (
+    "usage: ",
+    "To see the full",
+    "Re-run ",
+    "For more information",
+    "[Help ",
+    "After correcting",
+    "Please refer to",
+)
 _NO_ERRORS = frozenset(("none", "null", "nil", "<nil>", "false", "no", "undefined", "[]", "{}", '""', "''", "n/a"))
 
 

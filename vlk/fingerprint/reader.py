@@ -47,7 +47,9 @@ def read(step: Step) -> Reading:
 def fingerprint_anything(text: str) -> Failure:
     """A fingerprint for a log in which `read` found no failure: its text, less times, ids, numbers and folders."""
     lines = [line.strip() for line in clean(text).lines if line]
-    masked = list(dict.fromkeys(filter(None, map(subject_of, lines[:200] + lines[200:][-200:]))))
+    split = (line.split() for line in lines[:200] + lines[200:][-200:])
+    pieces = (" ".join(words[start : start + 20]) for words in split for start in range(0, len(words), 20))
+    masked = list(filter(None, map(subject_of, pieces)))  # in pieces, because a subject is clipped
     subject = " ".join(masked)
     if len(subject) > 180:
         subject = f"{subject[:180]} #{digest(*masked)}"
@@ -96,8 +98,8 @@ def _read_look(step: Step, log: Log) -> Reading:
 
 
 def _names_argument(line: str, command: str) -> bool:
-    arguments = set(command[:2000].replace('"', " ").replace("'", " ").split())
-    return any(word.strip("'‘’\":") in arguments for word in line.split()[1:])
+    arguments = set(map(base_name, command[:2000].replace('"', " ").replace("'", " ").replace(")", " ").split()))
+    return any(base_name(word.partition(":")[0].strip("'‘’\"")) in arguments for word in line.split()[1:])
 
 
 def _read_run(step: Step, log: Log) -> Reading:

@@ -53,7 +53,7 @@ _OTHERS: _Finders = (
     ("c.make", (": *** ",)),
 )
 _SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
-_ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "e: ", "❌", "✗", "✖", "×")
+_ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
 _COMPLAINTS = (
     "not found",
     "no such",
@@ -66,7 +66,7 @@ _COMPLAINTS = (
     "refused",
 )
 _WORRYING = (
-    *("not", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
+    *("not ", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
     *(
         "illegal",
         "unterminated",
@@ -114,11 +114,9 @@ def bad_verdict(log: Log) -> str:
 def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
     if found := _ask(_CRASHES, log) or _ask(_OTHERS, log) + _ask(_SHELL, log):
         return Found(found)
-    alarming = any(word in log.lower for word in (*_ALARMING, "exit", "status", "halted", "traceback", "executing"))
-    verdict = bad_verdict(log) if alarming and not succeeded else ""
+    verdict = "" if succeeded else bad_verdict(log)
     failed = failed or bool(verdict) or (tally.failed_tests and tally.failed > 0)
-    worrying = not succeeded and any(word in log.lower for word in _WORRYING)
-    if not (failed or worrying or any(word in log.lower for word in _ALARMING)):
+    if not failed and not _may_complain(log, succeeded):
         return Found([])
     if found := _believed(log, tally, failed, succeeded):
         return Found(found)
@@ -127,6 +125,16 @@ def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found
     lines = [line for line in log.lines[-60:] if not is_verdict(line)]
     last = next((line for line in reversed(lines) if not is_aside(line)), "") or verdict or _summary(log, tally)
     return Found([diagnostic("general:error", last, last, "general: last line")] if last else [], guessed=True)
+
+
+def _may_complain(log: Log, succeeded: bool) -> bool:
+    """A test by literals, which spares most passing commands the fallback's patterns."""
+    lower = f"\n{log.lower}"
+    present = [word for word in _ALARMING if word in lower]
+    if succeeded:  # only a label can overrule the exit code
+        lines = lower.split("\n") if present else []
+        return any(":" in line.partition(word)[2] or "error  " in line for line in lines for word in present)
+    return bool(present) or any(word in lower[-3000:] for word in _WORRYING)
 
 
 def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Diagnostic]:
@@ -155,9 +163,11 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Dia
 def _is_short_complaint(log: Log) -> bool:
     """A few lines that end in one of the phrases that only errors use."""
     lines = [line for line in log.lines if not (is_aside(line) or is_verdict(line))]
-    if not 0 < len(lines) <= 5 or lines[-1][0].isspace() or "expected" in lines[-1].lower():
+    if not 0 < len(lines) <= 5 or lines[-1][0].isspace():
         return False
-    return any(phrase in lines[-1].lower() for phrase in _COMPLAINTS)
+    last = lines[-1].lower()
+    excused = any(word in last for word in ("expected", "warn", "note:", "deprecat", "retry", "skip", "correctly"))
+    return not excused and any(phrase in last for phrase in _COMPLAINTS)
 
 
 def _recovers(log: Log, index: int) -> bool:

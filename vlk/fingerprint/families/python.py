@@ -42,6 +42,8 @@ def tracebacks(log: Log) -> Iterator[Diagnostic]:
             elif not ignored and not name.endswith(("ExceptionGroup", "KeyboardInterrupt")):
                 found.append(raised(line, function, source, path))
             chained = ignored = False
+        elif margin < 0 and "+---" in log.lines[index - 1] and exception_name(line):
+            found.append(raised(line))  # a member of a group that was never raised has no frames
         elif margin >= 0 and not source:
             source = line
     yield from found or _without_frames(log)

@@ -30,7 +30,7 @@ def mypy(log: Log) -> Iterator[Diagnostic]:
 
 def lint(log: Log) -> Iterator[Diagnostic]:
     for index, line in enumerate(log.lines):
-        if not (problem := _LINT.match(line.strip())):
+        if not any(map(_is_code, line.split(None, 2)[:2])) or not (problem := _LINT.match(line.strip())):
             continue
         path, grouped, code, message = problem.groups("")
         below = next(iter(log.after(index, 1)), "")
@@ -47,6 +47,10 @@ def pip(log: Log) -> Iterator[Diagnostic]:
     for requirement, line in missing.items():
         name = requirement.lower().replace("_", "-")
         yield diagnostic("pip:no-distribution", name, line, "pip", Nature.SETUP, Stage.START, subject=name)
+
+
+def _is_code(word: str) -> bool:
+    return (word[0].isupper() and word.rstrip(":")[-3:].isdigit()) or word == "invalid-syntax:"
 
 
 def _wrapped(below: list[str]) -> list[str]:
