@@ -31,8 +31,9 @@ def read_payload(descriptor: int) -> Json | None:
 
 
 def _parse(head: bytearray, tail: bytearray, cut: bool) -> Json | None:
+    start = len(tail) - EDGE + 64
     # Only a tool's output makes a payload huge, so both cuts fall inside that one string.
-    data = head[: _safe_cut(head, len(head) - 64)] + _CUT + tail[_safe_cut(tail, 64) :] if cut else head + tail
+    data = head[: _safe_cut(head, len(head) - 64)] + _CUT + tail[_safe_cut(tail, start) :] if cut else head + tail
     try:
         value = json.loads(data.decode(json.detect_encoding(bytes(data[:4])), "replace"), strict=False)
     except (ValueError, RecursionError):
