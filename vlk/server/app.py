@@ -42,7 +42,9 @@ def build(engine: Engine, background: Background, remote: "Callable[[Context], R
     async def call_tool(context: Context, request: mcp_types.CallToolRequestParams) -> mcp_types.CallToolResult:
         from vlk.server.dispatch import dispatch
 
-        return await dispatch(engine, background, request, remote(context) if remote else None)
+        greeting = context.session.client_params
+        client = greeting.client_info.name if greeting else ""
+        return await dispatch(engine, background, request, remote(context) if remote else None, client)
 
     server: Server[Any] = Server(
         "vlk", version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool

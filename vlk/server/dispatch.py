@@ -33,7 +33,7 @@ def listing(engine: Engine) -> list[mcp_types.Tool]:
 
 
 async def dispatch(
-    engine: Engine, background: Background, request: mcp_types.CallToolRequestParams, remote: Remote | None
+    engine: Engine, background: Background, request: mcp_types.CallToolRequestParams, remote: Remote | None, client: str
 ) -> mcp_types.CallToolResult:
     try:
         text, failed = await _run(engine, background, request, remote), False
@@ -42,6 +42,8 @@ async def dispatch(
     except Exception as error:
         log.error("%s failed with %s", request.name, type(error).__name__, exc_info=log.isEnabledFor(logging.DEBUG))
         text, failed = f"Vlk hit a fault of its own ({type(error).__name__}). Go on without this call.", True
+    if client == "gemini-cli-mcp-client" and text.startswith("[") and text.endswith("]"):
+        text = "Results: " + text  # it parses any JSON into `structuredContent`, and then fails the call for an array
     return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=encodable(text))], is_error=failed)
 
 
