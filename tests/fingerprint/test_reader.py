@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import textwrap
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from vlk.fingerprint.reader import by_kind, diagnostic_key, fingerprint_anything
 from vlk.model import Edit, Nature, Stage, Step
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in load\n    row["sku"]\nKeyError: \'sku\'\n'
+IGNORED = "Remainder of file ignored\n"
 RED = "FAILED t.py::test_sum - assert 1 == 2\n"
 
 
@@ -40,6 +42,8 @@ def fingerprint(output, command="./run"):
         Step("edit errors.py", f"The file errors.py has been edited. A snippet:\n{TRACEBACK}", tool="edit"),
         Step("pytest -s", f"{TRACEBACK}3 passed in 0.1s\n"),
         Step("./ci status", "build  pending\n", 8),
+        Step("python a.py", f"Error processing line 1 of a.pth:\n\n{textwrap.indent(TRACEBACK, '  ')}\n{IGNORED}", 0),
+        Step("python b.py", f"Exception ignored in: <function Pool.__del__>\n{TRACEBACK}"),
         Step("./sync", "Error: busy, retrying\nsynced 4 rows\n"),
         Step("./sync", "ERROR row 3 has no id\nimport complete\n"),
         Step("./check", "Expected error: no such user\n"),

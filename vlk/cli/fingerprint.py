@@ -1,5 +1,6 @@
 """`fingerprint`: what Vlk makes of some output, and why."""
 
+import sys
 from typing import IO, Any
 
 import click
@@ -28,7 +29,7 @@ def fingerprint(settings: Settings, command: str, exit_code: int | None, jsonl: 
     Example:
       cargo build 2>&1 | vlk-core fingerprint
     """
-    stdin = click.get_binary_stream("stdin")
+    stdin = sys.stdin.buffer
     if stdin.isatty():
         raise VlkError("There is no output to explain. Pipe some in: make 2>&1 | vlk-core fingerprint")
     if jsonl:

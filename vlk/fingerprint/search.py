@@ -107,7 +107,7 @@ def builds_and_tests(log: Log) -> list[Diagnostic]:
 
 def bad_verdict(log: Log) -> str:
     """The first of the closing lines that says that the run failed, or an empty string."""
-    lines = [line for line in log.lines if line][-15:]
+    lines = [line for line in log.lines[-300:] if line and not is_aside(line)][-15:]
     return next((line for line in lines if says_failed(line)), "")
 
 
@@ -122,8 +122,9 @@ def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found
         return Found(found)
     if not failed or says_waiting(log):
         return Found([])
-    lines = [line for line in log.lines[-60:] if not is_verdict(line)]
-    last = next((line for line in reversed(lines) if not is_aside(line)), "") or verdict or _summary(log, tally)
+    last = next((line for line in reversed(log.lines[-60:]) if not is_verdict(line) and not is_aside(line)), "")
+    if not last or says_success(Log([last])):
+        last = verdict or _summary(log, tally)
     return Found([diagnostic("general:error", last, last, "general: last line")] if last else [], guessed=True)
 
 
@@ -163,7 +164,7 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Dia
 def _is_short_complaint(log: Log) -> bool:
     """A few lines that end in one of the phrases that only errors use."""
     lines = [line for line in log.lines if not (is_aside(line) or is_verdict(line))]
-    if not 0 < len(lines) <= 5 or lines[-1][0].isspace():
+    if not 0 < len(lines) <= 10 or lines[-1][0].isspace():
         return False
     last = lines[-1].lower()
     excused = any(word in last for word in ("expected", "warn", "note:", "deprecat", "retry", "skip", "correctly"))

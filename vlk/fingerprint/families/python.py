@@ -18,9 +18,9 @@ _BUILT_IN = (
 
 def tracebacks(log: Log) -> Iterator[Diagnostic]:
     found: list[Diagnostic] = []
-    function = path = source = ""
+    function = path = source = own_source = ""
     margin = -1  # the indentation of the open traceback's frames
-    chained = ignored = False
+    chained = False
     for index, raw in enumerate(log.lines):
         line = raw.lstrip(" |+")  # exception groups draw a border
         depth = len(raw) - len(line)
@@ -30,23 +30,37 @@ def tracebacks(log: Log) -> Iterator[Diagnostic]:
             function = rest.partition(", in ")[2]
         elif line.startswith(_CHAINED):
             chained = True
-        elif line.startswith("Exception ignored"):
-            ignored = True
         elif margin >= 0 and depth < max(margin, 1) and (name := exception_name(line)):
             margin = -1
             if line.endswith(":") and name != "AssertionError":
                 line = " ".join([line, *log.after(index, 2)[:1]])
+            if name == "AssertionError" and _is_library(path):
+                source = own_source or source  # all of a library's assertions are raised from one line
             if chained and found:
                 # The cause decides, but only the outermost error of an HTTP client names the service.
                 found[-1] = failed_request(line, line, "Python traceback") or found[-1]
-            elif not ignored and not name.endswith(("ExceptionGroup", "KeyboardInterrupt")):
+            elif not name.endswith(("ExceptionGroup", "KeyboardInterrupt")):
                 found.append(raised(line, function, source, path))
-            chained = ignored = False
+            chained = False
         elif margin < 0 and "+---" in log.lines[index - 1] and exception_name(line):
             found.append(raised(line))  # a member of a group that was never raised has no frames
         elif margin >= 0 and not source:
             source = line
+            own_source = own_source if _is_library(path) else line
     yield from found or _without_frames(log)
+
+
+def without_ignored(log: Log) -> Log:
+    """The log less the tracebacks that Python says it ignored: in a destructor, or in a `.pth` file."""
+    kept, skipping = [], False
+    for line in log.lines:
+        if line.startswith(("Exception ignored", "Error processing line ")):
+            skipping = True
+        elif skipping and line[:1].strip() and not line.startswith("Traceback"):
+            skipping = False  # this line closes the report
+        elif not skipping:
+            kept.append(line)
+    return Log(kept, log.command, log.clipped)
 
 
 def raised(line: str, function: str = "", source: str = "", path: str = "") -> Diagnostic:
@@ -74,9 +88,13 @@ def exception_name(line: str) -> str:
     return name if capitalised or ("." in dotted and name.endswith(("error", "timeout"))) else ""
 
 
+def _is_library(path: str) -> bool:
+    return any(folder in path.replace("\\", "/").lower() for folder in ("-packages/", "/lib/python", "/lib/unittest"))
+
+
 def _without_frames(log: Log) -> Iterator[Diagnostic]:
     """All that `| tail -1` leaves."""
-    if log.has("Exception ignored", "  at ", ".rb:", "TypeError: Cannot ", "is not a function"):
+    if log.has("  at ", ".rb:", "TypeError: Cannot ", "is not a function"):
         return  # other languages have errors of the same names
     for line in log.lines:
         if ": " in line and line.partition(": ")[0] in _BUILT_IN:

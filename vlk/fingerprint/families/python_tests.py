@@ -26,7 +26,7 @@ def pytest(log: Log) -> Iterator[Diagnostic]:
             name = _name_in(inner)
             error = errors.get(name) or message
             yield _failed(name, f"FAILED {node}", error, path)
-        elif not uncollected and exception_name(message):
+        elif not uncollected and exception_name(message) and not message.endswith("..."):
             yield _before_tests(raised(message, path=path))
         elif not uncollected:
             yield build_error("pytest:collection", base_name(path), f"ERROR {path}", "pytest", path)
