@@ -31,7 +31,12 @@ def test_output_is_read_however_it_was_saved(encoding):
 
 
 def test_each_line_gets_an_answer_and_a_bad_one_is_reported_by_number():
-    lines = [json.dumps({"output": ERROR, "exit_code": 1}), "{oops", '{"output": 3}', '{"output": "done"}']
+    lines = [
+        json.dumps({"output": ERROR, "exit_code": 1, "tool": "gcc"}),
+        "{oops",
+        '{"output": 3}',
+        '{"output": "done"}',
+    ]
     code, out, err = run("\n".join(lines).encode(), "--jsonl")
     answers = [json.loads(line) for line in out.splitlines()]
     assert (answers[0]["failure"], answers[0]["kind"]) == (True, "c:error")

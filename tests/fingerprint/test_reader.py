@@ -165,6 +165,24 @@ def test_an_error_in_collecting_tests_comes_before_the_tests():
     assert first("pytest", "ERROR t.py\n1 error in 0.1s\n", 2).stage < Stage.TEST
 
 
+def test_a_suite_that_jest_cannot_load_is_known_by_the_reason():
+    report = "FAIL a.test.js\n  ● Test suite failed to run\n\n    Cannot find module 'zod' from 'a.test.js'\n"
+    found = first("jest", report, 1)
+    assert (found.subject, found.stage) == ("Cannot find module 'zod'", Stage.START)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("TypeError: add() missing 1 required argument", "TypeError: Cart.add() missing 1 required argument"),
+        ("NameError: name 'os' is not defined", "NameError: name 'os' is not defined. Did you forget to import 'os'?"),
+        ("UnboundLocalError: local variable 'n' referenced", "UnboundLocalError: cannot access local variable 'n'"),
+    ],
+)
+def test_the_version_of_python_does_not_count(old, new):
+    assert fingerprint(old) == fingerprint(new)
+
+
 def test_grouping_by_kind_ignores_subjects():
     one, other = (read(Step("", text)).failure for text in (TRACEBACK, TRACEBACK.replace("sku", "id") + TRACEBACK))
     assert one.fingerprint != other.fingerprint

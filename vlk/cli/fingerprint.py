@@ -58,7 +58,8 @@ def _answer_lines(stdin: IO[bytes], settings: Settings) -> None:
         try:
             if fault:
                 raise VlkError(fault)
-            print_json(_as_json(_read(steps_of({"steps": [value]})[0], settings)))
+            step = {key: value[key] for key in ("output", "command", "exit_code") if key in value}
+            print_json(_as_json(_read(steps_of({"steps": [step]})[0], settings)))
         except VlkError as error:
             all_good = False
             message = f"line {number}: " + str(error).removeprefix("step 0").lstrip(": ").removeprefix("is ")

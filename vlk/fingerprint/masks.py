@@ -27,7 +27,10 @@ _TEMPORARY = pattern(r"\b(tmp|temp)[._-]?(?=[a-z]*[0-9A-Z_])\w{6,12}\b|\b(tmp)[a
 _OBJECT = pattern(r"<(?:\w++\.|<locals>\.)++")
 _URL = pattern(r"\b[a-z]{2,12}://(?:[^\s/@']*+@)?([^\s/:?#']*+)(?::\d+)?([^\s?#')]*+)[^\s')]*+")
 # What follows these depends on the tool's version or on the code nearby.
-_HINTS = ("Did you mean", "did you mean", "Perhaps you", "(you may need", "(@INC", "(include_path", "(from versions")
+_HINTS = (
+    *("Did you mean", "did you mean", "Did you forget", "Perhaps you", "(you may need", "(@INC", "(include_path"),
+    *("(from versions", " imported from "),
+)
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
 
 # Messages that say what happened and not to what.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import failed_test
+from vlk.fingerprint.diagnostics import build_error, failed_test
 from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
@@ -15,6 +15,10 @@ _RUNNER_SIGNS = ("✓", "✔", "√", "Tests", "tests", "FAIL", "expect(", "Asse
 def tests(log: Log) -> Iterator[Diagnostic]:
     if not log.has(*_RUNNER_SIGNS):
         return
+    for index, _ in log.holding("● Test suite failed to run"):
+        for reason in log.after(index, 3)[:1]:
+            if "error TS" not in reason:  # tsc's family reads those
+                yield build_error("jest:suite", reason.partition(" from '")[0], reason, "Jest could not load a suite")
     suites = {line[2:] for _, line in log.holding("▶ ")}
     detailed = [(line[2:], line) for _, line in log.holding("● ") if line.startswith("● ")]
     if not log.has("Tests:", "FAIL", "expect("):  # systemd uses the same bullet

@@ -33,7 +33,7 @@ def uncaught(log: Log) -> Iterator[Diagnostic]:
         own = next((frame for frame in frames if not frame[2].startswith("node:")), None)
         if cause and found:
             found.pop()
-        message = message.partition(" imported from ")[0].removesuffix(" {")
+        message = message.removesuffix(" {")
         function, path = (own[1] or "", own[2]) if own else ("", "")
         found.append(crash(f"node:{name}", message, line, "uncaught error in Node", function, path))
     yield from found

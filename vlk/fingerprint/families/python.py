@@ -66,9 +66,8 @@ def without_ignored(log: Log) -> Log:
 def raised(line: str, function: str = "", source: str = "", path: str = "") -> Diagnostic:
     """The diagnostic for a traceback's last line."""
     name, _, message = line.partition(":")
-    name, message = name.rpartition(".")[2], message.strip()
-    if name == "ImportError" and message.endswith(")"):
-        message = message.rpartition(" (")[0]  # where the module lives
+    name = name.rpartition(".")[2]
+    message = _in_any_version(name, message.strip())
     place = source if function in ("", "<module>") or name == "AssertionError" else function
     found = crash(f"python:{name}", message, line, "Python traceback", place and subject_of(place), path)
     if name in _SYNTAX and source:  # versions word one mistake differently, and one wording covers many
@@ -86,6 +85,20 @@ def exception_name(line: str) -> str:
         return ""
     capitalised = name.lstrip("_")[:1].isupper() and not name.isupper()
     return name if capitalised or ("." in dotted and name.endswith(("error", "timeout"))) else ""
+
+
+def _in_any_version(name: str, message: str) -> str:
+    """The part of a message that every version of Python words alike."""
+    if name == "ImportError" and message.endswith(")"):
+        return message.rpartition(" (")[0]  # where the module lives
+    if name == "UnboundLocalError" and "'" in message:
+        return message[message.index("'") : message.rindex("'") + 1]
+    if name == "RecursionError":
+        return message.partition(" exceeded")[0]
+    callee, called, rest = message.partition("() ")
+    if name == "TypeError" and called and " " not in callee:
+        return callee.rpartition(".")[2] + called + rest
+    return message
 
 
 def _is_library(path: str) -> bool:
