@@ -15,9 +15,11 @@ CREATE TABLE episodes (
     metadata      TEXT NOT NULL, -- a JSON object
     superseded_by TEXT, -- an episode id
     local_to      TEXT, -- the session that alone recalls it; NULL in the project's main memory
+    source_region INTEGER NOT NULL, -- as in `places`, and here so that an index alone can count a claim's sources
     UNIQUE (episode_id, project)
 );
-CREATE INDEX episodes_claims ON episodes (project, proposition, polarity) WHERE proposition IS NOT NULL;
+CREATE INDEX episodes_claims ON episodes (project, proposition, polarity, superseded_by, timeline_id, source_region)
+    WHERE proposition IS NOT NULL;
 CREATE INDEX episodes_superseded ON episodes (project) WHERE superseded_by IS NOT NULL;
 CREATE INDEX episodes_corrections ON episodes (supersedes) WHERE supersedes IS NOT NULL;
 CREATE INDEX episodes_local ON episodes (project, local_to) WHERE local_to IS NOT NULL;
@@ -109,7 +111,7 @@ WHEN new.temporal_state = 'PURGED' AND old.temporal_state <> 'PURGED' BEGIN
     UPDATE episode_counts SET held = held - 1, changes = changes + 1
     WHERE project = new.project AND outcome = (SELECT outcome FROM episodes WHERE timeline_id = new.id);
     UPDATE episodes SET source = '', revision = '', outcome = '', cues = '[]', proposition = NULL, polarity = NULL,
-                        metadata = '{}', local_to = NULL
+                        metadata = '{}', local_to = NULL, source_region = 0
     WHERE timeline_id = new.id;
 END;
 

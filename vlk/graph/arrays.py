@@ -18,4 +18,7 @@ def positions(ids: Ints, wanted: Ints) -> Ints:
 
 def among(wanted: Ints, ids: Ints) -> Flags:
     """Which of the wanted ids are among the sorted `ids`."""
-    return positions(ids, wanted) >= 0
+    if not len(ids):
+        return np.zeros(len(wanted), bool)
+    found: Flags = ids.take(ids.searchsorted(wanted), mode="clip") == wanted
+    return found

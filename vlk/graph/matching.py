@@ -31,9 +31,13 @@ class Matches(NamedTuple):
         return self._replace(ids=self.ids[wanted], scores=self.scores[wanted])
 
 
+def numbers(listed: str) -> Ints:
+    """Whole numbers that have commas between them."""
+    return np.fromstring(listed, np.int64, sep=",")
+
+
 def id_array(listed: str) -> Ints:
-    """Ids that have commas between them, in order."""
-    return np.sort(np.fromstring(listed, np.int64, sep=","), kind="stable")
+    return np.sort(numbers(listed), kind="stable")
 
 
 def holding(holders: list[Ints], ids: Ints) -> Flags:

@@ -30,11 +30,12 @@ def spread(evidence: Floats, places: Places) -> Floats:
     trust = np.where(places.is_part, 1, _UNORDERED)
     handed = _TO_ANSWER * (places.asks & places.is_part)
     together = places.region[:, None] == places.region
-    offset = places.position - places.position[:, None]
+    givers, takers = np.nonzero(together)
+    steps = places.position[takers] - places.position[givers]
 
     best = evidence * (1 - handed)
     for step, share in _SHARES.items():
-        giver, taker = np.nonzero(together & (offset == step))
+        giver, taker = givers[steps == step], takers[steps == step]
         given = (share + handed[giver] * (step == 1)) * trust[giver]
         best[:, taker] = np.maximum(best[:, taker], evidence[:, giver] * given)
     best_in_source = (together * evidence.sum(axis=0)).max(axis=1)

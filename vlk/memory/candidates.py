@@ -1,5 +1,6 @@
 """Recall's choice and order of candidates, and the verdict on each."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -67,7 +68,7 @@ async def _find_keys(db: Database, reach: Reach, query: str) -> Lookup:
 
 def _keys_in(lookup: Lookup, having: Flags) -> list[list[str]]:
     """The query's keys that each entry has."""
-    return [[key for key, has in zip(lookup.keys, column, strict=True) if has] for column in having.T.tolist()]
+    return [list(compress(lookup.keys, column)) for column in having.T.tolist()]
 
 
 async def find_candidates(db: Database, reach: Reach, query: str, layer_name: str) -> Candidates:
@@ -128,13 +129,14 @@ async def _revisions(db: Database, pool: Ints, superseded: Ints) -> dict[int, in
 
 
 async def _claims(db: Database, touched: Ints) -> Claims:
-    rows = await recall.claims_beside(db, touched.tolist()) if len(touched) else []
-    table = np.array([row[:] for row in rows], np.int64).reshape(-1, 5)
-    ids, proposition, sources, supports, live = table[np.argsort(table[:, 0])].T
+    if not len(touched):
+        return Claims(touched, touched, touched > 0, touched.astype(np.float32), touched > 0)
+    table = np.array([matching.numbers(column) for column in await recall.claims_beside(db, touched.tolist())])
+    ids, proposition, sources, supports, live = table[:, np.argsort(table[0])]
     strength, disputed = weigh(positions(ids, proposition), sources, supports > 0, live > 0)
     if disputed.any():
-        unresolved = await recall.unresolved(db, set(proposition[disputed].tolist()))
-        disputed &= among(proposition, _array(unresolved))
+        kept = proposition[among(ids, _array(set(await recall.both_kept(db))))]
+        disputed &= ~among(proposition, np.sort(kept))
     return Claims(ids, proposition, supports > 0, strength, disputed)
 
 
@@ -188,6 +190,7 @@ def _opponents(ids: Ints, claims: Claims) -> list[tuple[int, int]]:
     """Each of these entries that is in conflict, and the newest claim on the other side."""
     disputed = claims.in_conflict
     entries, propositions, sides = claims.ids[disputed], claims.proposition[disputed], claims.supports[disputed]
-    newest = dict(zip(zip(propositions.tolist(), sides.tolist(), strict=True), entries.tolist(), strict=True))
-    here = np.flatnonzero(among(entries, ids))
-    return [(int(entries[at]), newest[int(propositions[at]), not sides[at]]) for at in here]
+    return [
+        (int(entries[at]), int(entries[(propositions == propositions[at]) & (sides != sides[at])][-1]))
+        for at in np.flatnonzero(among(entries, ids))
+    ]

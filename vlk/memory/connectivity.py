@@ -5,8 +5,6 @@ from importlib import import_module
 from vlk.memory.engine import Engine
 from vlk.store import backlog
 
-_PAUSE = 0.005
-
 
 async def update_graph(engine: Engine) -> int:
     """Link new entries and settle the graph. Returns how many times an entry's values moved."""
@@ -19,8 +17,8 @@ async def update_graph(engine: Engine) -> int:
     moved = 0
     while True:
         async with db.outside():
-            count, more = await db.together(steps.advance, engine.clock())
+            count, pause = await db.together(steps.advance, engine.clock())
         moved += int(count)
-        if not more:
+        if pause is None:
             return moved
-        await db.pause(_PAUSE)
+        await db.pause(pause)

@@ -13,37 +13,57 @@ import numpy as np
 from vlk.graph import settling
 from vlk.graph.arrays import Floats, positions
 from vlk.graph.strengths import weigh
+from vlk.model import StoreError
 from vlk.rules import regions
 from vlk.store import backlog, claims, episodes, links
 from vlk.store.database import Database, Row
 
 BATCH = 400
 TOLERANCE = 1e-5  # a score that moved less is not written
-_LEAST_COST = 20  # of any step, in entries
+_LEAST_COST = 15  # of any step, in entries
+_PAUSE = 0.002
+_PAUSE_AFTER_LOCKING = 0.025  # SQLite's waiting writers look this often, so none misses the gap
 
 
-async def advance(db: Database, now: float) -> tuple[int, bool]:
-    """Returns how many entries' values moved, and whether work may be left."""
+async def advance(db: Database, now: float) -> tuple[int, float | None]:
+    """Returns how many entries' values moved, and how long to pause before going on, or None if all is at rest.
+
+    Most of a step is reading and computing, so it first tries without the write lock, which its first write then
+    takes. SQLite refuses that if another has written meanwhile; then it starts again with the lock.
+    """
+    try:
+        async with db.read():
+            moved, more = await _work(db, now)
+        pause = _PAUSE
+    except StoreError:
+        async with db.write():
+            moved, more = await _work(db, now)
+        pause = _PAUSE_AFTER_LOCKING
+    return moved, pause if more else None
+
+
+async def _work(db: Database, now: float) -> tuple[int, bool]:
     moved = spent = 0
-    async with db.write():
-        while spent < BATCH:
-            if ids := await backlog.take(db, "place", BATCH):
-                await _place(db, ids)
-                spent += len(ids)
-            elif ids := await backlog.take(db, "settle", BATCH):
-                moved += await _settle(db, ids)
-                spent += len(ids) + _LEAST_COST
-            elif ids := await backlog.take(db, "hub", 1):
-                # A hub costs as much as it has entries, so hubs wait until the entries are at rest.
-                while ids and (spent := spent + await _settle_hub(db, ids[0], now)) < BATCH:
-                    ids = await backlog.take(db, "hub", 1)
-            else:
-                return moved, False
+    while spent < BATCH // 2:
+        if ids := await backlog.first(db, "settle", BATCH):
+            moved += await _settle(db, ids)
+            spent += len(ids) + _LEAST_COST
+        elif ids := await backlog.first(db, "place", BATCH):
+            await _place(db, ids)
+            spent += len(ids)
+        elif ids := await backlog.first(db, "hub", BATCH):
+            # A hub costs as much as it has entries, so hubs wait until the entries are at rest.
+            for region in ids:
+                if (spent := spent + await _settle_hub(db, region, now)) >= BATCH:
+                    break
+        else:
+            return moved, False
     return moved, True
 
 
 async def _place(db: Database, ids: list[int]) -> None:
     await links.place(db, [place for row in await links.to_place(db, ids) for place in _places(row)])
+    await backlog.done(db, "place", ids)
     await links.unsettle_with_neighbours(db, ids)
     await links.unsettle_hubs_of(db, ids)
 
@@ -62,6 +82,7 @@ def _places(row: Row) -> Iterator[tuple[int, str, int, bool]]:
 
 async def _settle(db: Database, queued: list[int]) -> int:
     if not (nodes := await links.nodes(db, queued)):
+        await backlog.done(db, "settle", queued)
         return 0
     ids = np.array([node[0] for node in nodes])
     strength, before = np.array([node[1:3] for node in nodes], np.float32).T
@@ -78,6 +99,7 @@ async def _settle(db: Database, queued: list[int]) -> int:
         for node, value, share, has_moved in zip(nodes, after.tolist(), shares, moved.tolist(), strict=True)
         if has_moved or share != node[3]
     ]
+    await backlog.done(db, "settle", queued)
     await links.save_scores(db, changed)
     await backlog.add(db, "settle", other[moved[edges.target] & (edges.origin < 0) & (other > 0)].tolist())
     await links.unsettle_hubs_of(db, ids[moved].tolist())
@@ -98,6 +120,7 @@ async def _settle_hub(db: Database, region: int, now: float) -> int:
     if rows := await links.claims_in(db, region):
         await _weigh_claims(db, rows, now)
     size, pull, weight, before = await links.hub(db, region)
+    await backlog.done(db, "hub", [region])
     if not size:
         await links.drop_hub(db, region)
     # Only this share of a hub's move reaches its entries.
@@ -110,8 +133,9 @@ async def _weigh_claims(db: Database, rows: list[Row], now: float) -> None:
     ids, sources, supports, live = np.array([row[:4] for row in rows], np.int64).T
     strength, disputed = weigh(np.zeros_like(ids), sources, supports > 0, live > 0)
     changed = strength != [row[4] for row in rows]
-    await links.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
-    await backlog.add(db, "settle", ids[changed].tolist())
+    if changed.any():
+        await links.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
+        await backlog.add(db, "settle", ids[changed].tolist())
     if disputed.any():  # forgetting one side of a contradiction may have left another pair
         (claim,) = (await episodes.get(db, [rows[0][0]])).values()
         await claims.review(db, claim.project, claim.episode.proposition or "", now)

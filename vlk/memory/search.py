@@ -12,7 +12,7 @@ from vlk.store import search as index
 from vlk.store.database import Database, T
 
 _BATCH, _BATCH_TOKENS = 250, 30_000
-_PAUSE = 0.005
+_PAUSE = 0.025  # SQLite's waiting writers look this often, so none misses the gap
 
 
 async def search(engine: Engine, scope: Scope, query: str, limit: int = 20, all_projects: bool = False) -> list[Entry]:
@@ -63,8 +63,9 @@ async def index_pending(engine: Engine, patient: bool = True) -> int:
             if not await backlog.has(db, "index"):
                 return 0, False
         async with db.write(patient=patient):
-            ids = await backlog.take(db, "index", await index.next_batch(db, _BATCH, _BATCH_TOKENS))
+            ids = await index.next_batch(db, _BATCH, _BATCH_TOKENS)
             await index.index(db, ids)
+            await backlog.done(db, "index", ids)
             return len(ids), await backlog.has(db, "index")
 
     done = 0

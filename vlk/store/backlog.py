@@ -13,12 +13,15 @@ async def add(db: Database, job: Job, ids: Iterable[int]) -> None:
     await db.all("INSERT OR IGNORE INTO backlog SELECT ?, value FROM json_each(?)", (job, listed(ids)))
 
 
-async def take(db: Database, job: Job, most: int) -> list[int]:
-    """Remove the job's lowest ids, and return them in order."""
-    ids = [row[0] for row in await db.all("SELECT id FROM backlog WHERE job = ? ORDER BY id LIMIT ?", (job, most))]
+async def first(db: Database, job: Job, most: int) -> list[int]:
+    """The job's lowest ids, in order."""
+    return [row[0] for row in await db.all("SELECT id FROM backlog WHERE job = ? ORDER BY id LIMIT ?", (job, most))]
+
+
+async def done(db: Database, job: Job, ids: list[int]) -> None:
+    """Remove ids that `first` gave in this transaction."""
     if ids:
         await db.all("DELETE FROM backlog WHERE job = ? AND id <= ?", (job, ids[-1]))
-    return ids
 
 
 async def newest(db: Database, job: Job, most: int) -> list[int]:

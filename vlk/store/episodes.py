@@ -120,7 +120,7 @@ async def add(
     }
     await db.all(
         """INSERT INTO episodes VALUES (:entry, :project, :name, :source, :revision, :outcome, :cues, :proposition,
-                                        :polarity, :supersedes, :metadata, NULL, :local_to)""",
+                                        :polarity, :supersedes, :metadata, NULL, :local_to, :region)""",
         values,
     )
     await db.all(

@@ -147,9 +147,8 @@ async def unsettle_with_neighbours(db: Database, ids: Iterable[int]) -> None:
 async def claims_in(db: Database, region: int) -> list[Row]:
     """If the region is a proposition: each claim's entry, source, side, whether it stands, and its stored strength."""
     return await db.all(
-        """SELECT a.timeline_id, s.region, e.polarity = 'support', e.superseded_by IS NULL, m.strength
+        """SELECT a.timeline_id, e.source_region, e.polarity = 'support', e.superseded_by IS NULL, m.strength
            FROM places a CROSS JOIN episodes e USING (timeline_id) CROSS JOIN memory_metadata m USING (timeline_id)
-           CROSS JOIN places s ON s.timeline_id = a.timeline_id AND s.kind = 'source'
            WHERE a.region = ? AND a.kind = 'proposition'""",
         (region,),
     )

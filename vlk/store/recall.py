@@ -75,31 +75,33 @@ async def latest_revisions(db: Database, ids: Iterable[int]) -> dict[int, int]:
     return {row[0]: row[1] for row in rows}
 
 
-async def claims_beside(db: Database, ids: Iterable[int]) -> list[Row]:
-    """Every claim on the propositions of these claims: id, a number for its proposition, source, side, and if live."""
-    return await db.all(
-        f"""SELECT e.timeline_id, p.number, s.region, e.polarity = 'support', e.superseded_by IS NULL
+async def claims_beside(db: Database, ids: Iterable[int]) -> list[str]:
+    """Every claim on the propositions of these claims, as five lists in step.
+
+    They are its id, the id of one claim on its proposition, its source, whether it supports, and whether it stands.
+    """
+    (row,) = await db.all(
+        f"""SELECT group_concat(e.timeline_id), group_concat(p.number), group_concat(e.source_region),
+                   group_concat(e.polarity = 'support'), group_concat(e.superseded_by IS NULL)
             FROM (SELECT project, proposition, min(timeline_id) AS number FROM episodes
                   WHERE timeline_id IN {_IDS} GROUP BY 1, 2) p
-            CROSS JOIN episodes e ON e.project = p.project AND e.proposition = p.proposition
-            CROSS JOIN places s ON s.timeline_id = e.timeline_id AND s.kind = 'source'""",
+            CROSS JOIN episodes e ON e.project = p.project AND e.proposition = p.proposition""",
         {"ids": listed(ids)},
     )
+    return [column or "" for column in row]
 
 
-async def unresolved(db: Database, ids: Iterable[int]) -> set[int]:
-    """These disputed claims, less those on whose proposition someone chose to keep both sides as they now stand."""
+async def both_kept(db: Database) -> list[int]:
+    """A claim on each proposition whose opposed sides were both kept, and on which no contradiction is open since."""
     rows = await db.all(
-        f"""SELECT e.timeline_id FROM episodes e WHERE e.timeline_id IN {_IDS} AND (
-                SELECT min(x.keep IS 'both') FROM episodes a
-                CROSS JOIN fact_contradictions x ON x.first_entry = a.timeline_id
-                CROSS JOIN episodes b ON b.timeline_id = x.second_entry
-                WHERE a.project = e.project AND a.proposition = e.proposition AND a.superseded_by IS NULL
-                  AND b.proposition = a.proposition AND b.polarity <> a.polarity AND b.superseded_by IS NULL
-            ) IS NOT 1""",
-        {"ids": listed(ids)},
+        """SELECT a.timeline_id FROM fact_contradictions x CROSS JOIN episodes a ON a.timeline_id = x.first_entry
+           CROSS JOIN episodes b ON b.timeline_id = x.second_entry
+           WHERE x.keep = 'both' AND b.proposition = a.proposition AND b.polarity <> a.polarity
+             AND a.superseded_by IS NULL AND b.superseded_by IS NULL AND NOT EXISTS (
+                 SELECT 1 FROM episodes e CROSS JOIN fact_contradictions y ON y.first_entry = e.timeline_id
+                 WHERE e.project = a.project AND e.proposition = a.proposition AND y.resolved_at IS NULL)"""
     )
-    return {row[0] for row in rows}
+    return [row[0] for row in rows]
 
 
 async def propositions(db: Database, ids: list[int]) -> list[str | None]:

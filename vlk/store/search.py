@@ -6,6 +6,7 @@ Beside its keys, an entry is filed under tags that say who may find it. A tag st
 import json
 import sqlite3
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from vlk.model import EVERY_PROJECT, Role, Scope
@@ -73,27 +74,27 @@ async def index(db: Database, ids: Iterable[int]) -> None:
     await db.many("INSERT OR REPLACE INTO search_index (rowid, keys) VALUES (?, ?)", rows)
 
 
-async def next_batch(db: Database, most: int, tokens: int) -> int:
-    """How many of the entries that wait to be indexed hold about this many tokens, and at least one."""
+async def next_batch(db: Database, most: int, tokens: int) -> list[int]:
+    """The first entries that wait to be indexed, as many as hold about this many tokens."""
     rows = await db.all(
-        """SELECT t.tokens FROM backlog b LEFT JOIN agent_timeline t ON t.id = b.id
+        """SELECT b.id, ifnull(t.tokens, 0) FROM backlog b LEFT JOIN agent_timeline t ON t.id = b.id
            WHERE b.job = 'index' ORDER BY b.id LIMIT ?""",
         (most,),
     )
-    for count, row in enumerate(rows, 1):
-        if (tokens := tokens - (row[0] or 0)) <= 0:
-            return count
-    return most
+    before = accumulate((row[1] for row in rows), initial=0)
+    return [row[0] for row, held in zip(rows, before, strict=False) if held < tokens]
 
 
 async def postings(db: Database, keys: list[str], reach: Reach) -> list[str]:
     """For each key, the ids of the entries that have it, with commas between."""
-    tags = " OR ".join(f'"{tag}"' for tag in reach.tags)
-    # One string for each key: a row for each entry would cost Python twenty times as much.
+    if len(tags := reach.tags) > 1:  # most are on no entry, yet each would cost a look-up for every key
+        in_use = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM search_index(value))"
+        tags = [tags[0], *(row[0] for row in await db.all(in_use, (listed(tags[1:]),)))]
+    # Subjects only ever add to entries that a plain key has found, so they need no tags.
+    queries = [f'"{key}"' if key.startswith(_SUBJECT) else f'"{key}" AND ({" OR ".join(tags)})' for key in keys]
+    # One string for each key: a row for each entry would cost Python many times as much.
     rows = await db.all(
-        """SELECT (SELECT group_concat(rowid) FROM search_index WHERE search_index MATCH q.value)
-           FROM json_each(?) q""",
-        (listed(f'"{key}" AND ({tags})' for key in keys),),
+        "SELECT (SELECT group_concat(rowid) FROM search_index(value)) FROM json_each(?)", (listed(queries),)
     )
     return [row[0] or "" for row in rows]
 
