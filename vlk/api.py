@@ -5,12 +5,13 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 
 from vlk import settings as configuration
-from vlk.memory import context, lessons, record, search
+from vlk.memory import context, episodes, lessons, recall, record, search
 from vlk.memory.consolidate import consolidate
 from vlk.memory.engine import Engine
+from vlk.memory.recall import Recalled
 from vlk.memory.record import Recorded
 from vlk.memory.scope import scope_of
-from vlk.model import Entry, Scope, Step, VlkError
+from vlk.model import Entry, Episode, Scope, Step, VlkError
 from vlk.store.locate import locate
 from vlk.store.threaded import ThreadedDatabase
 
@@ -41,6 +42,35 @@ class Memory:
         if limit < 1:
             raise VlkError(f"limit is {limit}. Ask for at least 1.")
         return await search.search(self._engine, self._scope, query, limit, all_projects)
+
+    async def remember(
+        self,
+        text: str,
+        *,
+        source: str = "",
+        revision: str = "",
+        outcome: str = "pending",
+        cues: Sequence[str] = (),
+        proposition: str | None = None,
+        polarity: str | None = None,
+        supersedes: str | None = None,
+        metadata: dict[str, object] | None = None,
+    ) -> str:
+        """Store an observation exactly as given, and return its episode id. Storing it again changes nothing.
+
+        The source is `user` and the revision `1`, unless given; a correction takes its original's source and the next.
+        """
+        words = (cues,) if isinstance(cues, str) else tuple(cues)
+        episode = Episode(text, source, revision, outcome, words, proposition, polarity, supersedes, metadata)
+        episode = await episodes.with_defaults(self._engine, self._scope, episode)
+        return (await episodes.store_episode(self._engine, self._scope, episode)).episode_id
+
+    async def recall(self, query: str, *, limit: int = 5, all_projects: bool = False) -> list[Recalled]:
+        """Episodes and past conversation, the best match first. A disputed claim has the verdict `conflict`."""
+        if limit < 1:
+            raise VlkError(f"limit is {limit}. Ask for at least 1.")
+        _, page = await recall.recall(self._engine, self._scope, query, limit, all_projects=all_projects)
+        return page.memories
 
     async def time_travel(self, learning: str, *, targets: Sequence[int] = (), excerpt: str = "") -> int:
         """Keep a lesson, and return its timeline id. With `targets`, they go to PAST and `excerpt` is the evidence."""

@@ -111,6 +111,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Vlk multiplies no matrices, and NumPy would start a spinning thread with its own buffers for every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")  # stored text must print in any locale

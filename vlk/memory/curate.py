@@ -71,5 +71,5 @@ async def resolve(engine: Engine, project: str | None, number: int, keep: Keep, 
         elif keep != "both" and found.between == "lessons":
             await entries.move(db, [loser], State.PAST, Reason.SUPERSEDED, now)
         elif keep != "both":
-            await episodes.supersede(db, loser, winner)
+            await episodes.supersede(db, loser, winner, now)
     return found._replace(keep=keep)
