@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 from vlk.memory.engine import plain_engine
+from vlk.memory.faults import recent_faults
 from vlk.memory.record import record_step
 from vlk.memory.scope import scope_of
 from vlk.model import Episode, Step
@@ -103,7 +104,8 @@ def measure(host, database, folder, rounds, env):
             event = json.dumps(payload(host, name, f"call-{call}", output, exit_code, folder))
             (spent, printed), (baseline, _) = cpu(hook, event, env), cpu(BASELINE, "", env)
             if ("[SYSTEM ANCHOR]" in printed) != (call == 2):
-                raise SystemExit(f"{host} answered step {call + 1} with {printed!r}, so the timings mean nothing.")
+                faults = [fault.message for fault in recent_faults(database)]
+                raise SystemExit(f"{host} answered step {call + 1} with {printed!r}. Its errors: {faults}")
             if number:  # the first round compiles the bytecode
                 ratios["failing" if exit_code else "passing"].append(spent / baseline)
     return {name: statistics.median(values) for name, values in ratios.items()}

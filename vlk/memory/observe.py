@@ -10,7 +10,6 @@ from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, N
 from vlk.settings import Settings
 from vlk.text.quote import encodable, without_escapes
 from vlk.text.redact import is_secret_file, names_secret_file, redact
-from vlk.text.secret_files import without_secret_files
 
 _MAX_COMMAND = 2000
 _MAX_DIFF = 4000
@@ -110,6 +109,8 @@ def _stored_form(failure: Failure, settings: Settings) -> Failure:
 
 
 def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Observation:
+    from vlk.text.secret_files import without_secret_files
+
     failure = seen.reading.failure
     command, log = step.command[:_MAX_COMMAND], step.output
     if secret:

@@ -6,12 +6,10 @@ from vlk.fingerprint.reader import diagnostic_key
 from vlk.memory.engine import Engine
 from vlk.memory.observe import Observation, observe, observe_state
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Nature, Role, Scope, State, Step, VlkError
-from vlk.rules import fixes, loop
+from vlk.rules import loop
 from vlk.rules.loop import Moment, Past, Streak, Verdict
-from vlk.rules.transitions import Reason
-from vlk.store import entries, sessions, streaks
+from vlk.store import sessions, streaks
 from vlk.store.database import Database
-from vlk.text.tokens import estimate
 
 _OFFLOAD_ABOVE = 20_000  # characters of output
 
@@ -87,6 +85,7 @@ async def _judge(
     engine: Engine, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment, now: float
 ) -> Recorded:
     from vlk.memory import anchors, learning  # most steps pass with nothing open, and never load these
+    from vlk.rules import fixes
 
     db, reading = engine.db, seen.reading
     if reading.passing and (new := [key for key in keys if key not in past.own]):
@@ -122,6 +121,8 @@ async def _judge(
 
 async def _was_intended(db: Database, scope: Scope, streak: Streak) -> bool:
     """A test that its session wrote, and that failed once."""
+    from vlk.rules import fixes
+
     if streak.diagnostic.nature is not Nature.TEST or streak.showings > 1 or streak.status != "open":
         return False
     return fixes.was_written(streak.diagnostic, await streaks.changes_before(db, scope, streak))
@@ -138,6 +139,8 @@ async def _keep_log(
     now: float,
 ) -> tuple[list[Streak], int | None]:
     """Give the step an entry, unless an anchor or its last entry already says all that it does."""
+    from vlk.store import entries
+
     first = verdict.shown[0]
     news = [streak for streak in verdict.counted if streak.anchor is None and streak.repeats < threshold]
     if anchor and not news:
@@ -153,5 +156,9 @@ async def _keep_log(
 
 
 async def _add_log(db: Database, scope: Scope, seen: Observation, fingerprint: str, now: float) -> int:
+    from vlk.rules.transitions import Reason
+    from vlk.store import entries
+    from vlk.text.tokens import estimate
+
     draft = entries.Draft(Role.LOG, State.PRESENT, Reason.RECORDED, seen.log, seen.file_context, seen.tool_payload)
     return await entries.add(db, scope, draft._replace(fingerprint=fingerprint, tokens=estimate(seen.log)), now)

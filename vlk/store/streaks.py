@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from vlk.model import DAY, Change, Diagnostic, Nature, Scope, Stage
 from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak
 from vlk.store.database import Database, Row
-from vlk.store.entries import listed
 
 _KEPT_FOR = 14 * DAY
 _MAX_CHANGES = 200
@@ -45,7 +44,7 @@ async def past(db: Database, scope: Scope, check: str, keys: list[str], wider: b
                SELECT 1 FROM agent_timeline t JOIN memory_metadata m ON m.timeline_id = t.id
                WHERE t.id = anchor AND t.temporal_state = 'FUTURE' AND (t.expires_at > :now OR m.pinned)) AS dead
            FROM found""",
-        {**scope._asdict(), "keys": listed(keys), "check": check, "last": check + "!" * wider, "now": now},
+        {**scope._asdict(), "keys": json.dumps(list(keys)), "check": check, "last": check + "!" * wider, "now": now},
     )
     found = [(row, _streak_of(row)) for row in rows]
     return Past(
@@ -61,7 +60,7 @@ async def left_open(db: Database, scope: Scope, keys: Iterable[str]) -> set[str]
         """SELECT value FROM json_each(:keys) WHERE EXISTS (
                SELECT 1 FROM streaks
                WHERE project = :project AND diagnostic = value AND session_id <> :session AND status = 'open')""",
-        {**scope._asdict(), "keys": listed(keys)},
+        {**scope._asdict(), "keys": json.dumps(list(keys))},
     )
     return {row[0] for row in rows}
 
