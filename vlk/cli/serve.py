@@ -6,7 +6,7 @@ import click
 
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.model import VlkError
-from vlk.settings import Settings
+from vlk.settings import Location, Settings
 from vlk.store.locate import locate
 from vlk.store.plain import run_now
 
@@ -15,6 +15,7 @@ _size_option = click.option("--max-db-mb", metavar="MB", help="Purge the oldest 
 
 
 @click.command()
+@click.option("--http", metavar="[HOST:]PORT", help="Serve streamable HTTP at /mcp instead, with a bearer token.")
 @click.option("--allow-ingest", is_flag=True, default=None, help="Offer the memory_store tool.")
 @click.option("--project", metavar="NAME", help="Use this project, whatever the folder.")
 @click.option("--loop-threshold", metavar="N", help="The occurrence that makes a loop.")
@@ -24,12 +25,13 @@ _size_option = click.option("--max-db-mb", metavar="MB", help="Purge the oldest 
 @click.option("--consolidation-interval", metavar="SECONDS", help="The time between cycles.")
 @click.option("--log-level", metavar="LEVEL", help="debug, info, warning or error.")
 @with_settings
-def serve(settings: Settings) -> None:
+def serve(settings: Settings, http: str | None) -> None:
     """Serve MCP on stdio. This is what runs when no command is named.
 
     \b
-    Example:
+    Examples:
       vlk-core serve --allow-ingest --database ~/notes/vlk.db
+      vlk-core serve --http 8765
     """
     location, _ = locate(settings)
     gc.disable()  # the SDK's import makes many objects and no garbage
@@ -39,7 +41,22 @@ def serve(settings: Settings) -> None:
     gc.freeze()
     gc.enable()
     log_to_stderr(settings.log_level)
-    serve_stdio(location, settings)
+    if http is None:
+        serve_stdio(location, settings)
+    _serve_http(location, settings, http)
+
+
+def _serve_http(location: Location, settings: Settings, address: str) -> None:
+    import secrets
+
+    from vlk.server.http import listen, serve_http
+
+    listener, token = listen(address), settings.http_token or secrets.token_urlsafe(32)
+    host, port = listener.getsockname()[:2]
+    click.echo(f"Serving MCP at http://{f'[{host}]' if ':' in host else host}:{port}/mcp", err=True)
+    if not settings.http_token:
+        click.echo(f"Bearer token, shown only now (VLK_HTTP_TOKEN sets a lasting one): {token}", err=True)
+    serve_http(location, settings, listener, token)
 
 
 @click.command()

@@ -13,7 +13,9 @@ from vlk.store.database import Database
 BREATH = 0.01  # seconds between transactions, in which a waiting hook gets the lock
 _BATCH = 200
 _QUIET_WINDOWS = 5
-_ROW_BYTES = 700  # an entry's rows and index entries, apart from its text
+# Generous guesses at what an entry takes with its rows and index entries. Too high only costs another round.
+_ROW_BYTES = 1500
+_BYTES_PER_TEXT_BYTE = 4
 _HEADROOM = 0.9  # trimming goes this far below the cap, so that it is not due again at once
 
 
@@ -84,7 +86,7 @@ async def _trim(engine: Engine, excess: float) -> int:
         for after, size in oldest:
             ids.append(after)
             text += size
-            excess -= 1.5 * size + _ROW_BYTES
+            excess -= _BYTES_PER_TEXT_BYTE * size + _ROW_BYTES
             if excess <= 0 or text > 1 << 20:
                 break
         purged += await _purge(engine, ids, Reason.SIZE_CAP)
