@@ -1,0 +1,53 @@
+"""`ui`."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+
+import click
+
+from vlk.cli.common import with_settings
+from vlk.memory.scope import scope_of
+from vlk.settings import Location, Settings
+from vlk.store.locate import locate
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The port. By default, a free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option("--project", metavar="NAME", help="Start on this project, whatever the folder.")
+@with_settings
+def ui(settings: Settings, port: int, no_browser: bool) -> None:
+    """Open a local web page on the memory.
+
+    It shows loops, fixes and lessons as the agent works, and can pin, revoke, resolve and forget.
+    Only this machine can reach it, and only with the token in the printed address.
+
+    \b
+    Example:
+      vlk-core ui --port 8123 --no-browser
+    """
+    location, _ = locate(settings)
+    open_page(location, settings, scope_of(settings).project, port, browser=not no_browser)
+
+
+def open_page(location: Location, settings: Settings, project: str, port: int = 0, browser: bool = True) -> None:
+    """Serve the page until interrupted."""
+    from vlk.ui.server import PageServer
+
+    server = PageServer(location, settings, project, port)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that callers still clean up after themselves
+    with suppress(KeyboardInterrupt):
+        click.echo(f"Vlk's page is at {server.address}\nPress Ctrl+C to stop.")
+        if browser and _has_desktop():
+            threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+        asyncio.run(server.serve())
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser over this terminal."""
+    return sys.platform in ("win32", "darwin") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))

@@ -1,0 +1,99 @@
+"""Where things go in the two drawings. An `x` is a percentage of the width, so text keeps its size on any screen."""
+
+from typing import NamedTuple
+
+from vlk.memory.browse import Detail
+from vlk.model import Role, State
+from vlk.rules.transitions import MOVES, NEW
+from vlk.store.browse import Item
+
+# PAST lies between the two lanes that feed it, so no move crosses a lane.
+_LANES = {State.PRESENT: 32, State.PAST: 96, State.FUTURE: 160}
+_LEAST_COLUMNS = 10
+_LABEL_COLUMNS = 4
+
+_ROW = 40
+_IN_A_BRANCH = 8
+_BRANCHES = {
+    "evidence": "its evidence",
+    "evidence for": "rests on it",
+    "proposition": "same claim",
+    "fingerprint": "same failure",
+    "file": "same file",
+    "source": "same source",
+    "session": "near in session",
+}
+
+
+class Mark(NamedTuple):
+    item: Item
+    x: float
+    y: int
+    began: int  # the y of the lane that it arrived in
+
+
+class Loop(NamedTuple):
+    """An anchor, and its occurrences among the marks."""
+
+    anchor: Item
+    x: float
+    occurrences: list[Mark]
+    left: float
+    right: float
+    label_left: float
+
+
+class Lanes(NamedTuple):
+    marks: list[Mark]
+    loops: list[Loop]
+
+
+class Branch(NamedTuple):
+    label: str
+    y: float
+    leaves: list[tuple[Item, int]]
+    left_out: int
+
+
+class Graph(NamedTuple):
+    branches: list[Branch]
+    height: int
+
+
+def lanes(newest_first: list[Item]) -> Lanes:
+    column = 100 / max(len(newest_first), _LEAST_COLUMNS)
+    marks = [
+        Mark(item, round((place + 0.5) * column, 2), _LANES[item.temporal_state], _LANES[_first_state(item)])
+        for place, item in enumerate(reversed(newest_first))
+    ]
+    loops: list[Loop] = []
+    for anchor in (mark for mark in marks if mark.item.role is Role.ANCHOR):
+        occurrences = [mark for mark in marks if mark.item.anchor == anchor.item.id]
+        places = [mark.x for mark in (anchor, *occurrences)]
+        left, right = min(places) - 0.46 * column, max(places) + 0.46 * column
+        label_left = max(min(left, right - _LABEL_COLUMNS * 0.98 * column), loops[-1].right if loops else 0)
+        loops.append(Loop(anchor.item, anchor.x, occurrences, left, right, min(label_left, anchor.x)))
+    return Lanes(marks, loops)
+
+
+def _first_state(item: Item) -> State:
+    if item.temporal_state is not State.PAST or item.reason in MOVES[NEW, State.PAST]:
+        return item.temporal_state
+    return State.PRESENT if item.role is Role.LOG else State.FUTURE
+
+
+def graph(detail: Detail) -> Graph:
+    """The entry's neighbours, each once, under what joins them to it."""
+    joined = [
+        *(("evidence", item) for item in detail.evidence),
+        *(("evidence for", item) for item in detail.evidence_for),
+        *((link.kind, link.item) for link in detail.links),
+    ]
+    first = {item.id: (kind, item) for kind, item in reversed(joined) if item.temporal_state is not State.PURGED}
+    branches, top = [], _ROW // 4
+    for kind, label in _BRANCHES.items():
+        if items := sorted(item for joint, item in first.values() if joint == kind):
+            leaves = [(item, top + row * _ROW + _ROW // 2) for row, item in enumerate(items[-_IN_A_BRANCH:])]
+            branches.append(Branch(label, top + len(leaves) * _ROW / 2, leaves, len(items) - len(leaves)))
+            top += len(leaves) * _ROW + _ROW // 4
+    return Graph(branches, top)
