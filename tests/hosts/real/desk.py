@@ -13,6 +13,8 @@ PROGRAM = HOME / "dev's tools" / "vlk-core"
 CHECK = "python3 -B check.py"
 BUG, FIX = 'FIELD = "cost"', 'FIELD = "price_in_cents"'
 FILES = {
+    "taxes.py": "import shop_rates\n",
+    "stock.py": "import shop_shelves\n",
     "cart.py": f"{BUG}\nCURRENCY = 1\n\n\ndef total(items):\n    return sum(item[FIELD] for item in items)\n",
     "check.py": 'from cart import total\n\nassert total([{"price_in_cents": 250}]) == 250\nprint("1 check passed")\n',
 }
@@ -98,6 +100,9 @@ class Desk:
     def session(self, prompt, calls, *subagents):
         """Run the host once, and return what the model was sent before each call and after the last."""
         script = Script(prompt, calls)
+        if any("vlk_" in str(call) for call in calls):
+            # Hosts do not wait long for a server, and this model is far quicker than a real one.
+            script.wait_for(r"mcp_+vlk|vlk_get_history", self.host.shell("sleep 1"))
         self.model.scripts = [script, *subagents]
         self.sessions += 1
         try:

@@ -49,7 +49,8 @@ class Codex:
             "check_for_update_on_startup = false",
             "\n[analytics]\nenabled = false",
             f'\n[model_providers.scripted]\nname = "scripted"\nbase_url = "{url}/v1"',
-            'env_key = "SCRIPTED_KEY"\nwire_api = "responses"\n',
+            'env_key = "SCRIPTED_KEY"\nwire_api = "responses"',
+            f'\n[projects."{PROJECT}"]\ntrust_level = "trusted"\n',
         ]
         return {".codex/config.toml": "\n".join(lines)}
 
@@ -125,7 +126,8 @@ class Hermes:
             "model:  # on loopback",
             f"  provider: custom\n  default: scripted\n  base_url: {url}/v1\n  api_key: none\n  context_length: 200000",
             "security: {allow_lazy_installs: false, tirith_enabled: false}",
-            "lsp: {enabled: false}\n",
+            "lsp: {enabled: false}",
+            "onboarding: {seen: {tool_progress_prompt: true}}  # else Hermes writes this file anew\n",
         ]
         return {".hermes/config.yaml": "\n".join(lines)}
 

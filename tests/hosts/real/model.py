@@ -1,6 +1,7 @@
 """A scripted model on loopback that speaks the four APIs of the hosts, and keeps every request."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
@@ -20,8 +21,15 @@ class Script:
 
     def __init__(self, prompt, calls):
         self.prompt, self.calls, self.requests = prompt, list(calls), []
+        self.awaited, self.fillers = "", []
+
+    def wait_for(self, pattern, filler):
+        """Before the first call, make up to 30 others until a request shows the pattern."""
+        self.awaited, self.fillers = pattern, [filler] * 30
 
     def answer(self, request):
+        if self.fillers and not self.requests and not re.search(self.awaited, json.dumps(request)):
+            return self.fillers.pop()
         self.requests.append(request)
         step = len(self.requests) - 1
         return self.calls[step] if step < len(self.calls) else None

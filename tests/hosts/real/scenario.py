@@ -19,6 +19,7 @@ def everything(desk):
     yield from first_session(desk)
     yield from next_session(desk)
     yield from subagent(desk)
+    yield from failed_edits(desk)
     yield from doctor(desk)
     yield from deleted_program(desk)
     yield from uninstall(desk)
@@ -72,17 +73,20 @@ def next_session(desk):
 
 
 def subagent(desk):
-    host, missing = desk.host, desk.host.shell("python3 -c 'import shop_taxes'")
+    host, missing = desk.host, desk.host.shell("python3 taxes.py")
     errand = Script("Try the import for me.", [missing] * 3)
     requests = desk.session("Look into the taxes.", [missing, missing, *host.delegate(errand.prompt)], errand)
     fault = only_after([3], errand.requests[:4], NOTICE) or only_after([], requests, NOTICE)
     yield "a subagent counts its own repeats", fault
+
+
+def failed_edits(desk):
+    host = desk.host
     edits = [host.edit("cart.py", f"class {name}(object):", "") for name in ("Basket", "Bag", "Box")]
     requests = desk.session("Tidy the cart.", [host.read("cart.py"), *edits, host.shell("echo hello")])
-    found = [step for step, is_new in enumerate(seen(requests, NOTICE)) if is_new]
     # Codex and Gemini CLI take no text after a failed edit, so there it comes with the next call.
     due = [5] if host.name in ("codex", "gemini") else [4]
-    yield "notice for three failed edits", None if found == due else f"expected after {due}, but came after {found}"
+    yield "notice for three failed edits", only_after(due, requests, NOTICE)
 
 
 def doctor(desk):
@@ -103,14 +107,14 @@ def uninstall(desk):
     requests = desk.session("Run the check.", [desk.host.shell(CHECK)] * 3)
     if re.search(r"(?i)(?<![a-z0-9])vlk(?![a-z0-9])", json.dumps(requests)):
         left.append("the model still hears of Vlk")
-    left += [f"{path} differs" for path, text in desk.files.items() if not path.read_text().startswith(text)]
+    left += [f"{path} differs" for path, text in desk.files.items() if path.read_text() != text]
     yield "nothing left after uninstall", "; ".join(left) or None
 
 
 def project_install(desk):
     desk.install("--project")
-    missing = desk.host.shell("python3 -c 'import shop_stock'")
+    missing = desk.host.shell("python3 stock.py")
     requests = desk.session("Count the stock.", [*[missing] * 3, desk.host.vlk("vlk_get_history")])
     desk.run(PROGRAM, "uninstall", "--project")
-    fault = only_after([3], requests[:4], NOTICE) or only_after([1], requests[3:], r"raw_log.{1,900}shop_stock")
+    fault = only_after([3], requests[:4], NOTICE) or only_after([1], requests[3:], r"raw_log.{1,900}shop_shelves")
     yield "the same with --project", fault or "; ".join(desk.traces(PROJECT)) or None
