@@ -50,7 +50,16 @@ CREATE TABLE turns (
     PRIMARY KEY (project, session_id)
 ) WITHOUT ROWID;
 
--- Each entry's keys (vlk/text/keys.py) under its timeline id. SQLite stems them.
+-- Entries that the same queries may find.
+CREATE TABLE shelves (
+    id         INTEGER PRIMARY KEY,
+    project    TEXT NOT NULL,
+    holds      TEXT NOT NULL, -- episode, transcript or other
+    private_to TEXT NOT NULL, -- the session of a private lesson
+    UNIQUE (project, holds, private_to)
+);
+
+-- Each entry's keys (vlk/text/keys.py), with its shelf's id in front, under its timeline id. SQLite stems them.
 CREATE VIRTUAL TABLE search_index USING fts5 (keys, tokenize = 'porter ascii', detail = none, columnsize = 0);
 
 -- A region is a source, session, fingerprint, file or proposition, and is named by a hash. In a source or session,

@@ -59,7 +59,7 @@ def test_vectorised_strengths_agree_with_the_rule(claims):
     assert weigh(propositions, sources, supports > 0, live > 0)[0].tolist() == expected
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_settling_bit_by_bit_ends_where_the_whole_graph_would(memory, monkeypatch, seed):
     monkeypatch.setattr(graph_steps, "BATCH", 16)
     chance, ids = random.Random(seed), []

@@ -35,9 +35,10 @@ def test_the_best_match_keeps_first_place_however_its_neighbours_match(memory):
 def test_a_cue_or_label_outranks_a_mention(memory):
     memory.store("about the pool", cues=("Connection Timeouts",))
     memory.store("Timeout: pool")
-    memory.store("a timeout")
-    assert memory.recall("timeout")[-1] == "a timeout"
-    assert len(memory.recall("timeout")) == 3
+    for _ in range(80):
+        memory.store("a timeout")
+    for found in (memory.recall("timeout"), memory.search("timeout")):
+        assert sorted(found[:3]) == ["Timeout: pool", "a timeout", "about the pool"]
 
 
 def test_a_correction_comes_before_what_it_corrects_even_without_the_words(memory):

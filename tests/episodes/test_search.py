@@ -22,6 +22,8 @@ ELSEWHERE = SCOPE._replace(project="example.test/blog")
     ("text", "query"),
     [
         ("the migrations were failing", "migration fails"),
+        ("we used it", "using"),
+        ("edit app.js", "JS"),
         ("the build broke", "breaks"),
         ("call parseConfig first", "parse_config"),
         ("call parse_config first", "parseConfig"),
@@ -83,6 +85,11 @@ def test_search_finds_logs_lessons_and_episodes_but_no_transcript(memory):
     assert sorted(memory.search("zebra")) == ["a zebra episode", "a zebra lesson", "a zebra log", "found by its file"]
     assert len(memory.search("zebra", limit=2)) == 2
     assert sorted(memory.recall("zebra")) == ["a zebra episode", "a zebra remark"]
+
+
+def test_a_short_key_is_not_taken_for_a_plural(memory):
+    memory.log("don't run it")
+    assert memory.search("ts") == []
 
 
 def test_the_exact_error_comes_before_others_with_the_same_words(memory):

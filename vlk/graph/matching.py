@@ -7,13 +7,15 @@ import numpy as np
 from vlk.graph.arrays import Flags, Floats, Ints, among
 
 _K1, _B = 1.2, 0.3
+_FOCUS = 1.5  # an entry whose label or cues have a key is about the query, and does not just mention it
 
 
 class Matches(NamedTuple):
     holders: list[Ints]  # for each key, the entries that have it, in order of id
+    subjects: list[Ints]  # for each key, those of them that have it in their label or cues
     rarity: Floats  # each key's inverse document frequency
     ids: Ints  # every entry that has a key, in order of id
-    scores: Floats  # for each of them, the sum of its keys' rarities
+    scores: Floats  # for each of them, the sum of its keys' rarities, times its focus
 
     def best(self, most: int | None = None) -> Ints:
         """The entries with the highest scores, the newest first among equals."""
@@ -25,7 +27,11 @@ class Matches(NamedTuple):
 
     def having(self, ids: Ints) -> Flags:
         """A row for each key, with a column for each of these entries."""
-        return holding(self.holders, ids)
+        return _holding(self.holders, ids)
+
+    def about(self, ids: Ints) -> Flags:
+        """Like `having`, for keys in their labels and cues."""
+        return _holding(self.subjects, ids)
 
     def only(self, wanted: Flags) -> "Matches":
         return self._replace(ids=self.ids[wanted], scores=self.scores[wanted])
@@ -40,20 +46,22 @@ def id_array(listed: str) -> Ints:
     return np.sort(numbers(listed), kind="stable")
 
 
-def holding(holders: list[Ints], ids: Ints) -> Flags:
+def _holding(holders: list[Ints], ids: Ints) -> Flags:
     return np.array([among(ids, those) for those in holders], bool).reshape(len(holders), len(ids))
 
 
-def match(postings: list[str], population: int) -> Matches:
+def match(postings: list[str], subject_postings: list[str], population: int) -> Matches:
     """Score the entries in each key's postings, out of this many entries in all."""
-    holders = [id_array(listed) for listed in postings]
+    holders, subjects = list(map(id_array, postings)), list(map(id_array, subject_postings))
     counts = np.array([len(ids) for ids in holders], np.int64)
     rarity = np.log1p((np.maximum(population - counts, 0) + 0.5) / (counts + 0.5)).astype(np.float32)
     found = np.concatenate([np.empty(0, np.int64), *holders])
     first = found.min() if len(found) else 0
     totals = np.bincount(found - first, np.repeat(rarity, counts))
     present = np.flatnonzero(totals)
-    return Matches(holders, rarity, present + first, totals[present].astype(np.float32))
+    ids, scores = present + first, totals[present].astype(np.float32)
+    scores *= focus(_holding([those for those in subjects if len(those)], ids))
+    return Matches(holders, subjects, rarity, ids, scores)
 
 
 def evidence(rarity: Floats, having: Flags, lengths: Floats) -> Floats:
@@ -66,5 +74,5 @@ def evidence(rarity: Floats, having: Flags, lengths: Floats) -> Floats:
 
 
 def focus(in_subject: Flags) -> Floats:
-    """A factor for each entry: one whose label or cues have a key is about the query, and does not just mention it."""
-    return np.where(in_subject.any(axis=0), 1.5, 1).astype(np.float32)
+    """A factor for each entry, from a row for each key."""
+    return np.where(in_subject.any(axis=0), _FOCUS, 1).astype(np.float32)

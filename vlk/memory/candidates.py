@@ -155,7 +155,7 @@ async def _rank(
         return [], {}
     ids, tokens, region, position, is_part, asks = np.array([row[:] for row in rows], np.int64).T
     having = lookup.matches.having(ids)
-    in_subject = matching.holding(lookup.subjects, ids)
+    in_subject = lookup.matches.about(ids)
     evidence = matching.evidence(lookup.matches.rarity, having, tokens.astype(np.float32))
     is_old = among(ids, superseded)
     factor = matching.focus(in_subject) * np.where(is_old, SUPERSEDED, 1)

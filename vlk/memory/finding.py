@@ -24,24 +24,18 @@ class Lookup(NamedTuple):
     phrase: str
     keys: list[str]
     matches: Matches
-    subjects: list[Ints]  # for each key, the entries that have it in their label or cues
     named: list[int]  # the entries of the episodes whose ids are in the query
 
 
 async def look_up(db: Database, reach: Reach, query: str, population: int) -> Lookup:
     phrase = encodable(query[:MAX_QUERY]).strip()
     keys = [] if is_episode_id(phrase.lower()) else query_keys(phrase)
-    wanted = [*keys, *map(search.subject_key, keys)]
-    postings = await search.postings(db, wanted, reach)
-    if waiting := await backlog.newest(db, "index", _MOST_UNINDEXED):
-        late = await search.unindexed_postings(db, waiting, wanted, reach)
-        postings = [",".join(filter(None, both)) for both in zip(postings, late, strict=True)]
+    postings = await search.postings(db, keys, reach, await backlog.newest(db, "index", _MOST_UNINDEXED))
     found = [await episodes.find(db, reach.scope.project, name, reach.all_projects) for name in episode_ids_in(phrase)]
     return Lookup(
         phrase,
         keys,
-        matching.match(postings[: len(keys)], population),
-        [matching.id_array(listed) for listed in postings[len(keys) :]],
+        matching.match(postings.words, postings.subjects, population),
         [original.entry for original in found if original and not original.forgotten],
     )
 
@@ -69,7 +63,7 @@ async def find_entries(db: Database, reach: Reach, query: str, limit: int) -> li
         tokens, importance, superseded = np.array([row[1:] for row in rows], np.float32).T
         having = lookup.matches.having(ids)
         scores = matching.evidence(lookup.matches.rarity, having, tokens).sum(axis=0)
-        scores *= matching.focus(matching.holding(lookup.subjects, ids))
+        scores *= matching.focus(lookup.matches.about(ids))
         scores *= (1 + 0.1 * importance.round(1)) * np.where(superseded, SUPERSEDED, 1)
         ranked = in_order(ids, scores, await verbatim(db, lookup, ids, having) & (superseded == 0)).tolist()
     return list(dict.fromkeys((*lookup.named, *ranked)))[:limit]

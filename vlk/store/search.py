@@ -1,6 +1,7 @@
 """The search index: filling it, looking keys up in it, and erasing from it.
 
-Beside its keys, an entry is filed under tags that say who may find it. A tag starts with a character that no key has.
+Each entry is on one shelf, which says who may find it, and its keys are filed with that shelf's number in front. So a
+query reads nothing of other projects, and needs no filter, which would cost five times what the look-up does.
 """
 
 import json
@@ -9,69 +10,77 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from vlk.model import EVERY_PROJECT, Role, Scope
+from vlk.model import Scope
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed
 from vlk.store.faults import code_of
-from vlk.text.digest import digest
 from vlk.text.keys import label_of, text_keys
 
-# `search` finds everything but transcript records; `recall`, episodes and transcript records.
-Shelf = Literal["search", "recall"]
+# What goes between a shelf's number and a key: consonants, which do not change how the stemmer measures a word.
+_WORD, _SUBJECT = "w", "s"
 
-_SHELVES: dict[str, tuple[Shelf, ...]] = {Role.EPISODE: ("search", "recall"), Role.TRANSCRIPT: ("recall",)}
-_SUBJECT = "¶"  # marks a key of an entry's label or cues, which say what it is about
-
-
-def subject_key(key: str) -> str:
-    return _SUBJECT + key
+# The columns of `shelves`, for the entry `t`.
+_SHELF = """
+    t.project, iif(t.role IN ('episode', 'transcript'), t.role, 'other') AS holds,
+    iif(t.private, t.session_id, '') AS private_to
+"""
+_IN_REACH = """
+    (:all_projects OR project IN (:project, '')) AND holds <> iif(:purpose = 'search', 'transcript', 'other')
+    AND (private_to = '' OR (private_to = :session AND project = :project))
+"""
 
 
 class Reach(NamedTuple):
-    """The entries that a query may find."""
+    """What a query may find. Search leaves out transcript records; recall finds only them and stored episodes."""
 
-    shelf: Shelf
+    purpose: Literal["search", "recall"]
     scope: Scope
     all_projects: bool
 
-    @property
-    def tags(self) -> list[str]:
-        project, session = self.scope[:2]
-        tags = [_tag(self.shelf) if self.all_projects else _tag(self.shelf, project)]
-        if self.shelf == "search":
-            tags += [_tag("search", EVERY_PROJECT), _tag("search", project, session)]
-        return tags
+
+class Postings(NamedTuple):
+    """For each key of a query, the ids of entries with commas between."""
+
+    words: list[str]  # those that have the key
+    subjects: list[str]  # those that have it in their label or cues, which say what they are about
 
 
-def _tag(shelf: Shelf, *owner: str) -> str:
-    return f"§{digest(shelf, *owner, size=6)}0"  # the stemmer leaves a final digit alone
+def _values(reach: Reach) -> dict[str, object]:
+    return reach._asdict() | reach.scope._asdict()
 
 
-def _keys(row: Row) -> list[str]:
+def _terms(mark: str, keys: list[str]) -> list[str]:
+    # With a shelf in front, `js` and `os` would be long enough to pass for plurals.
+    return [mark + key + "0" if len(key) == 2 and key[1] == "s" else mark + key for key in keys]
+
+
+def _terms_of(row: Row) -> list[str]:
     cues = json.loads(row["cues"] or "[]")
     texts = (row["learning_summary"], row["raw_log"], row["file_context"], row["proposition"], *cues)
     subjects = text_keys("\n".join((label_of(row["raw_log"]), *cues)))
-    shelves = _SHELVES.get(row["role"], ("search",))
-    owners = [(row["project"], row["session_id"])] if row["private"] else [(row["project"],), ()]
-    tags = [_tag(shelf, *owner) for shelf in shelves for owner in owners]
-    return [*text_keys("\n".join(filter(None, texts))), *map(subject_key, subjects), *tags]
+    return _terms(_WORD, text_keys("\n".join(filter(None, texts)))) + _terms(_SUBJECT, subjects)
 
 
-async def _texts(db: Database, ids: Iterable[int]) -> list[Row]:
-    return await db.all(
-        """SELECT t.id, t.project, t.session_id, t.private, t.role, t.learning_summary, c.raw_log, c.file_context,
-                  e.cues, e.proposition
-           FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id
-           LEFT JOIN episodes e ON e.timeline_id = t.id
-           WHERE t.id IN (SELECT value FROM json_each(?)) AND t.temporal_state <> 'PURGED' ORDER BY t.id""",
-        (listed(ids),),
-    )
+_TEXTS = f"""
+    SELECT t.id, {_SHELF}, t.learning_summary, c.raw_log, c.file_context, e.cues, e.proposition
+    FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id LEFT JOIN episodes e ON e.timeline_id = t.id
+    WHERE t.id IN (SELECT value FROM json_each(:ids)) AND t.temporal_state <> 'PURGED' ORDER BY t.id
+"""
 
 
 async def index(db: Database, ids: Iterable[int]) -> None:
     """File these entries under their keys, in place of any that they had."""
-    rows = [(row["id"], " ".join(_keys(row))) for row in await _texts(db, ids)]
-    await db.many("INSERT OR REPLACE INTO search_index (rowid, keys) VALUES (?, ?)", rows)
+    rows = await db.all(_TEXTS, {"ids": listed(ids)})
+    shelves = {shelf: await _number_of(db, shelf) for shelf in dict.fromkeys(row[1:4] for row in rows)}
+    filed = [(row["id"], " ".join(map(shelves[row[1:4]].__add__, _terms_of(row)))) for row in rows]
+    await db.many("INSERT OR REPLACE INTO search_index (rowid, keys) VALUES (?, ?)", filed)
+
+
+async def _number_of(db: Database, shelf: tuple[str, ...]) -> str:
+    return str(
+        await db.value("SELECT id FROM shelves WHERE project = ? AND holds = ? AND private_to = ?", shelf)
+        or await db.value("INSERT INTO shelves VALUES (NULL, ?, ?, ?) RETURNING id", shelf)
+    )
 
 
 async def next_batch(db: Database, most: int, tokens: int) -> list[int]:
@@ -85,25 +94,23 @@ async def next_batch(db: Database, most: int, tokens: int) -> list[int]:
     return [row[0] for row, held in zip(rows, before, strict=False) if held < tokens]
 
 
-async def postings(db: Database, keys: list[str], reach: Reach) -> list[str]:
-    """For each key, the ids of the entries that have it, with commas between."""
-    if len(tags := reach.tags) > 1:  # most are on no entry, yet each would cost a look-up for every key
-        in_use = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM search_index(value))"
-        tags = [tags[0], *(row[0] for row in await db.all(in_use, (listed(tags[1:]),)))]
-    # Subjects only ever add to entries that a plain key has found, so they need no tags.
-    queries = [f'"{key}"' if key.startswith(_SUBJECT) else f'"{key}" AND ({" OR ".join(tags)})' for key in keys]
-    # One string for each key: a row for each entry would cost Python many times as much.
+async def postings(db: Database, keys: list[str], reach: Reach, unindexed: list[int]) -> Postings:
+    """Look keys up. The `unindexed` entries are read instead, and so match without stemming."""
+    terms = _terms(_WORD, keys) + _terms(_SUBJECT, keys)
+    # One string for each term: a row for each entry would cost Python many times as much.
     rows = await db.all(
-        "SELECT (SELECT group_concat(rowid) FROM search_index(value)) FROM json_each(?)", (listed(queries),)
+        f"""WITH reached AS MATERIALIZED (SELECT id FROM shelves WHERE {_IN_REACH})
+            SELECT (SELECT group_concat(s.rowid) FROM reached r CROSS JOIN search_index('"' || r.id || value || '"') s)
+            FROM json_each(:terms)""",
+        _values(reach) | {"terms": listed(terms)},
     )
-    return [row[0] or "" for row in rows]
-
-
-async def unindexed_postings(db: Database, ids: list[int], keys: list[str], reach: Reach) -> list[str]:
-    """Like `postings`, for entries that could not be indexed, and so without stemming."""
-    tags = set(reach.tags)
-    held = {row["id"]: found for row in await _texts(db, ids) if tags & (found := set(_keys(row)))}
-    return [",".join(str(entry) for entry, found in held.items() if key in found) for key in keys]
+    found = [row[0] or "" for row in rows]
+    if unindexed:
+        rows = await db.all(f"SELECT * FROM ({_TEXTS}) WHERE {_IN_REACH}", _values(reach) | {"ids": listed(unindexed)})
+        held = {str(row["id"]): set(_terms_of(row)) for row in rows}
+        late = [[entry for entry in held if term in held[entry]] for term in terms]
+        found = [",".join(filter(None, (ids, *more))) for ids, more in zip(found, late, strict=True)]
+    return Postings(found[: len(keys)], found[len(keys) :])
 
 
 async def last_id(db: Database) -> int:

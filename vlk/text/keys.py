@@ -12,6 +12,7 @@ from vlk.text.lazy import pattern
 
 MAX_KEY = 80
 MAX_QUERY_KEYS = 200
+_STRETCH = 2048
 
 # Scripts that join words, or words and particles: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 _JOINED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
@@ -71,7 +72,9 @@ def label_of(text: str) -> str:
 def _plain(text: str) -> str:
     import unicodedata
 
-    return unicodedata.normalize("NFKC", text).translate(_CHARACTERS)
+    # In stretches, because normalising a long run of accents takes quadratic time.
+    stretches = (unicodedata.normalize("NFKC", text[at : at + _STRETCH]) for at in range(0, len(text), _STRETCH))
+    return "".join(stretches).translate(_CHARACTERS)
 
 
 def _keys(text: str, asking: bool) -> Iterator[str]:
