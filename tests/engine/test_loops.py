@@ -220,3 +220,33 @@ def test_a_notice_fits_200_tokens_and_quotes_output_only_as_data(agent, tomorrow
     for notice in tomorrow.notices:
         assert estimate(notice) <= notices.MAX_TOKENS
         assert "\x1b" not in notice and "</system" not in notice and "[SYSTEM" not in notice[1:]
+
+
+def test_two_failures_that_take_turns_are_a_loop_under_changing_commands(agent):
+    for key, command in zip("ABABA", ["make", "make", "make check", "make", "make check"], strict=True):
+        agent.run(command, key_error(key), 2)
+    assert len(agent.notices) == 1
+
+
+def test_a_test_that_fails_without_the_agents_changes_too_becomes_background(agent):
+    agent.edit("shipping.py")
+    agent.pytest("test_legacy")
+    agent.pytest("test_legacy", command="git stash && pytest -q; git stash pop")
+    for _ in range(4):
+        agent.edit("shipping.py")
+        agent.pytest("test_legacy")
+    assert not agent.notices
+
+
+def test_a_pass_with_the_changes_stashed_teaches_no_fix(agent):
+    agent.pytest("test_total")
+    agent.pytest(command="git stash && pytest -q && git stash pop")
+    assert not agent.fixes()
+
+
+def test_writing_one_red_test_after_another_is_no_loop_for_the_first(agent):
+    names = ["test_one", "test_two", "test_three", "test_four"]
+    for count, name in enumerate(names, 1):
+        agent.edit("tests/test_shop.py", f"+def {name}():")
+        agent.pytest(*names[:count])
+    assert not agent.notices

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from vlk.fingerprint.reader import diagnostic_key
 from vlk.memory.engine import Engine
 from vlk.memory.observe import Observation, observe, observe_state
-from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Nature, Role, Scope, State, Step, VlkError
+from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, VlkError
 from vlk.rules import loop
 from vlk.rules.loop import Moment, Past, Streak, Verdict
 from vlk.store import sessions, streaks
@@ -84,23 +84,14 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
 async def _judge(
     engine: Engine, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment, now: float
 ) -> Recorded:
-    from vlk.memory import anchors, learning  # most steps pass with nothing open, and never load these
-    from vlk.rules import fixes
+    from vlk.memory import anchors, intent, learning  # most steps pass with nothing open, and never load these
 
     db, reading = engine.db, seen.reading
     if reading.passing and (new := [key for key in keys if key not in past.own]):
         past = past._replace(inherited=await streaks.left_open(db, scope, new))
-    aimed = {
-        streak.key
-        for streak in past.own.values()
-        if loop.is_background(streak, reading)
-        and fixes.is_aimed_at(
-            streak.diagnostic, seen.command, await streaks.changes_since(db, scope, streak.last_change)
-        )
-    }
-    intended = {streak.key for streak in past.absent if await _was_intended(db, scope, streak)}
-    verdict = loop.judge(past, reading, keys, moment, aimed, intended)
-    gone = await learning.resolve(db, scope, verdict, intended, now)
+    meant = await intent.infer(db, scope, seen, past, keys, moment)
+    verdict = loop.judge(past, reading, keys, moment, meant)
+    gone = await learning.resolve(db, scope, verdict, meant.intended, now)
     if reading.failure is None:
         await streaks.save(db, scope, gone, now)
         return Recorded(resolved=len(verdict.gone))
@@ -117,15 +108,6 @@ async def _judge(
     await streaks.sight(db, scope, seen.check, keys, now)
     earlier = tuple(entry for entry in held.archived if entry != log)
     return Recorded(log or held.anchor, notice, reading.failure.fingerprint, held.anchor, len(verdict.gone), earlier)
-
-
-async def _was_intended(db: Database, scope: Scope, streak: Streak) -> bool:
-    """A test that its session wrote, and that failed once."""
-    from vlk.rules import fixes
-
-    if streak.diagnostic.nature is not Nature.TEST or streak.showings > 1 or streak.status != "open":
-        return False
-    return fixes.was_written(streak.diagnostic, await streaks.changes_before(db, scope, streak))
 
 
 async def _keep_log(

@@ -12,7 +12,9 @@ _VAGUE = frozenset({"test", "tests", "should", "when", "with", "that", "returns"
 
 
 def fix_of(changes: Sequence[Change]) -> tuple[Change, ...] | None:
-    """The changes as a fix: one short diff for each file, and the last few commands. None if too many files changed."""
+    """The changes as a fix: one short diff for each file, and the last few commands. None if they make none."""
+    if ends_in_rollback(changes) and "git stash" in changes[-1].text:
+        return None  # the failure is only set aside
     paths = list(dict.fromkeys(change.path for change in changes if change.path))
     if len(paths) > MAX_FILES:
         return None
@@ -72,6 +74,18 @@ def was_written(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
         or (not change.text and change.path.rpartition("/")[2] in diagnostic.path + diagnostic.line)
         for change in changes
         if change.path
+    )
+
+
+def ends_in_rollback(changes: Sequence[Change]) -> bool:
+    """Whether the last change took the agent's edits away again."""
+    last = changes[-1] if changes else Change("", "")
+    commands = [part.split() for part in last.text.split(" && ") if not last.path]
+    return any(
+        words[:1] == ["git"]
+        and words[1:2] in (["stash"], ["checkout"], ["restore"], ["reset"])
+        and words[2:3] not in (["pop"], ["apply"], ["drop"], ["-b"], ["--staged"])
+        for words in commands
     )
 
 

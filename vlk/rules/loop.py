@@ -2,7 +2,8 @@
 
 A streak is one agent's run-ins with one diagnostic. Its count goes up each time the diagnostic shows, and the
 threshold makes a loop. The count starts again after progress, an idle spell or a long stretch of other work. It
-stands still while the agent is polling, while it trades one other diagnostic for another, and for a background test.
+stands still while the agent polls, trades one other diagnostic for another, runs a test that it has just written or
+looks at the code without its own changes, and for a background test.
 """
 
 from collections.abc import Collection, Mapping
@@ -35,7 +36,7 @@ class Streak(NamedTuple):
     logs: tuple[int, ...] = ()
     fix: int | None = None  # believed only while it does not return
     returned: bool = False
-    inherited: bool = False  # another session had left it failing
+    inherited: bool = False  # it fails without this session's changes too
     hinted: bool = False
 
 
@@ -56,8 +57,18 @@ class Past(NamedTuple):
 
     own: Mapping[str, Streak]  # this agent's streaks for the diagnostics that show now
     absent: tuple[Streak, ...] = ()  # anyone's unresolved streaks that this check showed before, but not now
+    standing: Collection[str] = ()  # those of `own` that this check was showing already
     inherited: Collection[str] = ()  # diagnostics that another session left open
     dead_anchors: Collection[int] = ()
+
+
+class Intent(NamedTuple):
+    """What the agent's recent changes say that it is doing."""
+
+    aimed: Collection[str] = ()  # background tests that it is after
+    intended: Collection[str] = ()  # tests that it wrote, and that failed once and are absent now
+    wrote_test: bool = False  # a test that fails for the first time is one that it has just written
+    rolled_back: bool = False  # it has set its changes aside, to see whether they are the cause
 
 
 class Verdict(NamedTuple):
@@ -67,26 +78,25 @@ class Verdict(NamedTuple):
     settled: tuple[Streak, ...]  # replaced earlier, and now resolved for good
 
 
-def judge(
-    past: Past, reading: Reading, keys: list[str], moment: Moment, aimed: Collection[str], intended: Collection[str]
-) -> Verdict:
-    """`keys` name the reading's diagnostics. `aimed` are those that the agent is after; `intended` it made fail."""
+def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent: Intent) -> Verdict:
+    """`keys` name the reading's diagnostics."""
     failure = reading.failure
-    arrivals = [key for key in keys if key not in past.own or past.own[key].status != "open"]
+    arrivals = [key for key in keys if key not in past.standing]
     gone, settled = _departures(past, reading, bool(arrivals))
     if failure is None:
         return Verdict((), (), gone, settled)
-    trading = bool(arrivals) and any(streak.status == "open" for streak in past.absent)
-    red_green = any(streak.key in intended for streak in gone)
+    busy_elsewhere = bool(arrivals) and (intent.wrote_test or any(each.status == "open" for each in past.absent))
+    red_green = any(streak.key in intent.intended for streak in gone)
     shown, counted = [], []
     for key, diagnostic in zip(keys, failure.diagnostics, strict=True):
         old = _continued(past, key, diagnostic, moment)
         if _starts_again(old, failure, moment) or (red_green and diagnostic.nature is Nature.TEST):
             old = old._replace(repeats=0, fewest=failure.total, first_change=moment.change)
         counts = not old.repeats or not (
-            (trading and key not in arrivals)
+            intent.rolled_back
+            or (busy_elsewhere and key not in arrivals)
             or _is_polling(old, moment)
-            or (is_background(old, reading) and key not in aimed)
+            or (is_background(old, reading) and key not in intent.aimed)
         )
         shown.append(
             old._replace(
@@ -100,6 +110,7 @@ def judge(
                 last_change=moment.change,
                 habit=moment.habit,
                 fix=None,
+                inherited=old.inherited or intent.rolled_back,
                 returned=old.returned or old.status == "replaced",
             )
         )
@@ -130,10 +141,11 @@ def _departures(past: Past, reading: Reading, arrivals: bool) -> tuple[tuple[Str
         if streak.status == "replaced":
             if reading.failure is None:
                 settled.append(streak._replace(status="resolved"))
-        elif not arrivals:
-            gone.append(streak._replace(status="resolved"))
-        elif not streak.returned:  # one that came back before is not believed gone until nothing takes its place
-            gone.append(streak._replace(status="replaced"))
+        elif streak.returned:  # it came back once, so only a shorter list of diagnostics shows it gone
+            if reading.failure is None or reading.failure.total < streak.fewest:
+                gone.append(streak._replace(status="resolved"))
+        else:
+            gone.append(streak._replace(status="replaced" if arrivals else "resolved"))
     return tuple(gone), tuple(settled)
 
 

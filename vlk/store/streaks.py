@@ -34,7 +34,10 @@ async def past(db: Database, scope: Scope, check: str, keys: list[str], wider: b
     """What bears on a step. A `wider` run also speaks for checks that only add arguments to its own."""
     rows = await db.all(
         """WITH shown(key) AS (SELECT value FROM json_each(:keys)), found AS (
-               SELECT s.*, 1 AS own, 1 AS same FROM shown CROSS JOIN streaks s
+               SELECT s.*, 1 AS own, EXISTS (
+                   SELECT 1 FROM sightings
+                   WHERE project = :project AND worktree = :worktree AND "check" = :check AND diagnostic = key) AS same
+               FROM shown CROSS JOIN streaks s
                ON s.project = :project AND s.diagnostic = key AND s.session_id = :session AND s.agent = :agent
                UNION ALL
                SELECT s.*, 0, max(g."check" = :check) FROM sightings g CROSS JOIN streaks s USING (project, diagnostic)
@@ -50,6 +53,7 @@ async def past(db: Database, scope: Scope, check: str, keys: list[str], wider: b
     return Past(
         own={streak.key: streak for row, streak in found if row["own"]},
         absent=tuple(s for row, s in found if not row["own"] and (row["same"] or s.diagnostic.nature is Nature.TEST)),
+        standing={s.key for row, s in found if row["own"] and row["same"] and s.status == "open"},
         dead_anchors={row["anchor"] for row in rows if row["dead"]},
     )
 
