@@ -26,7 +26,7 @@ _SHELF = """
 """
 _IN_REACH = """
     (:all_projects OR project IN (:project, '')) AND holds <> iif(:purpose = 'search', 'transcript', 'other')
-    AND (private_to = '' OR (private_to = :session AND project = :project))
+    AND (private_to = '' OR (private_to = :session AND project IN (:project, '')))
 """
 
 
