@@ -1,0 +1,101 @@
+"""One machine's memory, driven through the use cases that hooks, tools and commands call."""
+
+import itertools
+
+from tests.support import SCOPE, query
+from vlk.memory import curate, episodes, forget, lessons, record
+from vlk.memory.engine import Engine
+from vlk.model import Edit, Episode, Step
+from vlk.settings import Location, Settings
+from vlk.store.plain import PlainDatabase, run_now
+
+KNOWLEDGE = {
+    "facts": """SELECT uid, statement, changes, holds, revision, replace(status, 'retired', 'live'),
+                       (SELECT group_concat(witness) FROM fact_evidence WHERE fact_id = id)
+                FROM semantic_facts WHERE status <> 'forgotten'""",
+    "lessons": """SELECT uid, learning_summary, temporal_state FROM agent_timeline
+                  WHERE role = 'lesson' AND NOT private AND temporal_state <> 'PURGED'""",
+    "episodes": "SELECT episode_id, text, superseded_by FROM v_episodes WHERE role = 'episode'",
+    "tombstones": """SELECT uid FROM semantic_facts WHERE status = 'forgotten' UNION SELECT uid FROM agent_timeline
+                     WHERE reason = 'forgotten' AND role IN ('lesson', 'episode') AND NOT private""",
+}
+
+_sessions = itertools.count()
+
+
+def crash(key):
+    return f"Traceback (most recent call last):\n  File \"cart.py\", line 6, in total\nKeyError: '{key}'"
+
+
+class Store:
+    def __init__(self, path, clock, scope=SCOPE, **settings):
+        self.path, self.clock, self.scope = path, clock, scope
+        self.engine = Engine(PlainDatabase(Location(str(path))), Settings(**settings), clock)
+
+    def close(self):
+        run_now(self.engine.db.close())
+
+    def rows(self, sql, *parameters):
+        return query(self.path, sql, *parameters)
+
+    def knowledge(self):
+        """What a team's machines should agree on."""
+        return {name: sorted(self.rows(sql)) for name, sql in KNOWLEDGE.items()}
+
+    def tick(self):
+        self.clock.now += 1.000001
+        return self.clock.now
+
+    def new_session(self):
+        self.scope = self.scope._replace(session=f"session-{next(_sessions)}")
+
+    def step(self, step):
+        self.tick()
+        return run_now(record.record_step(self.engine, self.scope, step))
+
+    def fail(self, key):
+        return self.step(Step(f"python check_{key}.py", crash(key), 1))
+
+    def loop(self, key):
+        return [self.fail(key) for _ in range(3)][-1]
+
+    def edit(self, key, new, path="cart.py"):
+        self.step(Step("", "", 0, "edit", edits=(Edit(path, f"-item['{key}']\n+item['{new}']"),)))
+
+    def mend(self, key, new, path="cart.py"):
+        self.edit(key, new, path)
+        self.step(Step(f"python check_{key}.py", "ok", 0))
+
+    def fix(self, key, new, path="cart.py"):
+        self.fail(key)
+        self.mend(key, new, path)
+
+    def disprove(self, key, new):
+        """Apply a known fix again, to no effect."""
+        self.fail(key)
+        self.edit(key, new)
+        self.fail(key)
+
+    def lesson(self, text, scope=None, **options):
+        self.tick()
+        return run_now(lessons.time_travel(self.engine, scope or self.scope, text, prospective=True, **options)).lesson
+
+    def remember(self, text, source="notes", revision="1", scope=None, request=None, **fields):
+        self.tick()
+        episode = Episode(text, source, revision, **fields)
+        return run_now(episodes.store_episode(self.engine, scope or self.scope, episode, request)).episode_id
+
+    def pin(self, entry):
+        run_now(curate.pin(self.engine, None, entry, True))
+
+    def revoke(self, entry):
+        self.tick()
+        run_now(curate.revoke(self.engine, None, entry))
+
+    def resolve(self, contradiction, keep, reason=""):
+        self.tick()
+        run_now(curate.resolve(self.engine, None, contradiction, keep, reason))
+
+    def forget(self, text):
+        self.tick()
+        run_now(forget.forget(self.engine, run_now(forget.select_matching(self.engine, text))))

@@ -1,0 +1,168 @@
+"""`export`, `import` and `backup`."""
+
+import gzip
+import os
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import IO, cast
+
+import click
+
+from vlk.cli.common import opened, with_settings
+from vlk.cli.progress import progress_bar
+from vlk.memory import transfer
+from vlk.memory.engine import Engine
+from vlk.memory.scope import find_project
+from vlk.model import StoreError, VlkError
+from vlk.settings import MEMORY, Settings
+from vlk.store import backup as backups
+from vlk.store.locate import locate
+from vlk.store.plain import run_now
+from vlk.text.quote import encodable, printable
+
+_PLURALS = {"session": "sessions", "entry": "entries", "fact": "facts", "contradiction": "contradictions"}
+
+_force_option = click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+@click.option("--project", "only", metavar="NAME", help="Only this project, by its name or a folder in it.")
+@_force_option
+@with_settings
+def export(settings: Settings, file: str, only: str | None, force: bool) -> None:
+    """Write the memory to a file of JSON Lines.
+
+    A FILE that ends in .gz is compressed, and - is stdout. It holds your transcripts and logs too.
+
+    \b
+    Example:
+      vlk-core export shop.jsonl.gz --project .
+    """
+    with opened(settings, create=False) as engine:
+        run_now(transfer.take_in_spool(engine))
+        project = None if only is None else _project_named(engine, only)
+        with _output(engine, file, force) as stream, progress_bar("Exporting") as progress:
+            written = run_now(transfer.export(engine, stream, project, progress))
+    if file != "-":
+        click.echo(printable(f"Exported {counted(written) or 'an empty memory'} to {file}."))
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
+@with_settings
+def import_file(settings: Settings, file: str) -> None:
+    """Add an export to the memory.
+
+    The whole FILE is checked first. What the memory already has, or has forgotten, stays as it is.
+
+    \b
+    Example:
+      vlk-core import shop.jsonl.gz
+    """
+    with opened(settings, create=True) as engine:
+        try:
+            with click.open_file(file, "rb") as source, progress_bar("Checking") as progress:
+                size = os.path.getsize(file) if os.path.isfile(file) else 0
+                checked = run_now(transfer.check(engine, source, lambda: progress(size and source.tell(), size)))
+        except VlkError as error:
+            raise VlkError(f"Nothing was imported from {'stdin' if file == '-' else file}: {error}") from None
+        try:
+            with progress_bar("Importing") as progress:
+                changed = run_now(transfer.take_in(engine, checked, progress))
+        except (StoreError, KeyboardInterrupt) as error:
+            cause = str(error).replace("Nothing was changed; ", "") or "Interrupted."
+            raise VlkError(
+                f"{cause} The import is not finished: the server will do the rest, or run it again."
+            ) from None
+    click.echo(f"Imported {counted(changed)}." if counted(changed) else "Nothing was new.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False))
+@_force_option
+@with_settings
+def backup(settings: Settings, file: str, force: bool) -> None:
+    """Copy the database, safely even while agents write to it.
+
+    The copy is a Vlk database, which --database opens.
+
+    \b
+    Example:
+      vlk-core backup ~/backups/vlk.db
+    """
+    if file == "-":
+        raise VlkError("A backup needs a file. To write to stdout, use `vlk-core export -`.")
+    with opened(settings, create=False) as engine:
+        if engine.db.location.path == MEMORY:
+            raise VlkError(f"There is no database at {locate(settings, quiet=True)[0].path}. Name it with --database.")
+        if os.path.exists(file + "-wal"):  # SQLite would apply that log to the new file
+            raise VlkError(f"{file} is a database in use, since {file}-wal exists. Choose another name.")
+        run_now(transfer.take_in_spool(engine))
+        with _new_file(engine, file, force) as path, progress_bar("Copying") as progress:
+            backups.copy(engine.db.location, path, progress)
+    click.echo(printable(f"Backed up {os.path.getsize(file) / 1e6:,.1f} MB to {file}."))
+
+
+def counted(records: Counter[str]) -> str:
+    """Such as `3 entries, 1 fact`."""
+    kinds = [kind for kind in _PLURALS if records[kind]]
+    return ", ".join(f"{records[kind]:,} {kind if records[kind] == 1 else _PLURALS[kind]}" for kind in kinds)
+
+
+def _project_named(engine: Engine, name: str) -> str:
+    names = [name]
+    if os.path.isdir(name):
+        names += [engine.settings.project or find_project(name)[0]]
+    for project in map(encodable, names):
+        if run_now(transfer.has_project(engine, project)):
+            return project
+    raise VlkError(f"The memory has no project {names[-1]}. `vlk-core sessions --all-projects` shows their names.")
+
+
+@contextmanager
+def _output(engine: Engine, file: str, force: bool) -> Iterator[IO[bytes]]:
+    if file == "-":
+        yield sys.stdout.buffer
+        return
+    with (
+        _new_file(engine, file, force) as path,
+        open(path, "wb") as plain,
+        gzip.GzipFile("", "wb", 6, plain) if file.lower().endswith(".gz") else nullcontext(plain) as stream,
+    ):
+        yield cast("IO[bytes]", stream)
+
+
+@contextmanager
+def _new_file(engine: Engine, file: str, force: bool) -> Iterator[str]:
+    """The path of a private, empty file, which takes the name `file` once it is complete."""
+    target, database = os.path.realpath(file), os.path.realpath(engine.db.location.path)
+    if target in (database, database + "-wal", database + "-shm"):
+        raise VlkError(f"{file} is the memory itself. Choose another name.")
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise VlkError(f"{file} is not a regular file. Choose another name.")
+    if os.path.exists(target) and not force and sys.stdin.isatty():
+        force = click.confirm(printable(f"{file} exists. Replace it?"), abort=True, err=True)
+    _refuse_to_replace(file, force)
+    folder, name = os.path.split(target)
+    try:
+        descriptor, path = tempfile.mkstemp(".partial", name[:100] + ".", folder)
+    except OSError as error:
+        raise VlkError(f"Cannot write in {folder}: {error.strerror}. Make that folder, or choose another.") from None
+    os.close(descriptor)
+    try:
+        yield path
+        with open(path, "rb+") as written:
+            os.fsync(written.fileno())
+        _refuse_to_replace(file, force)
+        os.replace(path, target)
+    finally:
+        transfer.discard(path)
+
+
+def _refuse_to_replace(file: str, force: bool) -> None:
+    if os.path.exists(file) and not force:
+        raise VlkError(f"{file} exists. Choose another name, or add --force to replace it.")

@@ -1,0 +1,160 @@
+"""Export and import.
+
+An import checks the whole file first, copying it beside the database. Once that copy has its name, the import is
+bound to happen: it goes in by short transactions, and if the process dies, the next cycle does the rest.
+"""
+
+import glob
+import json
+import os
+import tempfile
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import IO, Any
+
+from vlk import __version__
+from vlk.memory import merge, spool
+from vlk.memory.engine import Engine
+from vlk.model import StoreError, VlkError
+from vlk.rules.records import FORMAT, Record, json_line, parse
+from vlk.rules.transitions import Reason
+from vlk.settings import MEMORY
+from vlk.store import outgoing
+from vlk.text.lines import json_lines
+
+Progress = Callable[[int, int], None]  # is told how much is done, and of how much
+
+_CHECKED, _UNCHECKED = ".checked", ".unchecked"
+_ABANDONED_AFTER = 30  # seconds without a sign of life from the process that imports
+_READ_AHEAD = 256 * 1024
+
+
+def unwatched(done: int, total: int) -> None:
+    """The progress of work that nobody watches."""
+
+
+async def take_in_spool(engine: Engine) -> None:
+    """So that a copy has the events that hooks could not write. A store that takes no writes can still be copied."""
+    with suppress(StoreError):
+        await spool.drain(engine)
+
+
+async def has_project(engine: Engine, project: str) -> bool:
+    async with engine.db.outside() as db:
+        return await outgoing.count(db, project) > 0
+
+
+async def export(engine: Engine, file: IO[bytes], project: str | None, progress: Progress = unwatched) -> Counter[str]:
+    """Write one moment of one project, or of all. Returns how many records of each kind that was."""
+    written: Counter[str] = Counter()
+    async with engine.db.read() as db:
+        total = await outgoing.count(db, project)
+        _write(file, {"record": "vlk export", "format": FORMAT, "vlk": __version__})
+        async for fields in outgoing.everything(db, project):
+            _write(file, fields)
+            written[fields["record"]] += 1
+            progress(written.total() - written["evidence"], total)
+    _write(file, {"record": "end"})
+    return written
+
+
+def _write(file: IO[bytes], fields: dict[str, Any]) -> None:
+    file.write(json_line(fields).encode() + b"\n")
+
+
+async def check(engine: Engine, source: IO[bytes], tick: Callable[[], None] = lambda: None) -> str:
+    """Check an export to its end, and return the path of the copy that `take_in` needs. Raises VlkError."""
+    database, mode = engine.db.location
+    if database == MEMORY or mode == "ro":
+        raise VlkError("the database is read-only, or only in memory. Name a writable file with --database.")
+    folder, name = os.path.split(database)
+    if os.path.exists(database) or mode != "rwc":
+        async with engine.db.write():
+            pass  # a database that takes no writes says so now, before a copy is left beside it
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    descriptor, path = tempfile.mkstemp(_UNCHECKED, name + ".import-", folder)
+    try:
+        with open(descriptor, "wb") as copy:
+            for fields in _checked(source):
+                _write(copy, fields)
+                tick()
+            copy.flush()
+            os.fsync(descriptor)
+        os.replace(path, checked := path.removesuffix(_UNCHECKED) + _CHECKED)
+    except BaseException:
+        discard(path)
+        raise
+    return checked
+
+
+def _checked(source: IO[bytes]) -> Iterator[dict[str, Any]]:
+    """The records of an export, or of several that were joined end to end."""
+    inside, number = False, 0
+    for number, fields, fault in json_lines(source, errors="strict"):
+        try:
+            if fault:
+                raise VlkError(fault)
+            if not inside:
+                if fields.get("record") != "vlk export":
+                    raise VlkError("this is not the first line of an export. Give a file that `vlk-core export` made.")
+                if fields.get("format") != FORMAT:
+                    raise VlkError(f"the export is not in format {FORMAT}, which this Vlk reads. Upgrade Vlk.")
+                inside = True
+            elif fields.get("record") == "end":
+                inside = False
+            else:
+                try:
+                    parse(fields)
+                except VlkError as error:
+                    raise VlkError(f"{error} Mend or remove the line.") from None
+                yield fields
+        except VlkError as error:
+            raise VlkError(f"line {number}: {error}") from None
+    if not number:
+        raise VlkError("it is empty. Give a file that `vlk-core export` made.")
+    if inside:
+        raise VlkError(f"it breaks off after line {number}, before its `end` record. Export or copy it again.")
+
+
+async def take_in(engine: Engine, checked: str, progress: Progress = unwatched) -> Counter[str]:
+    """Import a checked copy and remove it. Returns how many records of each kind were new or brought news."""
+
+    def read_on(file: IO[bytes]) -> deque[Record]:
+        return deque(parse(json.loads(line)) for line in file.readlines(_READ_AHEAD))
+
+    changed: Counter[str] = Counter()
+    with open(checked, "rb") as file:
+        total = os.fstat(file.fileno()).st_size
+        while waiting := await engine.db.offload(read_on, file):
+            while waiting:
+                async with engine.db.write() as db:
+                    changed += await db.together(merge.merge_slice, waiting, Reason.IMPORT, engine.clock())
+                with suppress(FileNotFoundError):
+                    os.utime(checked)
+                if waiting or file.tell() < total:
+                    await engine.db.pause(merge.BREATH)
+            progress(file.tell(), total)
+    discard(checked)
+    await merge.erase_forgotten(engine)
+    return changed
+
+
+def discard(copy: str) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(copy)
+
+
+async def finish_imports(engine: Engine) -> int:
+    """Finish what a dead process had begun to import, and clear away what it was still checking."""
+    changed = 0
+    for path in glob.glob(glob.escape(engine.db.location.path) + ".import-*"):
+        with suppress(FileNotFoundError):
+            if time.time() - os.path.getmtime(path) < _ABANDONED_AFTER:
+                continue
+            if path.endswith(_CHECKED):
+                changed += (await take_in(engine, path)).total()
+            elif path.endswith(_UNCHECKED):
+                discard(path)
+    return changed

@@ -1,0 +1,139 @@
+"""Reading rows as the fields of records (see vlk/rules/records.py), for an export or a team."""
+
+import json
+from collections.abc import AsyncIterator, Iterable
+from typing import Any
+
+from vlk.store.database import Database, Row
+from vlk.store.entries import listed
+
+Fields = dict[str, Any]
+
+_PAGE = 100
+
+# Of an entry's arrivals only the first is its history; the later ones are earlier imports.
+_ENTRY = """
+    SELECT t.uid, t.id, t.project, t.session_id, t.sequence_order, t.role,
+           (SELECT json_group_array(json_array(id, from_state, to_state, reason, printf('%!.17g', moved_at)))
+            FROM transitions WHERE timeline_id = t.id) AS moves,
+           t.created_at, c.raw_log, c.file_context, c.tool_payload, t.learning_summary, t.constraint_type,
+           t.fingerprint, t.expires_at, t.tokens, t.private,
+           (SELECT uid FROM agent_timeline WHERE id = t.supersedes AND t.role = 'lesson') AS supersedes, t.origin,
+           m.pinned, m.first_seen, m.last_seen, m.recurrence, m.last_recalled, m.recall_count, m.resolved_at
+    FROM agent_timeline t CROSS JOIN memory_contents c ON c.id = t.content_id
+    CROSS JOIN memory_metadata m ON m.timeline_id = t.id
+"""
+_FACT = """
+    SELECT uid, id, project, type, diagnostic, kind, subject, line, statement, changes, holds, status, flips, revision,
+           (SELECT uid FROM semantic_facts WHERE id = t.supersedes) AS supersedes, origin, created_at, last_used
+    FROM semantic_facts t
+"""
+_CONTRADICTION = """
+    SELECT t.id, t.project, iif(first_fact IS NULL, 'entry', 'fact') AS "between",
+           ifnull(f.uid, a.uid) AS first, ifnull(g.uid, b.uid) AS second, t.reason, found_at, keep, resolution,
+           resolved_at
+    FROM fact_contradictions t
+    LEFT JOIN semantic_facts f ON f.id = first_fact LEFT JOIN semantic_facts g ON g.id = second_fact
+    LEFT JOIN agent_timeline a ON a.id = first_entry LEFT JOIN agent_timeline b ON b.id = second_entry
+"""
+_IDS = "(SELECT value FROM json_each(?))"
+_TABLES = {"entry": "agent_timeline", "fact": "semantic_facts", "contradiction": "fact_contradictions"}
+_CHOSEN = "ifnull(+project = :project, 1)"
+
+
+async def entries(db: Database, ids: Iterable[int]) -> dict[int, Fields]:
+    chosen = (listed(ids),)
+    found = {row["id"]: _entry(row) for row in await db.all(f"{_ENTRY} WHERE t.id IN {_IDS} ORDER BY t.id", chosen)}
+    for row in await db.all(
+        f"""SELECT timeline_id, episode_id, source, revision, outcome, cues, proposition, polarity, supersedes,
+                   metadata, superseded_by, local_to FROM episodes WHERE timeline_id IN {_IDS}""",
+        chosen,
+    ):
+        episode = _given(row) | {"cues": json.loads(row["cues"]), "metadata": json.loads(row["metadata"])}
+        found[episode.pop("timeline_id")]["episode"] = episode
+    return found
+
+
+def _entry(row: Row) -> Fields:
+    log = enumerate(sorted(json.loads(row["moves"])))
+    moves = [[state, reason, float(at)] for index, (_, before, state, reason, at) in log if before or not index]
+    return {
+        "record": "entry",
+        **_given(row),
+        "moves": moves,
+        **{name: bool(row[name]) for name in ("private", "pinned")},
+    }
+
+
+async def facts(db: Database, ids: Iterable[int]) -> dict[int, Fields]:
+    """The facts, with no evidence yet."""
+    return {
+        row["id"]: {"record": "fact", **_given(row), "changes": json.loads(row["changes"]), "holds": bool(row["holds"])}
+        for row in await db.all(f"{_FACT} WHERE t.id IN {_IDS} ORDER BY t.id", (listed(ids),))
+    }
+
+
+async def witnesses(db: Database, fact: int, only: Iterable[str] | None = None) -> list[Fields]:
+    sql = "SELECT witness, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ?"
+    rows = await (
+        db.all(sql, (fact,)) if only is None else db.all(f"{sql} AND witness IN {_IDS}", (fact, listed(only)))
+    )
+    return [dict(row) for row in rows]
+
+
+async def contradictions(db: Database, ids: Iterable[int], private: bool = True) -> dict[int, Fields]:
+    """The contradictions. Unless `private`, those with a side that no teammate sees are left out."""
+    rows = await db.all(
+        f"""{_CONTRADICTION} WHERE t.id IN {_IDS}
+            AND (? OR a.id IS NULL OR NOT (a.private OR b.private OR 'transcript' IN (a.role, b.role)))
+            ORDER BY t.id""",
+        (listed(ids), private),
+    )
+    found = [{"record": "contradiction", **_given(row)} for row in rows]
+    return {fields.pop("id"): fields for fields in found}
+
+
+async def everything(db: Database, project: str | None) -> AsyncIterator[Fields]:
+    """Every record of one project or all, each after those that it refers to. Call it inside one transaction."""
+    for row in await db.all(f"SELECT * FROM sessions WHERE {_CHOSEN}", {"project": project}):
+        yield {"record": "session", **_given(row)}
+    async for ids in _pages(db, "entry", project):
+        found = await entries(db, ids)
+        for entry, request in await db.all(
+            f"SELECT timeline_id, request FROM store_requests WHERE timeline_id IN {_IDS}", (listed(ids),)
+        ):
+            found[entry]["episode"].setdefault("requests", []).append(request)
+        for fields in found.values():
+            yield fields
+    async for ids in _pages(db, "entry", project):
+        for entry, logs in await db.all(
+            f"""SELECT t.uid, json_group_array(g.uid) FROM entry_evidence e
+                CROSS JOIN agent_timeline t ON t.id = e.timeline_id CROSS JOIN agent_timeline g ON g.id = e.evidence_id
+                WHERE e.timeline_id IN {_IDS} GROUP BY e.timeline_id""",
+            (listed(ids),),
+        ):
+            yield {"record": "evidence", "entry": entry, "logs": json.loads(logs)}
+    async for ids in _pages(db, "fact", project):
+        for fact, fields in (await facts(db, ids)).items():
+            yield fields | {"evidence": await witnesses(db, fact)}
+    async for ids in _pages(db, "contradiction", project):
+        for fields in (await contradictions(db, ids)).values():
+            yield fields
+
+
+async def count(db: Database, project: str | None) -> int:
+    """How many records there are, apart from evidence."""
+    counts = [f"(SELECT count(*) FROM {table} WHERE {_CHOSEN})" for table in ("sessions", *_TABLES.values())]
+    return int(await db.value(f"SELECT {' + '.join(counts)}", {"project": project}))
+
+
+async def _pages(db: Database, record: str, project: str | None) -> AsyncIterator[list[int]]:
+    sql = f"SELECT id FROM {_TABLES[record]} WHERE id > :after AND {_CHOSEN} ORDER BY id LIMIT {_PAGE}"
+    after = -1
+    while ids := [row[0] for row in await db.all(sql, {"after": after, "project": project})]:
+        yield ids
+        after = ids[-1]
+
+
+def _given(row: Row) -> Fields:
+    return {name: value for name, value in zip(row.keys(), row, strict=True) if value is not None}
