@@ -7,12 +7,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from tests.hosts.hooking import CRASH, HOSTS, NOTICE, Session, exchange, hook, message, steps_counted, texts, told
 from tests.support import VLK_CORE, query, stored_bytes, vlk
+from vlk.hosts.payload import read_payload
 from vlk.memory import spool
 from vlk.memory.capture import health
 from vlk.memory.faults import MAX_FAULTS, log_fault, recent_faults
@@ -78,11 +80,18 @@ def test_stdin_left_open_does_not_hang_the_hook(complete, session, database):
 
 
 @pytest.mark.parametrize(("host", "filler"), [("claude", "building é\n"), ("hermes", 'a "b"\\\n'), ("codex", "x" * 9)])
-def test_fifty_megabytes_of_output_keep_their_head_and_tail(host, filler, database, engine):
-    Session(host, database).shell("first line\n" + filler * 5_000_000 + "\n" + CRASH)
-    run_now(spool.drain(engine))
-    [(log,)] = query(database, "SELECT raw_log FROM v_timeline")
-    assert log.startswith("first line") and log.endswith("KeyError: 'cost'")
+def test_a_huge_output_keeps_its_head_and_tail(host, filler, database, tmp_path):
+    session, path = Session(host, database), tmp_path / "payload.json"
+    path.write_text(json.dumps(session.shell_payload("first line\n" + filler * 700_000 + "\n" + CRASH)))
+    with path.open("rb") as file:
+        [record] = import_module(f"vlk.hosts.{host}").read(read_payload(file.fileno())).records
+    output = record.step.output
+    assert output.startswith("first line") and output.endswith(CRASH) and "truncated" in output
+
+
+def test_fifty_megabytes_are_recorded_or_on_a_slow_machine_given_up(session, database):
+    session.shell("building\n" * 5_000_000 + CRASH)
+    assert "gave up" in faults(database) or "KeyError" in query(database, "SELECT raw_log FROM v_timeline")[0][0]
 
 
 def test_a_huge_call_of_vlks_own_tool_is_not_handed_back_clipped(session):

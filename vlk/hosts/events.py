@@ -13,7 +13,7 @@ class Event(NamedTuple):
     folder: str
     agent: str = ""
     records: Sequence[Record] = ()
-    transcript: str = ""  # the file that holds the session's text; without one, the records are the text
+    transcript: str = ""  # the file that holds the session's text; a plugin has none, and sends the text as records
     speaks: bool = False  # text in the reply reaches the model
     own_call: bool = False  # the model is about to call one of Vlk's tools
     home: str = ""  # where the session started, if the host says
