@@ -90,7 +90,7 @@ class Desk:
         places = ("", ".claude/", ".codex/", ".config/opencode/", ".opencode/", ".hermes/", ".gemini/")
         paths = [path for place in places for name in names for path in folder.glob(place + name)]
         paths += [*folder.glob(".claude.json"), *folder.glob(".mcp.json")]
-        marks = (b"vlk-core", b'"vlk"', b'mcp__vlk"', b"[vlk]", b"trusted_hash")
+        marks = (b"vlk-core", b'"vlk"', b'mcp__vlk"', b"[vlk]", b"mcp_discovery_timeout", b"trusted_hash")
         return [
             f"{path} is left"
             for path in paths
@@ -100,9 +100,9 @@ class Desk:
     def session(self, prompt, calls, *subagents):
         """Run the host once, and return what the model was sent before each call and after the last."""
         script = Script(prompt, calls)
-        if any("vlk_" in str(call) for call in calls):
+        if steps := [step for step, call in enumerate(calls) if "vlk_" in str(call)]:
             # Hosts do not wait long for a server, and this model is far quicker than a real one.
-            script.wait_for(r"mcp_+vlk|vlk_get_history", self.host.shell("sleep 1"))
+            script.wait_for(r"mcp_+vlk|vlk_get_history", steps[0], self.host.shell("sleep 1"))
         self.model.scripts = [script, *subagents]
         self.sessions += 1
         try:

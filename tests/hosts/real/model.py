@@ -21,14 +21,18 @@ class Script:
 
     def __init__(self, prompt, calls):
         self.prompt, self.calls, self.requests = prompt, list(calls), []
-        self.awaited, self.fillers = "", []
+        self.waiting_step, self.awaited, self.fillers = None, "", []
 
-    def wait_for(self, pattern, filler):
-        """Before the first call, make up to 30 others until a request shows the pattern."""
-        self.awaited, self.fillers = pattern, [filler] * 30
+    def wait_for(self, pattern, step, filler):
+        """Before that step's call, make up to 30 others until a request shows the pattern."""
+        self.waiting_step, self.awaited, self.fillers = step, pattern, [filler] * 30
 
     def answer(self, request):
-        if self.fillers and not self.requests and not re.search(self.awaited, json.dumps(request)):
+        if (
+            self.fillers
+            and len(self.requests) == self.waiting_step
+            and not re.search(self.awaited, json.dumps(request))
+        ):
             return self.fillers.pop()
         self.requests.append(request)
         step = len(self.requests) - 1

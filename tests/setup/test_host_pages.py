@@ -1,0 +1,26 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.hosts.real.hosts import HOSTS as REAL_HOSTS
+from vlk.hosts.setup.command_hooks import CommandHookHost
+from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup.installer import HOSTS
+
+DOCS = Path(__file__).parents[2] / "docs/hosts"
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_page_names_the_pinned_version_and_its_set_up_by_hand_is_complete(name, save):
+    host = HOSTS[name]()
+    page = (DOCS / f"{host.title.lower().replace(' ', '-')}.md").read_text(encoding="utf-8")
+    assert f"Tested with {REAL_HOSTS[name].version}." in page
+    assert f"{host.title} {REAL_HOSTS[name].version} |" in (DOCS / "README.md").read_text(encoding="utf-8")
+    for path, text in re.findall(r"(?ms)^`~/(\S+)`:\n\n```\w+\n(.*?)^```", page):
+        save(path, text)
+    assert [server.name for server in host.servers(Draft())] == ["vlk"]
+    if isinstance(host, CommandHookHost):
+        hooks = Draft().document(host.hooks_file).table("hooks")
+        assert {event: group.get("matcher") for event, [group] in hooks.items()} == host.EVENTS
+        assert [hook.words[1:3] for hook in host.hooks(Draft())] == [["hook", name]]
