@@ -74,6 +74,8 @@ class Commands(click.Group):
                 formatter.write_dl([(f"{name:11}", cmd.get_short_help_str(70)) for name, cmd in commands if cmd])
 
     def invoke(self, ctx: click.Context) -> Any:
+        if os.environ.get("NO_COLOR"):
+            ctx.color = False
         try:
             return super().invoke(ctx)
         except VlkError as error:

@@ -104,6 +104,12 @@ async def sessions(
         return await browse.sessions(db, project, limit, offset, only)
 
 
+async def sessions_starting(engine: Engine, project: str | None, start: str) -> list[str]:
+    """The first few session ids that start so."""
+    async with engine.db.read() as db:
+        return await browse.sessions_starting(db, project, start)
+
+
 async def timeline(engine: Engine, chosen: Filter, limit: int, before: int | None = None) -> list[Item]:
     async with engine.db.read() as db:
         return await browse.timeline(db, chosen, limit, before)

@@ -278,6 +278,15 @@ async def sessions(db: Database, project: str | None, limit: int, offset: int, o
     return [Session._make(row) for row in rows]
 
 
+async def sessions_starting(db: Database, project: str | None, start: str) -> list[str]:
+    rows = await db.all(
+        f"""SELECT DISTINCT session_id FROM agent_timeline t
+            WHERE {_IN_PROJECT} AND instr(session_id, :start) = 1 ORDER BY 1 LIMIT 4""",
+        {"project": project, "start": start},
+    )
+    return [row[0] for row in rows]
+
+
 async def projects(db: Database) -> dict[str, int]:
     """Each project that holds something, with its number of entries, the largest first."""
     rows = await db.all(

@@ -1,0 +1,41 @@
+from tests.support import query
+from vlk.memory.context import opening_context
+from vlk.model import Scope
+
+
+async def test_a_lesson_reaches_the_projects_sessions_until_it_is_revoked(run, engine):
+    agent = Scope("shop", "tuesday", host="claude")
+    assert run("lesson", "Use", "pnpm").stdout == "Lesson #1 kept for shop.\n"
+    assert "Use pnpm" in await opening_context(engine, agent)
+    assert await opening_context(engine, Scope("blog")) == ""
+    assert run("revoke", 1).stdout == "Revoked lesson #1: Use pnpm\n"
+    assert await opening_context(engine, agent) == ""
+    assert "only a FUTURE constraint" in run("revoke", 1, status=1).stderr
+
+
+def test_a_lesson_may_expire(run, database):
+    run("lesson", "Staging is down", "--expires-in", "2d")
+    assert query(database, "SELECT round(expires_at - moved_at) FROM agent_timeline") == [(2 * 86400,)]
+    assert "such as 30m" in run("lesson", "Soon", "--expires-in", "2", status=2).stderr
+
+
+def test_a_blank_lesson_is_refused(run):
+    assert "blank" in run("lesson", " ", status=1).stderr
+
+
+def test_opposed_lessons_are_settled_with_the_command_that_is_offered(run):
+    run("lesson", "Retry on a 503")
+    offer = run("lesson", "Never retry on a 503").stdout.rpartition("vlk-core ")[2]
+    assert "Superseded  Retry on a 503" in run(*offer.split(), "--reason", "it doubles charges").stdout
+    assert [each["id"] for each in run.json("timeline", "--state", "future")] == [2]
+    assert "kept second: it doubles charges" in run("show", 1).stdout
+    assert "already resolved" in run(*offer.split(), status=1).stderr
+
+
+def test_a_person_can_pin_and_unpin_in_any_project(run, shop, database, monkeypatch):
+    monkeypatch.setenv("VLK_PROJECT", "blog")
+    ((number, name),) = query(database, "SELECT id, episode_id FROM v_episodes LIMIT 1")
+    assert run.json("pin", name) == {"timeline_id": number, "temporal_state": "PAST", "pinned": True}
+    assert f"*{number} " in run("timeline", "--pinned", "--all-projects").stdout
+    run("unpin", number)
+    assert run.json("show", number)["pinned"] is False

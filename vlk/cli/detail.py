@@ -1,0 +1,164 @@
+"""One entry, fact or contradiction, laid out in full."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from vlk.cli import looking, output
+from vlk.cli.output import Column, field, heading, joined
+from vlk.memory.browse import Belief, Detail, headline
+from vlk.model import Fact, Role, State
+from vlk.rules.transitions import Reason
+from vlk.store.browse import Item
+from vlk.store.contradictions import Contradiction
+
+_WHY: dict[str, str] = {
+    Reason.RECORDED: "recorded as it happened",
+    Reason.STORED: "stored on request",
+    Reason.CAPTURED: "captured from the session's transcript",
+    Reason.LESSON: "given as a lesson",
+    Reason.IMPORT: "imported from a file",
+    Reason.SYNC: "taken in from the team",
+    Reason.ADOPTION: "adopted from the Rust Vlk",
+    Reason.LOOP: "loop: the same failure kept coming",
+    Reason.TIME_TRAVEL: "time travel: a lesson took its place",
+    Reason.RESOLVED: "resolved: its check passed",
+    Reason.STALE: "stale: not seen for a day",
+    Reason.OVER_BUDGET: "over budget: it mattered least in its session",
+    Reason.LIFTED: "lifted: its failure went away",
+    Reason.AGED: "aged: old, unimportant and disconnected",
+    Reason.SIZE_CAP: "size cap: the database was full",
+    Reason.FORGOTTEN: "forgotten on request",
+}
+_TEXT_TITLES = {Role.LOG: "Log", Role.ANCHOR: "Failure", Role.LESSON: "Excerpt"}
+_LINKS_SHOWN = 10
+
+
+def print_detail(detail: Detail) -> None:
+    item, entry = detail.item, detail.entry
+    state = click.style(item.temporal_state, fg=output.STATE_COLOURS.get(item.temporal_state), bold=True)
+    click.echo(f"{click.style(f'#{item.id} {item.role}', bold=True)} in {state}{', pinned' * item.pinned}")
+    for label, text in _particulars(detail).items():
+        if text:
+            field(label, output.one_line(text))
+    if entry.learning_summary and (item.role, entry.raw_log) != (Role.LOG, entry.learning_summary):
+        heading("Notice" if item.role is Role.ANCHOR else "Lesson")
+        output.say(entry.learning_summary, "  ")
+    if entry.raw_log.strip() and not (item.role is Role.ANCHOR and entry.raw_log in (entry.learning_summary or "")):
+        heading(_TEXT_TITLES.get(item.role, "Text"))
+        output.quoted(entry.raw_log)
+    heading("Moves")
+    for move in detail.moves:
+        states = f"{move.from_state or 'new':7} → {move.to_state:7}"
+        output.say(_WHY.get(move.reason, move.reason), f"  {output.local(move.moved_at)}  {states}  ")
+    _print_items("Evidence", detail.evidence)
+    _print_items("Evidence for", detail.evidence_for)
+    if detail.facts:
+        heading("Facts")
+        for fact in detail.facts:
+            output.say(fact.statement, f"  fact:{fact.id}  ")
+    for dispute in detail.contradictions:
+        click.echo()
+        print_contradiction(dispute)
+    near = detail.links[:_LINKS_SHOWN]
+    _print_items("Links", [link.item for link in near], [f"same {link.kind}" for link in near])
+
+
+def _particulars(detail: Detail) -> dict[str, object]:
+    item, episode = detail.item, detail.episode or {}
+    live = item.temporal_state in (State.PRESENT, State.FUTURE)
+    seen = f"{item.occurrences:,} times, last {output.ago(item.last_seen)}"
+    weight = (f"importance {detail.importance:.2f}", f"connectivity {detail.connectivity:.2f}")
+    return {
+        "Project": looking.project_name(item.project),
+        "Session": item.session_id + " (the only one that sees it)" * item.private,
+        "From": item.origin,
+        "Created": output.local(looking.seconds_of(item.created_at)),
+        "Seen": item.occurrences > 1 and seen,
+        "Resolved": detail.resolved_at and output.local(detail.resolved_at),
+        "Expires": live and not item.pinned and item.expires_at and output.ago(item.expires_at),
+        "File": detail.entry.file_context,
+        **_payload(detail.tool_payload),
+        "Episode": episode.get("episode_id"),
+        "Source": episode and f"{episode['source']} (revision {episode['revision']})",
+        "Claim": episode.get("proposition") and f"{episode['polarity']}s: {episode['proposition']}",
+        "Cues": ", ".join(episode.get("cues", ())),
+        "Supersedes": detail.supersedes and f"#{detail.supersedes}",
+        "Superseded": (detail.superseded_by and f"by #{detail.superseded_by}") or episode.get("superseded_by"),
+        "Weight": item.temporal_state is not State.PURGED and joined((*weight, output.counted(item.tokens, "token"))),
+    }
+
+
+def _payload(text: str | None) -> dict[str, object]:
+    try:
+        given = json.loads(text or "")
+        exit_code = f" (exit {given['exit_code']})" if given.get("exit_code") is not None else ""
+        return {"Command": f"{given['command']}{exit_code}"}
+    except (ValueError, LookupError, AttributeError, RecursionError):
+        return {"Payload": text}
+
+
+def _print_items(title: str, items: Sequence[Item], notes: Sequence[str] = ()) -> None:
+    if not items:
+        return
+    heading(title)
+    rows = [["", f"#{item.id}", item.role, *notes[at : at + 1], headline(item)[:300]] for at, item in enumerate(items)]
+    columns = [Column(""), Column("", right=True), Column(""), *[Column("")] * bool(notes), Column("", 20)]
+    table = output.Table(columns, rows)
+    for row in rows:
+        table.print(row)
+
+
+def print_fact(fact: Fact, with_project: bool) -> None:
+    about = (
+        fact.type + ", in doubt" * (fact.type == "fix" and not fact.holds),
+        fact.status != "live" and fact.status,
+        fact.revision > 1 and f"revision {fact.revision}",
+        f"seen {output.counted(fact.evidence_count, 'time')}",
+        output.ago(fact.created_at),
+        fact.origin and f"from {fact.origin}",
+        with_project and looking.project_name(fact.project),
+    )
+    output.say(output.one_line(joined(about)), click.style(f"fact:{fact.id}  ", bold=True), dim=True)
+    output.say(output.one_line(fact.line), "  > ")
+    output.say(output.one_line(fact.statement), "  ")
+    edits = [change for change in fact.changes if change.path and change.text]
+    for path, diff in edits:
+        if len(edits) > 1:
+            output.say(output.one_line(path), "    ", dim=True)
+        for line in diff.split("\n"):
+            output.say(line, "    ", "      ", fg={"+": "green", "-": "red"}.get(line[:1]))
+
+
+def print_belief(belief: Belief) -> None:
+    print_fact(belief.fact, with_project=True)
+    if len(belief.revisions) > 1:
+        heading("Revisions")
+        for each in belief.revisions:
+            output.say(each.statement, f"  fact:{each.id}  {output.local(each.created_at)}  {each.status:10}  ")
+    if belief.evidence:
+        heading("Evidence")
+        for seen in belief.evidence:
+            where = joined((seen.timeline_id and f"#{seen.timeline_id}", seen.session_id, seen.origin))
+            output.say(output.one_line(where), f"  {output.local(seen.seen_at)}  ")
+    for dispute in belief.contradictions:
+        click.echo()
+        print_contradiction(dispute)
+
+
+def print_contradiction(dispute: Contradiction) -> None:
+    outcome = f"kept {dispute.keep}: {dispute.resolution}" if dispute.keep else "open"
+    title = click.style(f"Contradiction {dispute.id}  ", bold=True, fg=None if dispute.keep else "yellow")
+    output.say(output.one_line(joined((dispute.reason, outcome))), title, "  ", dim=True)
+    sides = {"first": (dispute.first, dispute.first_text), "second": (dispute.second, dispute.second_text)}
+    names = {side: f"{'fact:' if dispute.between == 'facts' else '#'}{sides[side][0]}" for side in sides}
+    width = max(map(len, names.values()))
+    for side, (_, text) in sides.items():
+        output.say(output.clipped(output.one_line(text), 300), f"  {side:6}  {names[side]:{width}}  ")
+
+
+def belief_json(belief: Belief) -> dict[str, Any]:
+    fields: dict[str, Any] = output.plain(belief)
+    return {**fields.pop("fact"), **fields}

@@ -1,0 +1,182 @@
+"""`forget`: show what will go, ask, and erase it."""
+
+import os
+import sys
+from contextlib import nullcontext
+
+import click
+
+from vlk.cli import looking, output
+from vlk.cli.common import json_option, opened, print_json, with_settings
+from vlk.cli.output import Column, counted
+from vlk.cli.progress import progress_bar
+from vlk.memory import browse
+from vlk.memory import forget as forgetting
+from vlk.memory.engine import Engine
+from vlk.memory.forget import Selection
+from vlk.memory.scope import scope_of
+from vlk.model import EVERY_PROJECT, VlkError
+from vlk.settings import Settings
+from vlk.store import legacy
+from vlk.store.plain import run_now
+from vlk.text.quote import encodable
+
+_SHOWN = 12
+_SHORTEST = 4  # characters; a shorter text is in nearly everything
+
+
+@click.command()
+@click.argument("names", metavar="[ID]...", nargs=-1)
+@click.option("--session", metavar="ID", help="A session, by its full id, in this project or --project.")
+@click.option("--project", "whole_project", metavar="NAME", help="A whole project; . is this folder's.")
+@click.option("--matching", is_flag=True, help="Everything, in any project, that holds the text on stdin.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@json_option
+@with_settings
+def forget(
+    settings: Settings,
+    names: tuple[str, ...],
+    session: str | None,
+    whole_project: str | None,
+    matching: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Erase entries for good, with every copy of their text.
+
+    ID is a timeline id, an episode id or fact:N. It shows what will go, and asks first.
+
+    For a secret use --matching, which prompts for it or reads it from a pipe, and so keeps it out of your shell's
+    history. Your own backups and exports, and the hosts' transcripts, are not touched.
+
+    \b
+    Examples:
+      vlk-core forget 12 15
+      vlk-core forget --matching
+      vlk-core forget --project . --yes
+    """
+    if matching and names:
+        raise click.UsageError("--matching takes no argument. It prompts for the text, or reads it from a pipe.")
+    if bool(names) + matching + (session is not None or whole_project is not None) != 1:
+        raise click.UsageError("Say what to forget, in one way: by ids, by --session or --project, or by --matching.")
+    if as_json and not yes:
+        raise click.UsageError("--json cannot ask. Add --yes.")
+    text = _secret() if matching else ""
+    with opened(settings, create=False) as engine:
+        path = engine.db.location.path
+        selection = _select(engine, names, session, whole_project, text)
+        if not as_json:
+            _preview(engine, selection)
+        if not yes:
+            _confirm(stdin_is_spent=matching and not sys.stdin.isatty())
+            if matching:  # an agent may have stored it again meanwhile
+                selection = run_now(forgetting.select_matching(engine, text))
+        with progress_bar("Erasing") as show:
+            erased = run_now(forgetting.forget(engine, selection, show))
+    holding = forgetting.files_holding(path, text) if matching and erased else []
+    if as_json:
+        print_json(
+            {"entries": sorted(selection.entries), "facts": sorted(selection.facts), "erased": erased and not holding}
+        )
+    else:
+        _report(selection, erased, path)
+    if holding:
+        raise VlkError(
+            f"The text is still in {', '.join(holding)}. Vlk does not rewrite the names of projects, sessions and "
+            "folders, words of its own, or files and tables that are not its own."
+        )
+
+
+def _secret() -> str:
+    given = click.prompt("Text to forget", hide_input=True, err=True) if sys.stdin.isatty() else looking.piped_text()
+    if len(text := encodable(given).strip()) < _SHORTEST:
+        raise VlkError(f"The text to forget needs at least {_SHORTEST} characters. Pipe it in, or type it when asked.")
+    return text
+
+
+def _select(engine: Engine, names: tuple[str, ...], session: str | None, project: str | None, text: str) -> Selection:
+    if text:
+        return run_now(forgetting.select_matching(engine, text))
+    if names:
+        facts = [fact for fact in map(looking.fact_named, names) if fact is not None]
+        revisions = {each.id for fact in facts for each in run_now(browse.fact(engine, fact)).revisions}
+        ids = [looking.entry_named(engine, name) for name in names if looking.fact_named(name) is None]
+        selection = run_now(forgetting.select_entries(engine, None, ids))
+        return selection._replace(facts=selection.facts | revisions)
+    project = (
+        scope_of(engine.settings).project if project in (None, ".") else os.path.expanduser(encodable(project or ""))
+    )
+    if session is None:
+        selection = run_now(forgetting.select_scope(engine, project, None))
+        if not (selection.entries or selection.facts):
+            raise VlkError(f"The project {project} holds nothing. `vlk-core sessions --all-projects` has the names.")
+        return selection
+    session = encodable(session)
+    own, adopted = (run_now(forgetting.select_scope(engine, each, session)) for each in (project, EVERY_PROJECT))
+    if not (own.entries or adopted.entries):
+        raise VlkError(f"The session {session} has no entries in {project}. `vlk-core sessions --json` has full ids.")
+    return Selection(own.entries | adopted.entries, own.facts | adopted.facts)
+
+
+def _amount(selection: Selection) -> str:
+    facts = f" and {counted(len(selection.facts), 'fact')}" if selection.facts else ""
+    return counted(len(selection.entries), "entry", "entries") + facts
+
+
+def _preview(engine: Engine, selection: Selection) -> None:
+    if selection.entries or selection.facts:
+        output.say(f"This erases {_amount(selection)}, for good.")
+    else:
+        output.say("No entry or fact holds that text. Vlk can still clear it from its working state and free space.")
+    if items := run_now(browse.items(engine, sorted(selection.entries)[-_SHOWN:])):
+        # No text is shown beside a secret: a clipped or escaped copy would slip past any mask.
+        last = [
+            looking.project_name(item.project).replace(selection.text, "…") if selection.text else browse.headline(item)
+            for item in items
+        ]
+        rows = [
+            [
+                f"{'*' * i.pinned}{i.id}",
+                output.local(looking.seconds_of(i.created_at)),
+                i.temporal_state,
+                i.role,
+                what[:300],
+            ]
+            for i, what in zip(items, last, strict=True)
+        ]
+        columns = [Column("ID", right=True), Column("TIME"), Column("STATE", colour=output.STATE_COLOURS.get)]
+        click.echo()
+        output.print_table([*columns, Column("ROLE"), Column("PROJECT" if selection.text else "WHAT", 20)], rows)
+        if (older := len(selection.entries) - len(items)) > 0:
+            click.echo(f"and {older:,} older")
+    if selection.facts:
+        newest = sorted(selection.facts)[-_SHOWN:]
+        output.say(", ".join(f"fact:{number}" for number in newest) + ", …" * (len(newest) < len(selection.facts)))
+    for backup in legacy.backups(engine.db.location.path) if selection.text else ():
+        output.say(f"The text is also cut out of the Rust Vlk's backup, {output.tilde(backup)}.")
+    click.echo()
+
+
+def _confirm(stdin_is_spent: bool) -> None:
+    try:
+        with open("CONIN$" if os.name == "nt" else "/dev/tty") if stdin_is_spent else nullcontext(sys.stdin) as keys:
+            click.echo("Erase? [y/N] ", nl=False, err=True)
+            answer = keys.readline()
+    except OSError:
+        answer = ""
+    if not answer:
+        click.echo(err=True)
+        raise VlkError("Nothing was erased, because there was nobody to ask. Add --yes.")
+    if answer.strip().lower() not in ("y", "yes"):
+        click.echo("Nothing was erased.", err=True)
+        raise SystemExit(1)
+
+
+def _report(selection: Selection, erased: bool, path: str) -> None:
+    output.say(f"Erased {_amount(selection)}.")
+    if not erased:
+        output.say(
+            "The database is busy, so some bytes are left. The next cycle, or `vlk-core consolidate`, ends them."
+        )
+    for backup in () if selection.text else legacy.backups(path):
+        output.say(f"What the Rust Vlk had stored is still in {output.tilde(backup)}. Delete that file when you can.")

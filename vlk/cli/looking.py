@@ -1,0 +1,128 @@
+"""What the commands that list things share: their options, ids and times as people type them, and empty results."""
+
+import json
+import re
+import sys
+import time
+from datetime import UTC, datetime
+
+import click
+
+from vlk.cli import output
+from vlk.memory import browse
+from vlk.memory.engine import Engine
+from vlk.memory.scope import scope_of
+from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
+from vlk.settings import Settings
+from vlk.store.plain import run_now
+from vlk.text.quote import encodable
+
+_UNITS = {"s": 1, "sec": 1, "second": 1, "m": MINUTE, "min": MINUTE, "minute": MINUTE, "h": HOUR, "hour": HOUR}
+_UNITS |= {"d": DAY, "day": DAY, "w": 7 * DAY, "week": 7 * DAY}
+_SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([a-z]{1,7}?)s?(?: ago)?")
+_LONGEST = 100 * 365 * DAY
+
+all_projects_option = click.option(
+    "--all-projects", is_flag=True, help="Look in every project, not just this folder's."
+)
+limit_option = click.option(
+    "-n", "--limit", type=click.IntRange(1, 10**9), metavar="N", default=30, help="Show the newest N.  [default: 30]"
+)
+
+
+def number(text: str) -> int:
+    """An id, with or without the # that listings put before it."""
+    digits = text.strip().removeprefix("#")
+    if not (digits.isdecimal() and len(digits) <= 18):
+        raise click.BadParameter(f"{output.one_line(text)[:40]!r} is no id. An id is a number, such as 12.")
+    return int(digits)
+
+
+def span(text: str) -> float:
+    """Seconds, from the likes of `90m` and `3 days`."""
+    found = _SPAN.fullmatch(text.strip().lower())
+    if not (found and 0 < (seconds := float(found[1]) * _UNITS.get(found[2], 0)) <= _LONGEST):
+        raise click.BadParameter("Give a length of time, such as 30m, 12h, 7d or 2w.")
+    return seconds
+
+
+def moment(text: str) -> float:
+    """A time that long ago, or a date, which is local unless it has an offset."""
+    if (days := {"today": 0, "yesterday": 1}.get(text.strip().lower())) is not None:
+        return datetime.fromordinal(datetime.now().toordinal() - days).timestamp()
+    try:
+        return time.time() - span(text)
+    except click.BadParameter:
+        pass
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError, OSError):
+        raise click.BadParameter('Give an age such as 2h or 3d, today, or a date such as "2026-12-24 18:00".') from None
+
+
+def seconds_of(created_at: str) -> float:
+    try:
+        return datetime.fromisoformat(created_at).replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        return 0.0
+
+
+def project_of(settings: Settings, all_projects: bool) -> str | None:
+    return None if all_projects else scope_of(settings).project
+
+
+def project_name(project: str) -> str:
+    return "(adopted)" if project == EVERY_PROJECT else output.tilde(project)
+
+
+def explain_nothing(engine: Engine, project: str | None, usual: str) -> None:
+    """Say why a list is empty: there is no memory yet, or it is all in other projects, or else `usual`."""
+    output.hint(elsewhere(engine, project) or usual)
+
+
+def elsewhere(engine: Engine, project: str | None) -> str:
+    """What to tell someone whose project holds nothing. Empty if it holds something."""
+    held = run_now(browse.projects(engine))
+    if not held:
+        return "The memory is empty. It fills as your agents work; `vlk-core doctor` checks that they are set up."
+    if project is None or project in held or EVERY_PROJECT in held:
+        return ""
+    names = ", ".join(map(project_name, list(held)[:3])) + f" and {len(held) - 3:,} more" * (len(held) > 3)
+    return (
+        f"This project ({project_name(project)}) holds nothing. There are entries in {names}. "
+        "Run this in that folder, or add --all-projects."
+    )
+
+
+def fact_named(name: str) -> int | None:
+    """The N of `fact:N`, or None for any other name."""
+    kind, _, rest = name.strip().lower().partition(":")
+    return number(rest) if kind == "fact" else None
+
+
+def entry_named(engine: Engine, name: str) -> int:
+    """The timeline id that a number or an episode id stands for."""
+    if name.strip().startswith("memory:"):
+        return run_now(browse.entry_of_episode(engine, scope_of(engine.settings).project, name.strip()))
+    return number(name)
+
+
+def session_named(engine: Engine, project: str | None, name: str) -> str:
+    """The session with this id, or the only one whose id starts so, as a table's clipped cell does."""
+    name = encodable(name).removesuffix("…")
+    found = run_now(browse.sessions_starting(engine, project, name))
+    if name in found or not found:
+        return name
+    if len(found) > 1:
+        raise VlkError(f"Several sessions start with {name}: {', '.join(found)}. Give more of the id.")
+    return found[0]
+
+
+def piped_text() -> str:
+    data = sys.stdin.buffer.read(MAX_LOG_READ + 1)
+    if len(data) > MAX_LOG_READ:
+        raise VlkError(f"The text on stdin is over {MAX_LOG_READ >> 20} MB. Give a shorter one.")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise VlkError("The text on stdin is neither UTF-8 nor UTF-16. Save it as UTF-8.") from None

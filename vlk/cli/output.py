@@ -1,0 +1,173 @@
+"""How commands show things. All stored text passes through `printable` here, so none can send terminal codes."""
+
+import os
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import click
+from rich.cells import cell_len, set_cell_size
+
+from vlk.model import DAY, HOUR, MINUTE, State
+from vlk.text.quote import printable
+from vlk.text.times import utc
+
+STATE_COLOURS: dict[str, str | None] = {State.PRESENT: "yellow", State.FUTURE: "cyan", State.PURGED: "red"}
+
+_GAP = "  "
+_LABEL = 12
+_WIDEST_IN_PIPE = 60  # a longer cell overflows, so that it does not pad every other row
+_TIMES = ("at", "last_seen")
+
+
+class Column(NamedTuple):
+    title: str
+    least: int = 0  # how narrow it may become; 0 if it is never clipped
+    right: bool = False
+    colour: Callable[[str], str | None] = lambda _: None
+
+
+class Table:
+    """Columns that take their widths from the first rows and then keep them, so that more rows can follow.
+
+    On a terminal each row is clipped to one line. In a pipe nothing is clipped.
+    """
+
+    def __init__(self, columns: Sequence[Column], first: Sequence[Sequence[object]]) -> None:
+        self._columns = columns
+        self._room = terminal_width()
+        self._wanted = [
+            max(len(column.title), *(cell_len(one_line(cell)) for cell in cells))
+            for column, *cells in zip(columns, *first, strict=True)
+        ]
+        self._widths = [min(width, self._room or _WIDEST_IN_PIPE) for width in self._wanted]
+        while self._excess() > 0 and (loose := [i for i, c in enumerate(columns) if 0 < c.least < self._widths[i]]):
+            widest = max(loose, key=lambda i: self._widths[i] / columns[i].least)
+            self._widths[widest] -= 1
+        self._widths[-1] -= min(0, self._excess()) * (not columns[-1].right)
+
+    def _excess(self) -> int:
+        return sum(self._widths) + len(_GAP) * (len(self._widths) - 1) - self._room if self._room else 0
+
+    @property
+    def fits(self) -> bool:
+        return self._excess() <= 0
+
+    @property
+    def clips(self) -> bool:
+        return bool(self._room) and any(
+            width < wanted for width, wanted in zip(self._widths, self._wanted, strict=True)
+        )
+
+    def print_heading(self) -> None:
+        click.secho(self._line([column.title for column in self._columns], coloured=False), bold=True)
+
+    def print(self, row: Sequence[object]) -> None:
+        click.echo(self._line(row, coloured=True))
+
+    def _line(self, row: Sequence[object], coloured: bool) -> str:
+        cells = []
+        for cell, column, width in zip(row, self._columns, self._widths, strict=True):
+            text = one_line(cell)
+            if self._room and column.least:
+                text = clipped(text, width)
+            padding, colour = " " * (width - cell_len(text)), coloured and column.colour(text)
+            text = click.style(text, fg=colour) if colour else text
+            cells.append(padding + text if column.right else text + padding)
+        return _GAP.join(cells).rstrip()
+
+
+def print_table(columns: Sequence[Column], rows: Sequence[Sequence[object]]) -> None:
+    table = Table(columns, rows)
+    table.print_heading()
+    for row in rows:
+        table.print(row)
+
+
+def terminal_width() -> int | None:
+    """None in a pipe."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def one_line(value: object) -> str:
+    return "" if value is None else " ".join(printable(str(value)).split())
+
+
+def clipped(text: str, width: int) -> str:
+    return text if cell_len(text) <= width else set_cell_size(text, max(width - 1, 0)).rstrip() + "…"
+
+
+def say(text: str, first: str = "", rest: str | None = None, **style: Any) -> None:
+    """Print prose, wrapped on a terminal. Its first line starts with `first`, and the others with `rest`."""
+    rest = " " * len(click.unstyle(first)) if rest is None else rest
+    room = (width := terminal_width()) and max(width - len(click.unstyle(rest)), 20)
+    for paragraph in printable(text).split("\n"):
+        wrapped = room and textwrap.wrap(paragraph, room, break_long_words=False, break_on_hyphens=False)
+        for line in wrapped or [paragraph]:
+            click.echo(first + (click.style(line, **style) if style else line))
+            first = rest
+
+
+def hint(text: str) -> None:
+    """Advice, which goes to stderr so that a pipe gets the rows alone."""
+    width = terminal_width()
+    click.echo(textwrap.fill(one_line(text), width, break_on_hyphens=False) if width else one_line(text), err=True)
+
+
+def field(label: str, text: object, **style: Any) -> None:
+    say(str(text), click.style(f"{label:{_LABEL - 1}} ", dim=True), **style)
+
+
+def heading(text: str) -> None:
+    click.secho(f"\n{text}", bold=True)
+
+
+def quoted(text: str, indent: str = "  ") -> None:
+    """Print stored text as it was laid out."""
+    for line in printable(text).strip("\n").split("\n"):
+        click.echo(indent + line)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def joined(parts: Iterable[object]) -> str:
+    return " · ".join(str(part) for part in parts if part)
+
+
+def ago(moment: float) -> str:
+    seconds = time.time() - moment
+    for unit, length in (("day", DAY), ("hour", HOUR), ("min", MINUTE)):
+        if number := int(abs(seconds) // length):
+            span = f"{number} min" if unit == "min" else counted(number, unit)
+            return f"{span} ago" if seconds > 0 else f"in {span}"
+    return "just now"
+
+
+def local(moment: float) -> str:
+    """This machine's time, with the year in place of the hour if it is not this one."""
+    try:
+        then = time.localtime(moment)
+    except (OSError, OverflowError):  # Windows has no times before 1970
+        return "long ago"
+    return time.strftime("%b %d %H:%M" if then.tm_year == time.localtime().tm_year else "%b %d  %Y", then)
+
+
+def tilde(path: str) -> str:
+    home = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", path.removeprefix(home)) if path.startswith(home) and len(home) > 1 else path
+
+
+def plain(value: Any, name: str = "") -> Any:
+    """Records as JSON objects, with their times in UTC as the SQL views write them."""
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: each if key == "metadata" else plain(each, key) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return utc(value) if isinstance(value, float) and (name in _TIMES or name.endswith("_at")) else value
