@@ -1,20 +1,22 @@
 """Forgetting on request: an entry, every copy of its text, and the bytes that held them."""
 
-from collections.abc import Iterable
+import glob
+import json
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 from vlk.fingerprint.reader import fingerprint_anything, read
-from vlk.memory import spool
+from vlk.memory import faults, spool
 from vlk.memory.curate import known_entries
 from vlk.memory.engine import Engine
 from vlk.memory.search import scrub_index
-from vlk.model import Entry, Role, State, Step, StoreError, VlkError
+from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.rules.transitions import Reason
-from vlk.store import entries, episodes, erasure, meta
+from vlk.store import entries, episodes, erasure, legacy, meta
 from vlk.store.database import Database
+from vlk.store.meta import SCRUB_DUE
 
-SCRUB_DUE = "scrub due"
 _SHORTEST_QUOTE = 12  # a shorter line, such as "FAILED", is in too many entries to count as a copy
 _FOLLOW_COPIES_OF = 200  # entries; forgetting a whole session or project takes its copies along anyway
 _BATCH = 500
@@ -58,9 +60,18 @@ async def select_scope(engine: Engine, project: str | None, session: str | None)
 async def select_matching(engine: Engine, text: str) -> Selection:
     """Everything, in any project, that holds this exact text."""
     await spool.drain(engine)
+    ids, found = set[int](), set[int]()
     async with engine.db.read() as db:
-        ids, found = await erasure.entries_holding(db, text), await erasure.facts_holding(db, text)
+        for spelling in spellings(text):
+            ids |= await erasure.entries_holding(db, spelling)
+            found |= await erasure.facts_holding(db, spelling)
     return Selection(frozenset(ids), frozenset(found), text=text)
+
+
+def spellings(text: str) -> set[str]:
+    """The text with either kind of line end, both plain and as a program would print it inside JSON."""
+    plain = {text, text.replace("\r\n", "\n"), text.replace("\r\n", "\n").replace("\n", "\r\n")}
+    return plain | {json.dumps(each, ensure_ascii=escape)[1:-1] for each in plain for escape in (False, True)}
 
 
 async def _with_copies(db: Database, ids: Iterable[int]) -> Selection:
@@ -92,27 +103,55 @@ def _quotable(entry: Entry) -> list[str]:
     return [diagnostic.line for diagnostic in failure.diagnostics]
 
 
-async def forget(engine: Engine, selection: Selection) -> bool:
+async def forget(engine: Engine, selection: Selection, show: Callable[[int, int], None] = lambda *_: None) -> bool:
     """Purge the selection. Returns whether its bytes are gone already; if not, the next cycle sees to them."""
-    ids = sorted(selection.entries)
+    ids, texts = sorted(selection.entries), spellings(selection.text) if selection.text else set()
     for start in range(0, len(ids) or 1, _BATCH):
         batch = ids[start : start + _BATCH]
         async with engine.db.write() as db:
             if not start:
                 await erasure.forget_facts(db, selection.facts)
-                if selection.text:
-                    await erasure.drop_traces_holding(db, selection.text)
+                for text in texts:
+                    await erasure.drop_traces_holding(db, text)
+                await legacy.cut_out(db, texts or await _adopted_texts(db, selection))
                 if selection.project is not None:
                     await erasure.drop_project_state(db, selection.project)
             await erasure.blank_excerpts(db, batch)
             await erasure.drop_traces(db, batch, selection.lines)
             await entries.move(db, batch, State.PURGED, Reason.FORGOTTEN, engine.clock())
             await request_scrub(db)
+        show(start, len(ids))
         if start + _BATCH < len(ids):
             await engine.db.pause(0.02)
+    erased = False
     with suppress(StoreError):
-        return await scrub(engine)
-    return False
+        erased = await scrub(engine)
+    if texts:
+        faults.drop_holding(engine.db.location.path, texts)
+        for backup in legacy.backups(engine.db.location.path):
+            await engine.db.offload(legacy.cut_out_of_backup, backup, texts)
+    return erased
+
+
+async def _adopted_texts(db: Database, selection: Selection) -> set[str]:
+    """What the Rust Vlk may have copied from these entries into its own facts."""
+    chosen = (await entries.get(db, sorted(selection.entries)[:_FOLLOW_COPIES_OF])).values()
+    texts = [entry.learning_summary or entry.raw_log for entry in chosen if entry.project == EVERY_PROJECT]
+    return {text for text in (*texts, *selection.lines) if len(text) >= _SHORTEST_QUOTE}
+
+
+def files_holding(database: str, text: str) -> list[str]:
+    """Which of the database and the files beside it hold the text. Close the database first, or its locks are lost."""
+    needles, holding = [each.encode() for each in spellings(text)], []
+    for path in (*sorted(glob.glob(glob.escape(database) + "*")), *spool.waiting(database)):
+        with suppress(OSError), open(path, "rb") as file:
+            window, overlap = b"", max(map(len, needles))
+            while chunk := file.read(1 << 22):
+                window = window[-overlap:] + chunk
+                if any(needle in window for needle in needles):
+                    holding.append(path)
+                    break
+    return holding
 
 
 async def request_scrub(db: Database) -> None:

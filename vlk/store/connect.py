@@ -25,8 +25,7 @@ def connect(location: Location, timeout: float) -> sqlite3.Connection:
         connection.row_factory = sqlite3.Row
         connection.execute("PRAGMA secure_delete = ON")
         if schema.is_behind(connection, path):
-            _use_wal(connection, timeout)
-            schema.migrate(connection, path)
+            _bring_up_to_date(connection, location, timeout)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA journal_size_limit = 8388608")
@@ -34,6 +33,18 @@ def connect(location: Location, timeout: float) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def _bring_up_to_date(connection: sqlite3.Connection, location: Location, timeout: float) -> None:
+    if schema.owner(connection) == "rust vlk":
+        from vlk.store import adoption
+
+        backup = adoption.prepare(connection, location)
+        _use_wal(connection, timeout)
+        adoption.adopt(connection, backup)
+    else:
+        _use_wal(connection, timeout)
+        schema.migrate(connection, location.path)
 
 
 def _create(location: Location) -> None:

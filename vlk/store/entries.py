@@ -65,7 +65,7 @@ async def add(db: Database, scope: Scope, draft: Draft, now: float) -> int:
            VALUES (
                last_insert_rowid(), :session,
                (SELECT ifnull(max(sequence_order), 0) + 1 FROM agent_timeline
-                WHERE project = :project AND session_id = :session),
+                WHERE project IN (:project, '') AND session_id = :session),
                :state, :learning_summary, :constraint_type, datetime(:now, 'unixepoch'), :project, :role,
                :fingerprint, :expires_at, :tokens, :private, :supersedes, :uid, :origin, :reason, :now)
            RETURNING id""",

@@ -52,12 +52,14 @@ async def facts_holding(db: Database, text: str) -> set[int]:
 
 
 def _forms(text: str) -> dict[str, str]:
-
     return {"text": text, "escaped": json.dumps(text, ensure_ascii=False)[1:-1]}
 
 
 async def copies_of(db: Database, entry: Entry, lines: list[str]) -> set[int]:
-    """Entries that repeat this one's text. `lines` are the diagnostics that Vlk may have quoted from it."""
+    """Entries that repeat this one's text. `lines` are the diagnostics that Vlk may have quoted from it.
+
+    Adopted entries have no fingerprint, so among them the text alone decides.
+    """
     values = {**entry._asdict(), "lines": listed(lines), "text": entry.learning_summary or entry.raw_log}
     quotes = "EXISTS (SELECT 1 FROM json_each(:lines) WHERE instr(c.raw_log, value))"
     return await _ids(
@@ -73,6 +75,9 @@ async def copies_of(db: Database, entry: Entry, lines: list[str]) -> set[int]:
                 AND (c.raw_log = :text OR (length(:text) >= 20 AND instr(c.raw_log, :text)) OR {quotes})
                 OR :role = 'transcript' AND t.role = 'log' AND length(c.raw_log) >= 20
                    AND instr(:raw_log, trim(c.raw_log, char(10, 13, 32))))
+            UNION SELECT t.id FROM {_HELD} AND :project = '' AND t.project = '' AND CASE t.role
+                WHEN 'log' THEN c.raw_log = :text
+                WHEN 'anchor' THEN length(c.raw_log) >= 12 AND instr(:raw_log, c.raw_log) END
             UNION SELECT evidence_id FROM entry_evidence WHERE timeline_id = :id AND :role = 'anchor'""",
         **values,
     )
@@ -146,6 +151,8 @@ async def drop_traces_holding(db: Database, text: str) -> None:
         'DELETE FROM sightings WHERE instr("check", :text)',
         "UPDATE changes SET path = iif(instr(path, :text), '?', path), text = '' WHERE instr(path || text, :text)",
         "UPDATE fact_contradictions SET resolution = 'by request' WHERE instr(resolution, :text)",
+        "UPDATE fact_contradictions SET reason = 'forgotten' WHERE instr(reason, :text)",
+        "UPDATE notices SET text = '' WHERE instr(text, :text)",
     ):
         await db.all(statement, _forms(text))
 
@@ -158,6 +165,7 @@ async def drop_project_state(db: Database, project: str) -> None:
 async def vacuum(db: Database) -> None:
     """Rewrite the file. `secure_delete` alone leaves text in the unused parts of pages that were rearranged."""
     await db.wait_at_most(db.timeout)
+    await db.all("PRAGMA auto_vacuum = INCREMENTAL")  # an adopted file gets it only by being rewritten
     await db.all("VACUUM")
 
 

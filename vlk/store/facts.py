@@ -46,7 +46,7 @@ async def find(db: Database, project: str | None, words: list[str], limit: int) 
                        WHERE instr(lower(kind || ' ' || subject || ' ' || line || ' ' || statement || changes), value)
                       ) AS matches
             FROM (SELECT {", ".join(Fact._fields)}, last_used FROM semantic_facts
-                  WHERE status = 'live' AND (:project IS NULL OR project = :project))
+                  WHERE status = 'live' AND (:project IS NULL OR project IN (:project, '')))
             WHERE matches OR :words = '[]' ORDER BY matches DESC, last_used DESC, id DESC LIMIT :limit""",
         {"project": project, "words": listed(words), "limit": limit},
     )

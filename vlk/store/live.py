@@ -93,7 +93,7 @@ async def origins(db: Database, ids: list[int]) -> dict[int, str]:
 async def lessons_on(db: Database, scope: Scope, topic: str) -> list[Entry]:
     """The live lessons that this session sees on one topic."""
     rows = await db.all(
-        f"""{entries.SELECT_ENTRY} WHERE t.project = :project AND t.fingerprint = :topic AND {LIVE_LESSON}
+        f"""{entries.SELECT_ENTRY} WHERE t.project IN (:project, '') AND t.fingerprint = :topic AND {LIVE_LESSON}
             AND (NOT t.private OR t.session_id = :session)""",
         {**scope._asdict(), "topic": topic},
     )

@@ -5,6 +5,8 @@ from typing import Any
 
 from vlk.store.database import Database
 
+SCRUB_DUE = "scrub due"  # set while the file is still to be rewritten
+
 
 async def get(db: Database, name: str) -> Any:
     """The value, or None."""

@@ -50,15 +50,18 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
     """Apply what is due in one transaction. Whoever gets the lock second finds nothing to do."""
     connection.execute("BEGIN IMMEDIATE")
     with connection:
-        if not is_behind(connection, path):
-            return
-        version = _version(connection) if owner(connection) == "vlk" else 0
-        for number, file in migrations():
-            if number > version:
-                for statement in _statements(file):
-                    connection.execute(statement)
-                connection.execute(f"PRAGMA user_version = {number}")
-        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        if is_behind(connection, path):
+            apply(connection, after=_version(connection) if owner(connection) == "vlk" else 0)
+
+
+def apply(connection: sqlite3.Connection, after: int) -> None:
+    """Run the migrations with a higher number, inside the caller's transaction."""
+    for number, file in migrations():
+        if number > after:
+            for statement in _statements(file):
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {number}")
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
 def _version(connection: sqlite3.Connection) -> int:
