@@ -11,9 +11,12 @@ from contextlib import suppress
 import click
 
 from vlk.cli.common import with_settings
+from vlk.memory import browse
+from vlk.memory.engine import plain_engine
 from vlk.memory.scope import scope_of
 from vlk.settings import Location, Settings
 from vlk.store.locate import locate
+from vlk.store.plain import run_now
 
 
 @click.command()
@@ -32,6 +35,9 @@ def ui(settings: Settings, port: int, no_browser: bool) -> None:
       vlk-core ui --port 8123 --no-browser
     """
     location, _ = locate(settings)
+    if os.path.exists(location.path):  # a file that cannot be read is best named here, not in a browser
+        with plain_engine(location, settings) as engine:
+            run_now(browse.version(engine))
     open_page(location, settings, scope_of(settings).project, port, browser=not no_browser)
 
 

@@ -9,7 +9,7 @@ from vlk.store.browse import Item
 
 # PAST lies between the two lanes that feed it, so no move crosses a lane.
 _LANES = {State.PRESENT: 32, State.PAST: 96, State.FUTURE: 160}
-_LEAST_COLUMNS = 10
+_LEAST_COLUMNS = 8
 _LABEL_COLUMNS = 4
 
 _ROW = 40
@@ -44,6 +44,7 @@ class Loop(NamedTuple):
 
 
 class Lanes(NamedTuple):
+    columns: int
     marks: list[Mark]
     loops: list[Loop]
 
@@ -61,7 +62,8 @@ class Graph(NamedTuple):
 
 
 def lanes(newest_first: list[Item]) -> Lanes:
-    column = 100 / max(len(newest_first), _LEAST_COLUMNS)
+    columns = max(len(newest_first), _LEAST_COLUMNS)
+    column = 100 / columns
     marks = [
         Mark(item, round((place + 0.5) * column, 2), _LANES[item.temporal_state], _LANES[_first_state(item)])
         for place, item in enumerate(reversed(newest_first))
@@ -73,7 +75,7 @@ def lanes(newest_first: list[Item]) -> Lanes:
         left, right = min(places) - 0.46 * column, max(places) + 0.46 * column
         label_left = max(min(left, right - _LABEL_COLUMNS * 0.98 * column), loops[-1].right if loops else 0)
         loops.append(Loop(anchor.item, anchor.x, occurrences, left, right, min(label_left, anchor.x)))
-    return Lanes(marks, loops)
+    return Lanes(columns, marks, loops)
 
 
 def _first_state(item: Item) -> State:

@@ -11,7 +11,7 @@ from vlk.ui.site import Visit
 
 # Views ask for one more than a page holds, which tells whether there is another page.
 PAGE = 24
-_RECENT = 4
+_RECENT_LOOPS, _RECENT_FIXES, _FOUND_FIXES = 5, 2, 4
 
 
 async def overview(visit: Visit) -> Response:
@@ -24,8 +24,8 @@ async def overview(visit: Visit) -> Response:
         "overview",
         summary=summary,
         items=await browse.timeline(engine, latest, PAGE) if latest else [],
-        loops=await browse.loops(engine, Filter(project), _RECENT),
-        fixes=await browse.facts(engine, project, _RECENT - 1, type="fix"),
+        loops=await browse.loops(engine, Filter(project), _RECENT_LOOPS),
+        fixes=await browse.facts(engine, project, _RECENT_FIXES, type="fix"),
     )
 
 
@@ -91,7 +91,8 @@ async def search(visit: Visit) -> Response:
         ids = [memory.timeline_id for memory in page.memories]
     elif query:
         ids = [found.id for found in await search_entries(engine, scope, query, PAGE, everywhere)]
-        beliefs = await browse.facts(engine, None if everywhere else scope.project, _RECENT, query=query, type="fix")
+        project = None if everywhere else scope.project
+        beliefs = await browse.facts(engine, project, _FOUND_FIXES, query=query, type="fix")
     items = sorted(await browse.items(engine, ids), key=lambda item: ids.index(item.id))
     return visit.page("search", query=query, everywhere=everywhere, chat=chat, items=items, beliefs=beliefs)
 

@@ -52,6 +52,10 @@ def counted(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
+def times(number: int) -> str:
+    return {0: "never", 1: "once"}.get(number, f"{number:,} times")
+
+
 def short_headline(item: Item) -> str:
     line = headline(item) or "(no text)"
     return line if len(line) <= _WIDTH else line[: _WIDTH - 1] + "…"
@@ -92,4 +96,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "local": local,
     "passage": passage,
     "project_name": project_name,
+    "times": times,
 }
