@@ -218,7 +218,10 @@ def test_a_database_that_hosts_could_not_share_is_refused(run, home, database):
 def test_a_vlk2_entry_is_taken_over_with_its_database_and_settings(run, home, save):
     old = 'mcp_servers:\n  memory:\n    command: vlk2\n    timeout: 9\n    env:\n      VLK_PROJECT: "on"\n'
     path = save(".hermes/config.yaml", old + "      DATABASE_URL: sqlite:~/old/vlk.db?mode=rwc\n")
-    assert "Takes over the server memory" in run("install", "hermes", "codex")
+    output = run("install", "hermes", "codex")
+    assert "Takes over the server memory" in output
+    assert "Hooks do not see the server's VLK_PROJECT" in output
+    assert f"There was no file at {home / 'old/vlk.db'}" in output
     arguments = Launch(VLK_CORE, str(home / "old/vlk.db")).server()[1:]
     entry = {"command": VLK_CORE, "timeout": 9, "env": {"VLK_PROJECT": "on"}, "args": arguments}
     assert YAML(typ="safe").load(path)["mcp_servers"] == {"vlk": entry}
@@ -235,6 +238,15 @@ def test_hosts_with_different_databases_keep_them(run, home, save):
     assert "Keeps its own database" in run("install", "claude", "gemini")
     databases = [installer.database_of(HOSTS[name]()) for name in ("claude", "gemini")]
     assert databases == [str(home / "a/vlk.db"), str(home / "work/b.db")]
+    assert f"{databases[1]} stays there, unused" in run("install", "claude", "gemini", "--database", databases[0])
+    assert installer.database_of(HOSTS["gemini"]()) == databases[0]
+
+
+def test_a_server_that_claude_keeps_for_one_project_is_named_and_left(run, save):
+    projects = {"/src/shop": {"mcpServers": {"memory": {"command": "vlk2"}}}}
+    path = save(".claude.json", json.dumps({"projects": projects}))
+    assert "claude mcp remove memory --scope local" in run("install", "claude")
+    assert load(path)["projects"] == projects
 
 
 def test_hooks_set_by_hand_are_replaced_and_their_neighbours_kept(run, save):

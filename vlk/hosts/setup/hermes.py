@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vlk import __version__
-from vlk.hosts.setup import commands, files
+from vlk.hosts.setup import commands
 from vlk.hosts.setup.commands import Launch
 from vlk.hosts.setup.files import Draft
 from vlk.hosts.setup.host import NAME, folder_from
@@ -32,7 +32,8 @@ class Hermes(PluginHost):
         if commands.WINDOWS:
             usual = folder_from("LOCALAPPDATA", Path.home() / "AppData/Local") / "hermes"
         root = folder_from("HERMES_HOME", usual)
-        profile = (files.read(root / "active_profile") or "").strip()
+        choice = root / "active_profile"
+        profile = choice.read_text(encoding="utf-8", errors="replace").strip() if choice.is_file() else ""
         return root / "profiles" / profile if profile not in ("", "default") else root
 
     @property

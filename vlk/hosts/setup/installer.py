@@ -16,7 +16,7 @@ from vlk.hosts.setup.hermes import Hermes
 from vlk.hosts.setup.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.hosts.setup.opencode import OpenCode
 from vlk.model import VlkError
-from vlk.settings import MEMORY, Location, parse_url
+from vlk.settings import MEMORY, Location, config_path, parse_url
 from vlk.store.locate import is_foreign
 
 HOSTS: dict[str, type[Host]] = {host.name: host for host in (Claude, Codex, OpenCode, Hermes, Gemini)}
@@ -50,16 +50,28 @@ def plan_install(host: Host, launch: Launch) -> Plan:
     for path in launch:
         commands.check_literal(path)
     draft = Draft()
-    notes = [
-        f"Takes over the server {server.name} in {server.file}."
-        for server in host.servers(draft)
-        if server.name != NAME or not files.receipt_for(server.file)
-    ]
+    notes = list(_takeover_notes(host.servers(draft), launch))
     without = {change.path: change.after for change in plan_uninstall(host).changes} if is_set_up(host, draft) else {}
     host.install(draft, launch)
     changes = draft.changes()
     baselines = {change.path: without.get(change.path, change.before) for change in changes}
     return Plan(changes, baselines, (*notes, *host.notes(draft)))
+
+
+def _takeover_notes(servers: list[Server], launch: Launch) -> Iterator[str]:
+    for server in servers:
+        if server.name != NAME or not files.receipt_for(server.file):
+            yield f"Takes over the server {server.name} in {server.file}."
+        database = _named_database(server.words, server)
+        if database and not os.path.exists(database):
+            yield f"There was no file at {database}. If your memory is elsewhere, run this again with --database."
+        elif database and database != launch.database:
+            yield f"The memory in {database} stays there, unused. `vlk-core export` and `import` can bring it over."
+    for server in servers[:1]:
+        variables = [name for name in server.environment if name.startswith("VLK_") and name not in DATABASE_VARIABLES]
+        others = commands.flags(commands.vlk_arguments(server.words) or ())[1]
+        if own := variables + [word.partition("=")[0] for word in others if word.startswith("--")]:
+            yield f"Hooks do not see the server's {', '.join(own)}. To share a setting, move it to {config_path()}."
 
 
 def plan_uninstall(host: Host) -> Plan:
