@@ -3,8 +3,8 @@
     python -m benchmarks.episode_speed [SIZE...] [--keep FOLDER]
 
 Calls to all the servers, and to an SDK server whose tool does nothing, take turns, so that a busy machine slows them
-alike. Episodes are made-up text with a natural spread of word frequencies; one in twenty makes a claim. Peak memory is
-read from /proc, so it is shown on Linux only.
+alike. Episodes are made-up text with a natural spread of word frequencies; one in twenty makes a claim. Peak memory and
+servers' CPU are read from /proc, so they are shown on Linux only.
 """
 
 import random
@@ -76,6 +76,12 @@ def peak_megabytes(server: Server) -> str:
     return f"{int(status.read_text().split('VmHWM:')[1].split()[0]) / 1024:.0f} MB" if status.exists() else "unknown"
 
 
+def cpu_seconds(server: Server) -> float:
+    """NaN without /proc."""
+    stat = Path(f"/proc/{server.process.pid}/stat")
+    return sum(map(int, stat.read_text().rpartition(")")[2].split()[11:13])) / 100 if stat.exists() else float("nan")
+
+
 def serve(path: Path, interval: float) -> Server:
     env = {"VLK_PROJECT": SCOPE.project, "VLK_CONSOLIDATION_INTERVAL": str(interval), "HOME": str(path.parent)}
     return Server("--allow-ingest", "--database", path, env=env, cwd=path.parent)
@@ -90,14 +96,16 @@ def timed(server: Server, tool: str, **arguments) -> float:
 def rebuild(path: Path, size: int) -> None:
     """The first cycle builds the whole graph, while a client goes on storing."""
     with serve(path, 3600) as server:
-        waits, start = [], time.perf_counter()
-        # Below `size` lies what was there before; the client's own episodes wait for the next cycle.
+        fields = {"text": "a", "source": "b", "revision": "1"}
+        server.call("memory_store", request_id="warm", **fields)
+        waits, start, cpu = [0.0], time.perf_counter(), cpu_seconds(server)
+        # Up to `size` lies what was there before; the client's later episodes may wait for the next cycle.
         while query(path, "SELECT 1 FROM backlog WHERE job = 'hub' OR id <= ? LIMIT 1", size):
-            waits.append(timed(server, "memory_store", request_id=f"b{len(waits)}", text="a", source="b", revision="1"))
-            time.sleep(0.05)
-        seconds = time.perf_counter() - start - 1  # the first cycle starts after a second
+            waits.append(timed(server, "memory_store", request_id=f"b{len(waits)}", **fields))
+            time.sleep(0.2)
         print(
-            f"{size:9,} built in {seconds:.1f} s, {peak_megabytes(server)}; slowest call meanwhile {max(waits):.0f} ms"
+            f"{size:9,} built in {time.perf_counter() - start:.1f} s ({cpu_seconds(server) - cpu:.1f} s of CPU), "
+            f"{peak_megabytes(server)}; calls meanwhile: median {median(waits):.0f} ms, slowest {max(waits):.0f} ms"
         )
 
 

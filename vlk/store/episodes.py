@@ -1,7 +1,6 @@
 """Adding episodes and reading them back. Hooks add transcript records, so this module stays light."""
 
 import json
-import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -165,10 +164,10 @@ async def _weigh_in(
         await claims.review(db, project, episode.proposition, now)
 
 
-async def supersede(db: Database, loser: int, winner: int, now: float | None = None) -> None:
+async def supersede(db: Database, loser: int, winner: int, now: float) -> None:
     """Let one entry's episode supersede another's, even across sources. It closes the loser's open contradictions."""
     if name := await db.value("SELECT episode_id FROM episodes WHERE timeline_id = ?", (winner,)):
-        await claims.retire(db, loser, name, time.time() if now is None else now)
+        await claims.retire(db, loser, name, now)
 
 
 async def add_transcript(db: Database, scope: Scope, episodes: list[Episode], now: float) -> int:
