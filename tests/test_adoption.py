@@ -8,7 +8,7 @@ import pytest
 
 from tests import rust_vlk
 from tests.rust_vlk import BORROW, CONTENTS, TIMELINE
-from tests.support import VLK_CORE, query, stored_bytes, vlk
+from tests.support import VLK_CORE, Server, query, stored_bytes, vlk
 from vlk.memory import context, curate, forget, knowledge, lessons
 from vlk.memory.consolidate import consolidate
 from vlk.memory.record import record_state
@@ -133,6 +133,20 @@ def test_forgetting_a_text_reaches_the_backup(database):
     assert query(database.with_name("vlk.db.vlk2-backup"), "SELECT raw_log FROM memory_contents WHERE id < 3") == [
         *[(BORROW,), ("KeyError: '…'",)]
     ]
+
+
+def test_all_adopted_entries_are_forgotten_by_name_and_not_by_a_blank(database):
+    rust_vlk.make(database)
+    assert vlk("forget", "--project", "", "--yes", "--database", database).returncode == 1
+    text = vlk("forget", "--project", "(adopted)", "--yes", "--database", database).stdout
+    assert ("Erased 7 entries" in text, "is still in" in text) == (True, True)
+
+
+def test_the_server_adopts_the_file_that_the_rust_vlk_was_given(database):
+    rust_vlk.make(database)
+    with Server(env={"DATABASE_URL": f"sqlite:{database}?mode=rwc"}) as server:
+        assert "Retry the ledger service" in server.call("vlk_fetch_context")
+        assert [row["id"] for row in server.json("vlk_search_memory", query="invoice_total")] == [9]
 
 
 async def test_age_counts_from_the_adoption(engine, database, clock):

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from tests.support import query, stored_bytes
+from tests.support import Server, query, stored_bytes, until
 from vlk.memory import curate, spool
 from vlk.memory.consolidate import consolidate
 from vlk.memory.delivery import Delivery, write
@@ -76,6 +76,15 @@ def test_the_text_may_come_from_a_windows_file(run, database, encoding):
     run("remember", "first half\r\nsecond half")
     gone = run.json("forget", "--matching", "-y", stdin="first half\r\nsecond half\r\n".encode(encoding))
     assert gone == {"entries": [1, 2], "facts": [], "erased": True}
+
+
+def test_the_bytes_go_while_a_server_has_the_file_open(run, database):
+    with Server() as server:
+        server.call("vlk_record_state", raw_log="KeyError: 'plumbago'")
+        assert server.json("vlk_search_memory", query="plumbago")
+        run("forget", "--matching", "-y", stdin="plumbago")
+        until(lambda: b"plumbago" not in stored_bytes(database))
+        assert server.json("vlk_search_memory", query="plumbago") == []
 
 
 def test_a_copy_that_is_out_of_reach_is_reported(run, database):

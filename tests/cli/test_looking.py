@@ -31,6 +31,13 @@ def test_an_empty_project_points_to_the_others(run, shop, monkeypatch, command):
     assert command == "status" or (run.json(command) == [] and run.json(command, "--all-projects"))
 
 
+@pytest.mark.parametrize("command", ["sessions", "loops", "facts", "facts --contradictions"])
+def test_a_list_that_is_cut_says_so(run, shop, command):
+    assert len(run.json(*command.split(), "-n", 1)) == 1
+    assert "--limit shows more" in run(*command.split(), "-n", 1).stderr
+    assert "--limit shows more" not in run(*command.split()).stderr
+
+
 def test_looking_changes_nothing(run, shop, database):
     before = database.read_bytes()
     for command in ("sessions", "timeline", "loops", "facts", "show 6", "show fact:1", "sql VALUES(1)"):

@@ -1,5 +1,7 @@
 """`lesson`, `pin`, `unpin`, `revoke` and `resolve`."""
 
+from typing import get_args
+
 import click
 
 from vlk.cli import looking, output
@@ -100,7 +102,7 @@ def _report(done: str, entry: Entry, as_json: bool) -> None:
 
 @click.command()
 @click.argument("number", metavar="ID", type=looking.number)
-@click.option("--keep", type=click.Choice(("first", "second", "both"), case_sensitive=False), required=True)
+@click.option("--keep", type=click.Choice(get_args(Keep), case_sensitive=False), required=True, help="What holds.")
 @click.option("--reason", default="", metavar="TEXT", help="Why, for the record.")
 @json_option
 @with_settings

@@ -43,7 +43,8 @@ def loops(
     project = looking.project_of(settings, all_projects)
     with opened(settings, create=False) as engine:
         session = session and looking.session_named(engine, project, session)
-        found = run_now(browse.loops(engine, Filter(project, session, (State.FUTURE,) * only_open, since=since), limit))
+        chosen = Filter(project, session, (State.FUTURE,) * only_open, since=since)
+        found = looking.first(run_now(browse.loops(engine, chosen, limit + 1)), limit)
         if as_json:
             print_json([fields.pop("anchor") | fields for fields in output.plain(found)])
             return
@@ -91,9 +92,10 @@ def facts(
     project = looking.project_of(settings, all_projects)
     with opened(settings, create=False) as engine:
         disputes = run_now(browse.open_contradictions(engine, project))
-        found = [] if disputed else run_now(browse.facts(engine, project, limit, query=" ".join(words), type=type_))
+        found = [] if disputed else run_now(browse.facts(engine, project, limit + 1, query=" ".join(words), type=type_))
+        found, disputes = looking.first(found, limit), looking.first(disputes, limit) if disputed else disputes
         if as_json:
-            print_json(output.plain(disputes[:limit]) if disputed else [belief_json(each) for each in found])
+            print_json(output.plain(disputes) if disputed else [belief_json(each) for each in found])
             return
         if not (disputes if disputed else found):
             usual = "No fact matches." if words or type_ else "No facts yet. Vlk learns them from loops and fixes."
@@ -102,7 +104,7 @@ def facts(
         print_fact(belief.fact, all_projects)
         click.echo()
     if disputes and disputed:
-        for dispute in disputes[:limit]:
+        for dispute in disputes:
             print_contradiction(dispute)
             click.echo()
         output.hint(f"Settle one with `vlk-core resolve {disputes[0].id} --keep first`, or second, or both.")

@@ -103,9 +103,7 @@ def _select(engine: Engine, names: tuple[str, ...], session: str | None, project
         ids = [looking.entry_named(engine, name) for name in names if looking.fact_named(name) is None]
         selection = run_now(forgetting.select_entries(engine, None, ids))
         return selection._replace(facts=selection.facts | revisions)
-    project = (
-        scope_of(engine.settings).project if project in (None, ".") else os.path.expanduser(encodable(project or ""))
-    )
+    project = _project_named(engine.settings, project)
     if session is None:
         selection = run_now(forgetting.select_scope(engine, project, None))
         if not (selection.entries or selection.facts):
@@ -116,6 +114,14 @@ def _select(engine: Engine, names: tuple[str, ...], session: str | None, project
     if not (own.entries or adopted.entries):
         raise VlkError(f"The session {session} has no entries in {project}. `vlk-core sessions --json` has full ids.")
     return Selection(own.entries | adopted.entries, own.facts | adopted.facts)
+
+
+def _project_named(settings: Settings, name: str | None) -> str:
+    if name is None or name == ".":
+        return scope_of(settings).project
+    if not name.strip():  # a script's unset variable must not stand for the adopted entries
+        raise VlkError("--project is blank. Give a project's name, or . for this folder's.")
+    return EVERY_PROJECT if name == looking.ADOPTED else os.path.expanduser(encodable(name))
 
 
 def _amount(selection: Selection) -> str:

@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from datetime import UTC, datetime
+from typing import TypeVar
 
 import click
 
@@ -17,6 +18,10 @@ from vlk.settings import Settings
 from vlk.store.plain import run_now
 from vlk.text.quote import encodable
 
+T = TypeVar("T")
+
+ADOPTED = "(adopted)"  # what people see in place of the project that adopted entries lack
+
 _UNITS = {"s": 1, "sec": 1, "second": 1, "m": MINUTE, "min": MINUTE, "minute": MINUTE, "h": HOUR, "hour": HOUR}
 _UNITS |= {"d": DAY, "day": DAY, "w": 7 * DAY, "week": 7 * DAY}
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([a-z]{1,7}?)s?(?: ago)?")
@@ -26,7 +31,7 @@ all_projects_option = click.option(
     "--all-projects", is_flag=True, help="Look in every project, not just this folder's."
 )
 limit_option = click.option(
-    "-n", "--limit", type=click.IntRange(1, 10**9), metavar="N", default=30, help="Show the newest N.  [default: 30]"
+    "-n", "--limit", type=click.IntRange(1, 10**6), metavar="N", default=30, show_default=True, help="How many."
 )
 
 
@@ -72,7 +77,14 @@ def project_of(settings: Settings, all_projects: bool) -> str | None:
 
 
 def project_name(project: str) -> str:
-    return "(adopted)" if project == EVERY_PROJECT else output.tilde(project)
+    return ADOPTED if project == EVERY_PROJECT else output.tilde(project)
+
+
+def first(found: list[T], limit: int) -> list[T]:
+    """Cut a list that was asked for with one to spare, and say so if there was more."""
+    if len(found) > limit:
+        output.hint(f"The newest {limit:,}. --limit shows more.")
+    return found[:limit]
 
 
 def explain_nothing(engine: Engine, project: str | None, usual: str) -> None:

@@ -37,7 +37,7 @@ def sessions(settings: Settings, limit: int, all_projects: bool, as_json: bool) 
     """
     project = looking.project_of(settings, all_projects)
     with opened(settings, create=False) as engine:
-        found = run_now(browse.sessions(engine, project, limit))
+        found = looking.first(run_now(browse.sessions(engine, project, limit + 1)), limit)
         if as_json:
             print_json(output.plain(found))
             return
@@ -56,8 +56,8 @@ def sessions(settings: Settings, limit: int, all_projects: bool, as_json: bool) 
 
 @click.command()
 @click.option("--session", metavar="ID", help="One session. The start of its id is enough.")
-@click.option("--state", "states", type=click.Choice(State, case_sensitive=False), multiple=True, help="May repeat.")
-@click.option("--role", "roles", type=click.Choice(Role, case_sensitive=False), multiple=True, help="May repeat.")
+@click.option("--state", "states", type=click.Choice(State, case_sensitive=False), multiple=True, help="Only these.")
+@click.option("--role", "roles", type=click.Choice(Role, case_sensitive=False), multiple=True, help="Only these.")
 @click.option("--since", type=looking.moment, metavar="TIME", help="2h, 3d, today, or a date.")
 @click.option("--until", type=looking.moment, metavar="TIME", help="Before this time.")
 @click.option("--pinned", is_flag=True, help="Pins only.")
@@ -83,13 +83,11 @@ def timeline(
     with opened(settings, create=False) as engine:
         chosen = chosen._replace(session=session and looking.session_named(engine, chosen.project, session))
         _, cursor = run_now(browse.news(engine, chosen, None))
-        found = run_now(browse.timeline(engine, chosen, limit + 1))
-        shown, lines = found[:limit][::-1], _Lines(chosen, as_json)
+        shown = looking.first(run_now(browse.timeline(engine, chosen, limit + 1)), limit)[::-1]
+        lines = _Lines(chosen, as_json)
         if as_json and not follow:
             print_json(output.plain(shown))
             return
-        if len(found) > limit and not follow:
-            output.hint(f"The newest {limit:,}. --limit shows more.")
         lines.print([(item, looking.seconds_of(item.created_at)) for item in shown])
         if not shown and not as_json:
             looking.explain_nothing(engine, chosen.project, "No entry matches.")

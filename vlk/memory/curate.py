@@ -47,7 +47,7 @@ async def revoke(engine: Engine, project: str | None, number: int) -> Entry:
         if not await entries.move(db, [entry.id], State.PAST, Reason.REVOKED, engine.clock()):
             raise VlkError(
                 f"Timeline entry {entry.id} is in {entry.temporal_state}, and only a FUTURE constraint can be revoked. "
-                "The fetched context lists those."
+                f"{'The fetched context' if project else '`vlk-core timeline --state future`'} lists those."
             )
         await entries.set_pinned(db, entry.id, False)
     return entry

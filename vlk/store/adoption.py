@@ -90,12 +90,14 @@ def _check_names(connection: sqlite3.Connection, path: str) -> None:
 
 def adopt(connection: sqlite3.Connection, backup: str) -> None:
     """Whoever gets the lock second finds nothing to do."""
+    connection.execute("PRAGMA temp_store = MEMORY")  # or each row's statement journal is written to a file
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         if schema.owner(connection) == "rust vlk":
             notes = _set_aside(connection)
             schema.apply(connection, after=0)
             _carry(connection, backup, notes)
+    connection.execute("PRAGMA temp_store = DEFAULT")
 
 
 def _carry(connection: sqlite3.Connection, backup: str, notes: list[str]) -> None:

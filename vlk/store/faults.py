@@ -8,7 +8,8 @@ from vlk.settings import Location
 _DAMAGED = "is damaged, or is no SQLite database. Restore a backup, or move it aside and Vlk will start a new one"
 _ADVICE = {
     sqlite3.SQLITE_BUSY: "is locked by another process. Nothing was changed; try again in a moment",
-    sqlite3.SQLITE_READONLY: "is read-only. Nothing was changed; make it and its folder writable, and drop any mode=ro",
+    sqlite3.SQLITE_READONLY: "is read-only. Nothing was changed; make it, the files beside it and its folder writable, "
+    "and drop any mode=ro",
     sqlite3.SQLITE_FULL: "cannot grow, because the disk is full. Nothing was changed; free some space",
     sqlite3.SQLITE_IOERR: "could not be read or written. Check the disk and its free space",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check that it is a file, and that it and its folder are writable",
