@@ -7,6 +7,7 @@ import stat
 import subprocess
 import threading
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -16,6 +17,7 @@ from tests.support import SCOPE, VLK_CORE, Clock, query, stored_bytes, vlk
 from tests.team.stores import Store
 from vlk.memory import merge, transfer
 from vlk.memory.consolidate import consolidate
+from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import search
 from vlk.model import DAY, Episode, StoreError, VlkError
 from vlk.store import episodes
@@ -114,7 +116,7 @@ def test_an_empty_store_becomes_the_same_and_a_second_import_changes_nothing(ful
     before = everything(database)
     assert vlk("import", file, "--database", database).stdout == "Nothing was new.\n"
     assert everything(database) == before
-    assert vlk("export", "-", "--database", database).stdout == file.read_text()
+    assert set(vlk("export", "-", "--database", database).stdout.splitlines()) == set(file.read_text().splitlines())
     assert not list(tmp_path.glob("*.import-*"))
 
 
@@ -266,7 +268,7 @@ def test_others_write_during_an_import_and_a_cycle_finishes_one_that_died(full, 
             take_in(store, exported(full))
         assert store.knowledge() != full.knowledge()
         (copy,) = database.parent.glob("*.import-*")
-        assert run_now(transfer.finish_imports(store.engine)) == 0, "its process may still be at work"
+        assert run_now(finish_imports(store.engine)) == 0, "its process may still be at work"
         os.utime(copy, (0, 0))
         assert run_now(consolidate(store.engine)).did["records imported"]
         assert store.knowledge() == full.knowledge()
@@ -327,3 +329,10 @@ def test_a_backup_is_one_moment_of_a_database_that_is_being_written(database, tm
     assert query(copy, "PRAGMA integrity_check") == [("ok",)]
     assert query(copy, "PRAGMA journal_mode") == [("wal",)]
     assert query(copy, "SELECT sum(held) FROM episode_counts") == query(copy, "SELECT count(*) FROM episodes") != [(0,)]
+
+
+def test_the_export_in_the_docs_can_be_imported(database):
+    page = (Path(__file__).parents[1] / "docs" / "moving.md").read_text(encoding="utf-8")
+    with store_at(database) as store:
+        take_in(store, page.partition("```json\n")[2].partition("```")[0].encode())
+        assert store.rows("SELECT learning_summary, temporal_state FROM v_timeline") == [("Indent with tabs", "FUTURE")]

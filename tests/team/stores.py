@@ -8,6 +8,8 @@ from vlk.memory.engine import Engine
 from vlk.model import Edit, Episode, Step
 from vlk.settings import Location, Settings
 from vlk.store.plain import PlainDatabase, run_now
+from vlk.team import membership
+from vlk.team.sync import sync
 
 KNOWLEDGE = {
     "facts": """SELECT uid, statement, changes, holds, revision, replace(status, 'retired', 'live'),
@@ -53,8 +55,8 @@ class Store:
         self.tick()
         return run_now(record.record_step(self.engine, self.scope, step))
 
-    def fail(self, key):
-        return self.step(Step(f"python check_{key}.py", crash(key), 1))
+    def fail(self, key, showing=None):
+        return self.step(Step(f"python check_{key}.py", crash(showing or key), 1))
 
     def loop(self, key):
         return [self.fail(key) for _ in range(3)][-1]
@@ -99,3 +101,41 @@ class Store:
     def forget(self, text):
         self.tick()
         run_now(forget.forget(self.engine, run_now(forget.select_matching(self.engine, text))))
+
+
+class Member(Store):
+    """A machine in a team."""
+
+    def join(self, name):
+        self.new_session()
+        return run_now(membership.join(self.engine, self.scope, name))
+
+    def leave(self):
+        return run_now(membership.leave(self.engine, self.scope.project))
+
+    def sync(self, **options):
+        self.tick()
+        return sync(self.engine, **options)
+
+    def point_at(self, url):
+        self.engine = self.engine._replace(settings=self.engine.settings._replace(team_url=url))
+
+    def membership(self):
+        return run_now(membership.joined(self.engine))[0]
+
+    def status(self):
+        return run_now(membership.status(self.engine))
+
+    def lesson_id(self, text):
+        return self.rows("SELECT id FROM agent_timeline WHERE learning_summary = ?", text)[0][0]
+
+    def open_contradictions(self):
+        return self.rows("SELECT id, reason FROM fact_contradictions WHERE resolved_at IS NULL")
+
+
+def settle(*members):
+    """Sync everyone until no one has anything to send."""
+    for _ in range(5):
+        if not sum(member.sync().sent for member in members):
+            return
+    raise AssertionError("the machines keep sending each other records")

@@ -12,9 +12,11 @@ from typing import IO, cast
 import click
 
 from vlk.cli.common import opened, with_settings
+from vlk.cli.output import counted, say
 from vlk.cli.progress import progress_bar
 from vlk.memory import transfer
 from vlk.memory.engine import Engine
+from vlk.memory.import_copies import discard
 from vlk.memory.scope import find_project
 from vlk.model import StoreError, VlkError
 from vlk.settings import MEMORY, Settings
@@ -48,7 +50,7 @@ def export(settings: Settings, file: str, only: str | None, force: bool) -> None
         with _output(engine, file, force) as stream, progress_bar("Exporting") as progress:
             written = run_now(transfer.export(engine, stream, project, progress))
     if file != "-":
-        click.echo(printable(f"Exported {counted(written) or 'an empty memory'} to {file}."))
+        say(f"Exported {tally(written) or 'an empty memory'} to {file}.")
 
 
 @click.command("import")
@@ -78,7 +80,7 @@ def import_file(settings: Settings, file: str) -> None:
             raise VlkError(
                 f"{cause} The import is not finished: the server will do the rest, or run it again."
             ) from None
-    click.echo(f"Imported {counted(changed)}." if counted(changed) else "Nothing was new.")
+    say(f"Imported {tally(changed)}." if tally(changed) else "Nothing was new.")
 
 
 @click.command()
@@ -104,13 +106,12 @@ def backup(settings: Settings, file: str, force: bool) -> None:
         run_now(transfer.take_in_spool(engine))
         with _new_file(engine, file, force) as path, progress_bar("Copying") as progress:
             backups.copy(engine.db.location, path, progress)
-    click.echo(printable(f"Backed up {os.path.getsize(file) / 1e6:,.1f} MB to {file}."))
+    say(f"Backed up {os.path.getsize(file) / 1e6:,.1f} MB to {file}.")
 
 
-def counted(records: Counter[str]) -> str:
+def tally(records: Counter[str]) -> str:
     """Such as `3 entries, 1 fact`."""
-    kinds = [kind for kind in _PLURALS if records[kind]]
-    return ", ".join(f"{records[kind]:,} {kind if records[kind] == 1 else _PLURALS[kind]}" for kind in kinds)
+    return ", ".join(counted(records[kind], kind, plural) for kind, plural in _PLURALS.items() if records[kind])
 
 
 def _project_named(engine: Engine, name: str) -> str:
@@ -160,7 +161,7 @@ def _new_file(engine: Engine, file: str, force: bool) -> Iterator[str]:
         _refuse_to_replace(file, force)
         os.replace(path, target)
     finally:
-        transfer.discard(path)
+        discard(path)
 
 
 def _refuse_to_replace(file: str, force: bool) -> None:

@@ -6,10 +6,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
-from vlk.memory import anchors, forget, purge, spool, transfer
+from vlk.memory import anchors, forget, purge, spool
 from vlk.memory.capture import end_idle_sessions
 from vlk.memory.connectivity import update_graph
 from vlk.memory.engine import Engine
+from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.rules import importance, notices
@@ -44,7 +45,7 @@ async def consolidate(engine: Engine, resume_after: int | None = None) -> Cycle:
     sweep = purge.Sweep(resume_after or 0, whole=resume_after is None)
     stages: dict[str, Callable[[Engine], Awaitable[int]]] = {
         "spooled events taken in": spool.drain,
-        "records imported": transfer.finish_imports,
+        "records imported": finish_imports,
         "loops found": _scan,
         "idle sessions ended": end_idle_sessions,
         "indexed": index_pending,

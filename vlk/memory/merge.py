@@ -107,7 +107,7 @@ async def _add_entry(db: Database, record: EntryRecord, arrival: Arrival, now: f
             await incoming.add_episode_tombstone(db, entry, record.project, part)
     await incoming.restore_history(db, entry, record, now)
     if record.role is Role.LESSON and record.state is State.FUTURE and record.learning_summary:
-        await find_opposition(db, scope, entry, record.learning_summary, now)
+        await find_opposition(db, scope, entry, record.learning_summary, born)
     return entry
 
 

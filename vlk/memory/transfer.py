@@ -4,11 +4,9 @@ An import checks the whole file first, copying it beside the database. Once that
 bound to happen: it goes in by short transactions, and if the process dies, the next cycle does the rest.
 """
 
-import glob
 import json
 import os
 import tempfile
-import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -17,6 +15,7 @@ from typing import IO, Any
 from vlk import __version__
 from vlk.memory import merge, spool
 from vlk.memory.engine import Engine
+from vlk.memory.import_copies import CHECKED, INFIX, UNCHECKED, discard
 from vlk.model import StoreError, VlkError
 from vlk.rules.records import FORMAT, Record, json_line, parse
 from vlk.rules.transitions import Reason
@@ -26,8 +25,6 @@ from vlk.text.lines import json_lines
 
 Progress = Callable[[int, int], None]  # is told how much is done, and of how much
 
-_CHECKED, _UNCHECKED = ".checked", ".unchecked"
-_ABANDONED_AFTER = 30  # seconds without a sign of life from the process that imports
 _READ_AHEAD = 256 * 1024
 
 
@@ -74,7 +71,7 @@ async def check(engine: Engine, source: IO[bytes], tick: Callable[[], None] = la
         async with engine.db.write():
             pass  # a database that takes no writes says so now, before a copy is left beside it
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    descriptor, path = tempfile.mkstemp(_UNCHECKED, name + ".import-", folder)
+    descriptor, path = tempfile.mkstemp(UNCHECKED, name + INFIX, folder)
     try:
         with open(descriptor, "wb") as copy:
             for fields in _checked(source):
@@ -82,7 +79,7 @@ async def check(engine: Engine, source: IO[bytes], tick: Callable[[], None] = la
                 tick()
             copy.flush()
             os.fsync(descriptor)
-        os.replace(path, checked := path.removesuffix(_UNCHECKED) + _CHECKED)
+        os.replace(path, checked := path.removesuffix(UNCHECKED) + CHECKED)
     except BaseException:
         discard(path)
         raise
@@ -138,23 +135,4 @@ async def take_in(engine: Engine, checked: str, progress: Progress = unwatched) 
             progress(file.tell(), total)
     discard(checked)
     await merge.erase_forgotten(engine)
-    return changed
-
-
-def discard(copy: str) -> None:
-    with suppress(FileNotFoundError):
-        os.remove(copy)
-
-
-async def finish_imports(engine: Engine) -> int:
-    """Finish what a dead process had begun to import, and clear away what it was still checking."""
-    changed = 0
-    for path in glob.glob(glob.escape(engine.db.location.path) + ".import-*"):
-        with suppress(FileNotFoundError):
-            if time.time() - os.path.getmtime(path) < _ABANDONED_AFTER:
-                continue
-            if path.endswith(_CHECKED):
-                changed += (await take_in(engine, path)).total()
-            elif path.endswith(_UNCHECKED):
-                discard(path)
     return changed

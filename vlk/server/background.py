@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from vlk.memory.engine import Engine
+from vlk.server.syncing import Syncing
 from vlk.settings import MEMORY
 from vlk.store.threaded import ThreadedDatabase
 
@@ -27,6 +28,7 @@ class Background:
         own = engine.db if self._location.path == MEMORY else ThreadedDatabase(self._location)
         self._engine = engine._replace(db=own)
         self._lock: int | None = None
+        self._syncing = Syncing(engine)
 
     async def run(self) -> None:
         if self._location.mode == "ro":
@@ -56,6 +58,7 @@ class Background:
                 self.last_error = f"{cycle.error} ({utc(cycle.finished_at)} UTC)"
                 if not previous or previous.error != cycle.error:
                     log.warning("consolidation: %s", cycle.error)
+            self._syncing.start()
             await asyncio.sleep(interval)
 
     def _take_the_lead(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed
+from vlk.store.incoming import decided
 
 Fields = dict[str, Any]
 
@@ -81,13 +82,12 @@ async def witnesses(db: Database, fact: int, only: Iterable[str] | None = None) 
     return [dict(row) for row in rows]
 
 
-async def contradictions(db: Database, ids: Iterable[int], private: bool = True) -> dict[int, Fields]:
-    """The contradictions. Unless `private`, those with a side that no teammate sees are left out."""
+async def contradictions(db: Database, ids: Iterable[int], for_team: bool = False) -> dict[int, Fields]:
+    """The contradictions. A team gets only those that were decided, between sides that it shares."""
+    shared = f"""{decided("resolution")}
+                 AND (a.id IS NULL OR NOT (a.private OR b.private OR 'transcript' IN (a.role, b.role)))"""
     rows = await db.all(
-        f"""{_CONTRADICTION} WHERE t.id IN {_IDS}
-            AND (? OR a.id IS NULL OR NOT (a.private OR b.private OR 'transcript' IN (a.role, b.role)))
-            ORDER BY t.id""",
-        (listed(ids), private),
+        f"{_CONTRADICTION} WHERE t.id IN {_IDS} AND (NOT ? OR {shared}) ORDER BY t.id", (listed(ids), for_team)
     )
     found = [{"record": "contradiction", **_given(row)} for row in rows]
     return {fields.pop("id"): fields for fields in found}

@@ -1,0 +1,192 @@
+"""What may cross between a machine and its team. Records are rebuilt from a list of fields, in both directions."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from vlk.memory.lessons import MAX_LESSON
+from vlk.model import Role, State, VlkError
+from vlk.rules.episodes import canonical
+from vlk.rules.records import ContradictionRecord, EntryRecord, FactRecord, Move, Record, Witness, line_of, parse
+from vlk.rules.transitions import Reason
+from vlk.text.digest import digest
+from vlk.text.quote import inline, without_escapes
+from vlk.text.redact import redact
+
+Shared = EntryRecord | FactRecord | ContradictionRecord
+
+MAX_NAME = 80
+_MAX_FACT = 32_768  # characters, in all of its text
+_MAX_WITNESSES = 1000
+_SESSION = "team-"
+
+
+class Parcel(NamedTuple):
+    """A record as the server takes it."""
+
+    uid: str
+    tombstone: bool
+    body: str
+
+
+class Folders:
+    """This machine's own paths, and what stands for each of them elsewhere."""
+
+    def __init__(self, stand_ins: dict[str, str]) -> None:
+        self._stand_ins = stand_ins
+        spellings = {
+            spelling: stand_in
+            for path, stand_in in stand_ins.items()
+            if len(bare := path.rstrip("/\\")) > 2  # not a root or a drive
+            for spelling in (bare, bare.replace("\\", "/"), bare.replace("\\", "\\\\"))
+        }
+        self._patterns = [
+            (re.compile(rf"(?<![\w.~-]){re.escape(path)}(?![\w-])", re.IGNORECASE if os.name == "nt" else 0), stand_in)
+            for path, stand_in in sorted(spellings.items(), key=lambda pair: -len(pair[0]))
+        ]
+
+    @classmethod
+    def here(cls, worktrees: Iterable[str]) -> "Folders":
+        home = os.path.expanduser("~")
+        return cls(dict.fromkeys(worktrees, ".") | dict.fromkeys((home, os.path.realpath(home)), "~"))
+
+    def masked(self, text: str) -> str:
+        for pattern, stand_in in self._patterns:
+            text = pattern.sub(stand_in, text)
+        return text
+
+    def with_files(self, paths: Iterable[str]) -> "Folders":
+        """Also the folders of those files that are outside the known ones."""
+        outside = [os.path.dirname(path) for path in paths if os.path.isabs(path) and self.masked(path) == path]
+        return Folders(dict.fromkeys(outside, "…") | self._stand_ins) if outside else self
+
+
+def pack(fields: object, name: str, folders: Folders) -> Parcel | None:
+    """The record as it may leave, or None if it is no business of the team's. Raises VlkError if it must stay."""
+    original = parse(fields)
+    if (record := _shared(original, name, float("inf"))) is None:
+        return None
+    if isinstance(record, ContradictionRecord):
+        return Parcel(digest(*sorted((record.first, record.second)), size=16), False, line_of(record))
+    if isinstance(record, FactRecord):
+        record = _masked_fact(record, folders.with_files(path for path, _ in record.changes))
+    elif record.learning_summary:
+        record = record.model_copy(update={"learning_summary": folders.masked(record.learning_summary)})
+    elif not getattr(original, "origin", "") and any(folders.masked(text) != text for text in _texts(record)):
+        raise VlkError("it names a local path")  # an episode's id is a hash of its text, which so cannot be masked
+    _check(record)
+    return Parcel(record.uid, record.is_forgotten, line_of(record))
+
+
+def unpack(body: str, project: str, now: float) -> Shared:
+    """A teammate's record as it may be stored. Raises VlkError if it may not."""
+    try:
+        record = _shared(parse(json.loads(body)), "", now)
+    except (ValueError, RecursionError):
+        raise VlkError("it is not JSON") from None
+    if record is None or record.project != project:
+        raise VlkError("it is nothing that this project's team shares")
+    if not isinstance(record, ContradictionRecord) and not record.origin:
+        raise VlkError("it does not say where it came from")
+    _check(record)
+    return record
+
+
+def _shared(record: Record, name: str, now: float) -> Shared | None:
+    """The part of a record that a team shares. No time in it is later than `now`, whatever its sender's clock said."""
+    match record:
+        case EntryRecord(role=Role.LESSON | Role.EPISODE, private=False):
+            return _shared_entry(record, inline(record.origin or name, MAX_NAME), now)
+        case FactRecord():
+            return _shared_fact(record, inline(record.origin or name, MAX_NAME), name, now)
+        case ContradictionRecord(resolution=str(resolution), resolved_at=float()):
+            # A person's reason stays at home, since no tombstone could take it back.
+            why = resolution if resolution == "later evidence" else "by request"
+            return record.model_copy(update={"resolution": why, "reason": inline(record.reason)})
+    return None
+
+
+def _shared_entry(record: EntryRecord, origin: str, now: float) -> EntryRecord | None:
+    first, *later = (move._replace(moved_at=min(move.moved_at, now)) for move in record.moves)
+    fields: dict[str, object]
+    if record.is_forgotten:
+        fields = {"moves": (Move(State.PAST, Reason.SYNC, later[-1].moved_at), later[-1])}
+    elif record.episode and record.state is State.PAST:
+        episode = record.episode.model_copy(update={"requests": (), "local_to": None})
+        fields = {"moves": (first._replace(reason=Reason.STORED),), "raw_log": record.raw_log, "episode": episode}
+    elif record.learning_summary and first.state is State.FUTURE:
+        # Each machine lets a lesson expire by itself.
+        ended = [move for move in later if move.reason in (Reason.REVOKED, Reason.SUPERSEDED)]
+        kept = ("learning_summary", "constraint_type", "expires_at", "supersedes")
+        fields = {"moves": (first._replace(reason=Reason.LESSON), *ended), **{n: getattr(record, n) for n in kept}}
+    else:
+        return None
+    session = _alias(record.session_id, origin)
+    about = {"record": "entry", "uid": record.uid, "project": record.project, "role": record.role, "origin": origin}
+    return EntryRecord.model_validate({**about, "session_id": session, **fields})
+
+
+def _shared_fact(record: FactRecord, origin: str, name: str, now: float) -> FactRecord:
+    about = {"record": "fact", "uid": record.uid, "project": record.project, "type": record.type, "origin": origin}
+    about_now = {**about, "created_at": min(record.created_at, now)}
+    if record.is_forgotten:
+        return FactRecord.model_validate({**about_now, "status": "forgotten"})
+    evidence = []
+    for seen in record.evidence:
+        who = inline(seen.origin or name or origin, MAX_NAME)
+        session, seen_at = _alias(seen.session_id, who), min(seen.seen_at, now)
+        evidence.append(Witness(witness=seen.witness, session_id=session, origin=who, seen_at=seen_at))
+    kept = ("diagnostic", "kind", "subject", "line", "statement", "changes", "holds", "flips", "revision", "supersedes")
+    status = "live" if record.status == "retired" else record.status  # each machine retires what it does not use
+    return FactRecord.model_validate(
+        {**about_now, "status": status, "evidence": evidence, **{n: getattr(record, n) for n in kept}}
+    )
+
+
+def _alias(session: str, origin: str) -> str:
+    """A name that keeps a session's records together, tells nothing, and is no local session's."""
+    is_alias = re.fullmatch(_SESSION + "[0-9a-f]{8}", session)
+    return session if is_alias else _SESSION + digest(origin, session, size=4)
+
+
+def _masked_fact(fact: FactRecord, folders: Folders) -> FactRecord:
+    texts = {name: folders.masked(getattr(fact, name)) for name in ("subject", "line", "statement")}
+    changes = tuple((folders.masked(path), folders.masked(text)) for path, text in fact.changes)
+    return fact.model_copy(update={**texts, "changes": changes})
+
+
+def _check(record: Shared) -> None:
+    texts = list(_texts(record))
+    if isinstance(record, FactRecord):
+        if sum(map(len, texts)) > _MAX_FACT or len(texts) > 50 or len(record.evidence) > _MAX_WITNESSES:
+            raise VlkError("it is too large for a fact")
+    elif isinstance(record, EntryRecord) and len(record.learning_summary or "") > MAX_LESSON:
+        raise VlkError("it is too long for a lesson")
+    # Colour codes can split a secret in two, or be all that sets it apart.
+    if any(redact(text) != text for text in {*texts, *map(without_escapes, texts)} if text):
+        raise VlkError("it may hold a secret")
+
+
+def _texts(record: Shared) -> Iterator[str]:
+    if isinstance(record, FactRecord):
+        yield from (record.kind, record.subject, record.line, record.statement)
+        yield from (text for change in record.changes for text in change)
+    elif isinstance(record, ContradictionRecord):
+        yield record.reason
+    elif part := record.episode:
+        yield from (record.raw_log, part.source, part.revision, part.proposition or "", *part.cues)
+        if part.metadata:
+            yield canonical(part.metadata)  # here a secret stands beside its name
+            yield from _strings_in(part.metadata)
+    else:
+        yield record.learning_summary or ""
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _strings_in(item)

@@ -1,0 +1,91 @@
+"""Joining and leaving, and how sharing stands. None of it needs the server."""
+
+import getpass
+import os
+import socket
+from typing import NamedTuple
+
+from vlk.memory.engine import Engine
+from vlk.model import Scope, VlkError
+from vlk.store import meta, sharing
+from vlk.store.sharing import Membership
+
+_LAST_SYNC, _LAST_ERROR = "last sync", "last sync error"
+
+
+class Standing(NamedTuple):
+    """How one joined project stands."""
+
+    project: str
+    name: str
+    waiting: int
+    held_back: int
+    read: int  # records of the server's log, this machine's own among them
+    refused: int
+    can_write: bool
+
+
+class Status(NamedTuple):
+    projects: list[Standing]
+    last_sync: float | None
+    last_error: tuple[float, str] | None  # since the last sync that worked
+
+
+async def join(engine: Engine, scope: Scope, name: str = "") -> Standing:
+    """Share a project from now on, with what it has learned so far."""
+    if os.path.isabs(scope.project):
+        raise VlkError(
+            f"This project is named by a local path ({scope.project}), which no teammate has. "
+            "Give the repository an origin, or set VLK_PROJECT to the same name on every machine."
+        )
+    async with engine.db.write() as db:
+        names = {member.project: member.name for member in await sharing.memberships(db)}
+        await sharing.join(db, scope.project, name.strip() or names.get(scope.project) or _own_name(), scope.worktree)
+    return next(standing for standing in (await status(engine)).projects if standing.project == scope.project)
+
+
+def _own_name() -> str:
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError, ImportError):  # a container's user may have no name
+        user = "someone"
+    return f"{user}@{socket.gethostname().partition('.')[0]}"
+
+
+async def leave(engine: Engine, project: str) -> int:
+    """Stop sharing a project. Returns how many of its changes the team has not been sent."""
+    async with engine.db.write() as db:
+        if not await sharing.leave(db, project):
+            raise VlkError(f"{project} is not shared. `vlk-core team status` lists the projects that are.")
+        return await sharing.count(db, project, "waiting")
+
+
+async def joined(engine: Engine) -> list[Membership]:
+    async with engine.db.outside() as db:
+        return await sharing.memberships(db)
+
+
+async def count_waiting(engine: Engine, project: str) -> int:
+    async with engine.db.outside() as db:
+        return await sharing.count(db, project, "waiting")
+
+
+async def status(engine: Engine) -> Status:
+    async with engine.db.read() as db:
+        projects = []
+        for project, name, position, _, refused, can_write in await sharing.memberships(db):
+            waiting, held = await sharing.count(db, project, "waiting"), await sharing.count(db, project, "held")
+            projects.append(Standing(project, name, waiting, held, position, refused, bool(can_write)))
+        return Status(projects, await meta.get(db, _LAST_SYNC), await meta.get(db, _LAST_ERROR))
+
+
+async def note_success(engine: Engine, can_write: bool) -> None:
+    async with engine.db.write() as db:
+        await meta.put(db, _LAST_SYNC, engine.clock())
+        await meta.put(db, _LAST_ERROR, None)
+        await sharing.note_access(db, can_write)
+
+
+async def note_failure(engine: Engine, error: str) -> None:
+    async with engine.db.write() as db:
+        await meta.put(db, _LAST_ERROR, (engine.clock(), error))
