@@ -74,7 +74,10 @@ def samples(count: int) -> Iterator[Parcel]:
             fields = {
                 **common,
                 **about,
-                "record": "fact", "type": "fix", "status": "live", "created_at": now,
+                "record": "fact",
+                "type": "fix",
+                "status": "live",
+                "created_at": now,
                 "line": f"KeyError: 'field{n}'",
                 "statement": f"It went away after an edit to src/module{n % 500}.py.",
                 "changes": [[f"src/module{n % 500}.py", f"- row['field{n}']\n+ row.get('field{n}', 0)"]],

@@ -217,3 +217,9 @@ def test_the_roles_in_the_docs_can_write_and_only_read(ann, member, cluster, url
     assert sorted(row[1] for row in reader.knowledge()["lessons"]) == ["From a member", "From a reader"]
     assert reader.status().last_error is None
     assert not reader.status().projects[0].can_write
+
+
+def test_forget_says_when_it_acts_for_the_team(ann):
+    log, lesson = ann.fail("cost").timeline_id, ann.lesson("Use tabs")
+    assert "whole team" not in vlk("forget", log, "--yes", "--database", ann.path).stdout
+    assert "whole team" in vlk("forget", lesson, "--yes", "--database", ann.path).stdout

@@ -19,6 +19,7 @@ from vlk.model import EVERY_PROJECT, VlkError
 from vlk.settings import Settings
 from vlk.store import legacy
 from vlk.store.plain import run_now
+from vlk.team import membership
 from vlk.text.quote import encodable
 
 _SHOWN = 12
@@ -158,6 +159,8 @@ def _preview(engine: Engine, selection: Selection) -> None:
     if selection.facts:
         newest = sorted(selection.facts)[-_SHOWN:]
         output.say(", ".join(f"fact:{number}" for number in newest) + ", …" * (len(newest) < len(selection.facts)))
+    for project in run_now(membership.shared_among(engine, selection)):
+        output.say(f"{project} is shared, so its facts, lessons and episodes go for the whole team.", fg="yellow")
     for backup in legacy.backups(engine.db.location.path) if selection.text else ():
         output.say(f"The text is also cut out of the Rust Vlk's backup, {output.tilde(backup)}.")
     click.echo()

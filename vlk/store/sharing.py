@@ -123,6 +123,16 @@ async def settle(
     await db.all(f"DELETE FROM outbox WHERE id IN {_IDS} AND +status = 'waiting'", (listed(row.id for row in rows),))
 
 
+async def projects_sharing(db: Database, entries: Iterable[int], facts: Iterable[int]) -> list[str]:
+    rows = await db.all(
+        f"""SELECT project FROM team_projects WHERE joined AND project IN (
+                SELECT project FROM agent_timeline WHERE id IN {_IDS} AND role IN ('lesson', 'episode') AND NOT private
+                UNION SELECT project FROM semantic_facts WHERE id IN {_IDS})""",
+        (listed(entries), listed(facts)),
+    )
+    return [row[0] for row in rows]
+
+
 async def worktrees(db: Database, project: str) -> list[str]:
     """Every folder in which this machine is known to have worked on the project."""
     tables = ("team_projects", "streaks", "changes", "transcripts")

@@ -6,6 +6,7 @@ import socket
 from typing import NamedTuple
 
 from vlk.memory.engine import Engine
+from vlk.memory.forget import Selection
 from vlk.model import Scope, VlkError
 from vlk.store import meta, sharing
 from vlk.store.sharing import Membership
@@ -63,6 +64,12 @@ async def leave(engine: Engine, project: str) -> int:
 async def joined(engine: Engine) -> list[Membership]:
     async with engine.db.outside() as db:
         return await sharing.memberships(db)
+
+
+async def shared_among(engine: Engine, selection: Selection) -> list[str]:
+    """The joined projects whose teams would forget some of the selection too."""
+    async with engine.db.outside() as db:
+        return await sharing.projects_sharing(db, selection.entries, selection.facts)
 
 
 async def count_waiting(engine: Engine, project: str) -> int:

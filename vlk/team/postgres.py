@@ -127,10 +127,10 @@ class TeamServer:
 def connected(url: str) -> Iterator[TeamServer]:
     """Raises VlkError for whatever goes wrong with the server, also inside the block."""
     given = _parameters(url)
-    defaults = {"connect_timeout": _CONNECT_WITHIN, "application_name": "vlk", "client_encoding": "utf8"}
+    options: dict[str, Any] = {"connect_timeout": _CONNECT_WITHIN, "application_name": "vlk", "client_encoding": "utf8"}
     try:
         # Without prepared statements or session state, so that it works behind a pooler.
-        with closing(psycopg.connect(autocommit=True, prepare_threshold=None, **defaults | given)) as connection:
+        with closing(psycopg.connect(autocommit=True, prepare_threshold=None, **options | given)) as connection:
             yield TeamServer(connection)
     except (psycopg.Error, UnicodeError) as error:
         raise VlkError(_explained(error, given)) from None

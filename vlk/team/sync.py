@@ -64,7 +64,9 @@ class _Exchange:
 
     def run(self, members: list[Membership]) -> Outcome:
         self._read(members)
-        if self._can_write and sum(map(self._send, members)):
+        for member in members if self._can_write else ():
+            self._send(member)
+        if self._sent:
             # Past its own records, so that the next sync is idle, and a server that loses them is noticed.
             self._read(run_now(membership.joined(self._engine)))
         if self._received:
@@ -120,17 +122,15 @@ class _Exchange:
                 return
             await forget.forget(self._engine, forget.Selection(lessons, facts))
 
-    def _send(self, member: Membership) -> int:
-        sent, total = 0, run_now(membership.count_waiting(self._engine, member.project))
+    def _send(self, member: Membership) -> None:
+        total = self._sent + run_now(membership.count_waiting(self._engine, member.project))
         for batch in outbox.batches(self._engine.db, member):
             if batch.parcels:
                 self._server.send(member.project, batch.parcels)
             run_now(self._settle(member.project, batch))
-            sent += len(batch.parcels)
+            self._sent += len(batch.parcels)
             self._held += len(batch.held)
-            self._progress(sent, total)
-        self._sent += sent
-        return sent
+            self._progress(self._sent, total)
 
     async def _settle(self, project: str, batch: outbox.Batch) -> None:
         async with self._engine.db.write() as db:
