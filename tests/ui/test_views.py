@@ -109,6 +109,17 @@ def test_search_finds_entries_fixes_chat_and_other_projects(reader, memory):
     assert reader.texts(".rows .line") == [f"Where is the {word}?"]
 
 
+def test_a_corrected_episode_is_marked_and_leads_to_its_correction(reader, memory):
+    memory.with_sample()
+    page = reader.open("/search", q="requests a minute")
+    stale = page.locator(".rows li", has_text="superseded")
+    assert stale.locator(".line").all_inner_texts() == ["The payment API allows 100 requests a minute."]
+    reader.follow("The payment API allows 100 requests a minute.")
+    with page.expect_navigation():
+        page.click("dt:text('Superseded by') + dd a")
+    assert "25 requests a minute in test mode" in reader.text("#text")
+
+
 def test_an_entry_shows_its_moves_and_a_neighbourhood_that_the_keyboard_can_walk(reader, memory):
     log = memory.fail("no price")
     anchor = memory.fail("no price", times=2)

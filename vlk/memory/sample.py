@@ -69,7 +69,7 @@ def _failed_test(file: str, name: str, error: str) -> str:
     )
 
 
-_WEBHOOK = _failed_test("tests/test_webhooks.py", "test_webhook_is_delivered", "TimeoutError: no delivery")
+_WEBHOOK = _failed_test("tests/test_hooks.py", "test_delivery", "TimeoutError: no event after the wait")
 _REFUND = _failed_test("tests/test_refunds.py", "test_partial_refund", "AssertionError: assert 1998 == 1999")
 
 
@@ -137,16 +137,16 @@ async def _shipping(session: _Session) -> None:
     await session.edit("rates/src/zones.rs", "pub fn zone_of(parcel: Parcel)", "pub fn zone_of(parcel: &Parcel)")
     await session.run("cargo build", _BUILT)
 
-    await session.run("pytest tests/test_webhooks.py", _WEBHOOK, 1)
+    await session.run("pytest tests/test_hooks.py", _WEBHOOK, 1)
     await session.edit("tests/conftest.py", "DELIVERY_WAIT = 2", "DELIVERY_WAIT = 10")
-    await session.run("pytest tests/test_webhooks.py", _PASSED)
+    await session.run("pytest tests/test_hooks.py", _PASSED)
     await session.lesson("Retry the payment API on a 503.")
     text = "Webhooks arrive in the order that they were sent, so the handler can apply each as it comes."
     await session.note(_claim(text, "docs/webhooks.md", "support"))
 
 
 async def _webhooks(session: _Session, limit: str) -> None:
-    command = "pytest tests/test_webhooks.py"
+    command = "pytest tests/test_hooks.py"
     await session.loop(command, _WEBHOOK, "tests/conftest.py", "DELIVERY_WAIT = 2", "DELIVERY_WAIT = 10")
     await session.run(command, _WEBHOOK, 1)
     await session.edit("shop/webhooks.py", "queue.send(event)", "await queue.send(event)")

@@ -10,7 +10,7 @@ from vlk.store.browse import Item
 # PAST lies between the two lanes that feed it, so no move crosses a lane.
 _LANES = {State.PRESENT: 32, State.PAST: 96, State.FUTURE: 160}
 _LEAST_COLUMNS = 8
-_LABEL_COLUMNS = 4
+_BAND_MARGIN = 0.46  # of a column, from a mark to the edge of its loop's band
 
 _ROW = 40
 _IN_A_BRANCH = 8
@@ -40,7 +40,7 @@ class Loop(NamedTuple):
     occurrences: list[Mark]
     left: float
     right: float
-    label_left: float
+    label_width: float  # zero where there is no room for one
 
 
 class Lanes(NamedTuple):
@@ -53,7 +53,7 @@ class Branch(NamedTuple):
     label: str
     y: float
     leaves: list[tuple[Item, int]]
-    left_out: int
+    has_more: bool
 
 
 class Graph(NamedTuple):
@@ -72,9 +72,10 @@ def lanes(newest_first: list[Item]) -> Lanes:
     for anchor in (mark for mark in marks if mark.item.role is Role.ANCHOR):
         occurrences = [mark for mark in marks if mark.item.anchor == anchor.item.id]
         places = [mark.x for mark in (anchor, *occurrences)]
-        left, right = min(places) - 0.46 * column, max(places) + 0.46 * column
-        label_left = max(min(left, right - _LABEL_COLUMNS * 0.98 * column), loops[-1].right if loops else 0)
-        loops.append(Loop(anchor.item, anchor.x, occurrences, left, right, min(label_left, anchor.x)))
+        left, right = min(places) - _BAND_MARGIN * column, max(places) + _BAND_MARGIN * column
+        room = right - (loops[-1].right if loops else 0)
+        label_width = min(room, max(right - left, 3 * column)) if room > 2 * column else 0
+        loops.append(Loop(anchor.item, anchor.x, occurrences, left, right, label_width))
     return Lanes(columns, marks, loops)
 
 
@@ -96,6 +97,6 @@ def graph(detail: Detail) -> Graph:
     for kind, label in _BRANCHES.items():
         if items := sorted(item for joint, item in first.values() if joint == kind):
             leaves = [(item, top + row * _ROW + _ROW // 2) for row, item in enumerate(items[-_IN_A_BRANCH:])]
-            branches.append(Branch(label, top + len(leaves) * _ROW / 2, leaves, len(items) - len(leaves)))
+            branches.append(Branch(label, top + len(leaves) * _ROW / 2, leaves, len(items) > len(leaves)))
             top += len(leaves) * _ROW + _ROW // 4
     return Graph(branches, top)

@@ -6,12 +6,13 @@ from vlk.memory import browse
 from vlk.memory.recall import recall
 from vlk.memory.search import search as search_entries
 from vlk.model import Role, Scope, State, VlkError
+from vlk.store import episodes
 from vlk.store.browse import Filter
 from vlk.ui.site import Visit
 
 # Views ask for one more than a page holds, which tells whether there is another page.
 PAGE = 24
-_RECENT_LOOPS, _RECENT_FIXES, _FOUND_FIXES = 5, 2, 4
+_RECENT_LOOPS, _RECENT_FIXES, _FOUND_FIXES = 4, 2, 4
 
 
 async def overview(visit: Visit) -> Response:
@@ -94,7 +95,11 @@ async def search(visit: Visit) -> Response:
         project = None if everywhere else scope.project
         beliefs = await browse.facts(engine, project, _FOUND_FIXES, query=query, type="fix")
     items = sorted(await browse.items(engine, ids), key=lambda item: ids.index(item.id))
-    return visit.page("search", query=query, everywhere=everywhere, chat=chat, items=items, beliefs=beliefs)
+    async with engine.db.read() as db:
+        superseded = [number for number, each in (await episodes.get(db, ids)).items() if each.superseded_by]
+    return visit.page(
+        "search", query=query, everywhere=everywhere, chat=chat, items=items, superseded=superseded, beliefs=beliefs
+    )
 
 
 def _older(ids: list[int]) -> dict[str, int] | None:
