@@ -4,7 +4,9 @@ Records are named tuples because the hook imports this module, and `dataclasses`
 """
 
 from enum import IntEnum, StrEnum
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from vlk.tuples import NamedTuple
 
 DEFAULT_SESSION = "default"
 EVERY_PROJECT = ""  # the project of adopted entries, which had none

@@ -4,9 +4,10 @@ import json
 import os
 import sys
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from vlk.model import VlkError
+from vlk.tuples import NamedTuple
 
 MEMORY = ":memory:"
 

@@ -6,7 +6,7 @@ import sys
 import textwrap
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 from rich.cells import cell_len, set_cell_size
@@ -14,6 +14,7 @@ from rich.cells import cell_len, set_cell_size
 from vlk.model import DAY, HOUR, MINUTE, State
 from vlk.text.quote import printable
 from vlk.text.times import utc
+from vlk.tuples import NamedTuple
 
 STATE_COLOURS: dict[str, str | None] = {State.PRESENT: "yellow", State.FUTURE: "cyan", State.PURGED: "red"}
 

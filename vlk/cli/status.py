@@ -5,7 +5,7 @@ import os
 import re
 import time
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
@@ -23,6 +23,7 @@ from vlk.store.integrity import verify
 from vlk.store.locate import locate
 from vlk.store.plain import run_now
 from vlk.text.times import utc
+from vlk.tuples import NamedTuple
 
 _BAR = 20
 _MB = 1024 * 1024

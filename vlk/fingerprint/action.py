@@ -1,12 +1,11 @@
 """What a step set out to do, judged from its command alone."""
 
-from typing import NamedTuple
-
 from vlk.fingerprint.pipelines import Call, Pipeline, join_path, pipelines_of
 from vlk.fingerprint.programs import PRINTS, SEARCHES, Effect, is_noise_variable, selects_tests, waits, without_noise
 from vlk.fingerprint.shell_edits import patch_edits
 from vlk.model import Action, Edit, Step
 from vlk.text.digest import digest
+from vlk.tuples import NamedTuple
 
 _MAX_CHECK = 300
 _MAX_FOLDER = 120

@@ -7,7 +7,6 @@ the less plain ones are a failure at all.
 
 from enum import IntEnum
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 from vlk.fingerprint.diagnostics import crash, diagnostic
 from vlk.fingerprint.log import Log
@@ -16,6 +15,7 @@ from vlk.fingerprint.verdicts import is_aside, is_verdict, words_of
 from vlk.fingerprint.wrappers import names
 from vlk.model import Diagnostic, Nature, Stage
 from vlk.text.lazy import pattern
+from vlk.tuples import NamedTuple
 
 _MAX_LINES = 3000  # from each end
 

@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from vlk.fingerprint.programs import MOVES, PRINTS, Effect, effect_of
 from vlk.fingerprint.shell_edits import added, edits_by, printed_text, script_writes
@@ -11,6 +10,7 @@ from vlk.fingerprint.shell_words import Part, split
 from vlk.fingerprint.wrappers import is_shell, program_name, script_of, unwrap
 from vlk.model import Edit
 from vlk.text.digest import digest
+from vlk.tuples import NamedTuple
 
 _MAX_SCRIPTS = 12  # inner scripts that are read, at any depth
 _MAX_CALLS = 500

@@ -1,8 +1,7 @@
 """Splits a shell command into simple commands. Nothing is expanded, and broken syntax is read as far as it goes."""
 
-from typing import NamedTuple
-
 from vlk.text.digest import digest
+from vlk.tuples import NamedTuple
 
 _MAX_MOVES = 60_000  # the reader's moves; quoted text and heredoc lines take few. What lies beyond becomes a digest
 _OPERATORS = ("<<<", "<<-", "&>>", "&&", "||", "|&", "<<", ">>", ">|", ">&", "<&", "&>", *"<>|&;()\n")

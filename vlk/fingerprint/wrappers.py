@@ -1,6 +1,6 @@
 """Finds the program that a command really runs, under whatever launches it."""
 
-from typing import NamedTuple
+from vlk.tuples import NamedTuple
 
 
 def names(text: str) -> frozenset[str]:

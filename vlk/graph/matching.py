@@ -1,10 +1,9 @@
 """Which entries have which of a query's keys, and BM25 over them. A key counts once in an entry."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from vlk.graph.arrays import Flags, Floats, Ints, among
+from vlk.tuples import NamedTuple
 
 _K1, _B = 1.2, 0.3
 _FOCUS = 1.5  # an entry whose label or cues have a key is about the query, and does not just mention it

@@ -1,10 +1,9 @@
 """Settling and memberships, in float32."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from vlk.graph.arrays import Floats, Ints
+from vlk.tuples import NamedTuple
 
 LEAST_INPUT = 0.1
 PULL = 0.2

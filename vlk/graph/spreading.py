@@ -1,10 +1,9 @@
 """One step of spreading: an episode borrows the keys that its neighbours in a source have, and it lacks."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from vlk.graph.arrays import Flags, Floats, Ints
+from vlk.tuples import NamedTuple
 
 # The share of a key that goes this many places on. What follows a match says more about it than what came before.
 _SHARES = {1: 0.6, 2: 0.5, -1: 0.4, -2: 0.4}

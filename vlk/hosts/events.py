@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from vlk.transcripts.records import Call, Json, Occasion, Record, string, table
+from vlk.tuples import NamedTuple
 
 
 class Event(NamedTuple):

@@ -1,7 +1,6 @@
 """One anchor for each loop: raising it, and keeping it up to date."""
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from vlk.memory import learning
 from vlk.memory.engine import Engine
@@ -12,6 +11,7 @@ from vlk.rules.transitions import Reason
 from vlk.store import entries, facts, live, streaks
 from vlk.store.database import Database
 from vlk.text.tokens import estimate
+from vlk.tuples import NamedTuple
 
 
 class Held(NamedTuple):

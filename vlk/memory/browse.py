@@ -4,7 +4,7 @@
 """
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from vlk.fingerprint.reader import read
 from vlk.memory.curate import known_entries
@@ -19,6 +19,7 @@ from vlk.store.contradictions import Contradiction
 from vlk.store.database import Database, Row
 from vlk.store.facts import Evidence
 from vlk.text.quote import encodable, printable
+from vlk.tuples import NamedTuple
 
 _RELATED = 50  # of each kind, for one entry or fact
 _MOVES_AT_ONCE = 1000

@@ -1,7 +1,6 @@
 """Recall's choice and order of candidates, and the verdict on each."""
 
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from vlk.memory.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
 from vlk.store import recall, snapshots
 from vlk.store.database import Database
 from vlk.store.search import Reach
+from vlk.tuples import NamedTuple
 
 _CLOSELY_RANKED = 60  # the rest follow by their keys alone
 _SPREADING = 30

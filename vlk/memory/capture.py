@@ -1,7 +1,5 @@
 """Live sessions: ending those that have gone quiet, and how capture is doing."""
 
-from typing import NamedTuple
-
 from vlk.memory import spool
 from vlk.memory.delivery import IDLE
 from vlk.memory.engine import Engine
@@ -9,6 +7,7 @@ from vlk.memory.faults import Fault, recent_faults
 from vlk.memory.scan import end_session, scan, scan_session
 from vlk.model import StoreError
 from vlk.store import capture, transcripts
+from vlk.tuples import NamedTuple
 
 
 class Health(NamedTuple):

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
 from vlk.memory import anchors, forget, purge, spool
@@ -18,6 +17,7 @@ from vlk.rules.transitions import Reason
 from vlk.store import ageing, entries, facts, live, meta, streaks
 from vlk.store.database import Database
 from vlk.text.redact import redact
+from vlk.tuples import NamedTuple
 
 _LAST_CYCLE = "last cycle"
 _BATCH = 500

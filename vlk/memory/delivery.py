@@ -1,6 +1,6 @@
 """One event of a host, made safe for the disk, and writing it."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from vlk.memory import observe
 from vlk.memory.engine import Engine
@@ -8,6 +8,7 @@ from vlk.memory.record import apply
 from vlk.model import MINUTE, Episode, Scope
 from vlk.store import capture, sessions
 from vlk.transcripts.records import Occasion
+from vlk.tuples import NamedTuple
 
 IDLE = 30 * MINUTE
 

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from vlk.settings import Location, Settings
 from vlk.store.database import BUSY_SECONDS, Database
 from vlk.store.plain import PlainDatabase, run_now
+from vlk.tuples import NamedTuple
 
 
 class Engine(NamedTuple):

@@ -4,10 +4,10 @@ import json
 import os
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from vlk.settings import MEMORY
 from vlk.text.redact import redact
+from vlk.tuples import NamedTuple
 
 MAX_FAULTS = 20
 _MAX_MESSAGE = 500

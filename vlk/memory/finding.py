@@ -1,7 +1,5 @@
 """Looking a query up in the index: the part that search and recall share, and search's own order."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from vlk.graph import matching
@@ -13,6 +11,7 @@ from vlk.store.database import Database
 from vlk.store.search import Reach
 from vlk.text.keys import query_keys
 from vlk.text.quote import encodable
+from vlk.tuples import NamedTuple
 
 SUPERSEDED = 0.5  # what is left of a superseded entry's score
 _SPARE = 40  # entries looked at closely, beyond those asked for

@@ -4,7 +4,6 @@ import glob
 import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import NamedTuple
 
 from vlk.fingerprint.reader import fingerprint_anything, read
 from vlk.memory import faults, spool
@@ -16,6 +15,7 @@ from vlk.rules.transitions import Reason
 from vlk.store import entries, episodes, erasure, legacy, meta
 from vlk.store.database import Database
 from vlk.store.meta import SCRUB_DUE
+from vlk.tuples import NamedTuple
 
 _SHORTEST_QUOTE = 12  # a shorter line, such as "FAILED", is in too many entries to count as a copy
 _FOLLOW_COPIES_OF = 200  # entries; forgetting a whole session or project takes its copies along anyway

@@ -1,7 +1,6 @@
 """Lessons: what an agent or a person wants kept in mind from now on."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from vlk.fingerprint.clip import keep
 from vlk.memory.curate import known_entries
@@ -13,6 +12,7 @@ from vlk.rules.transitions import Reason
 from vlk.store import contradictions, entries, live, sessions
 from vlk.store.database import Database
 from vlk.text.tokens import estimate
+from vlk.tuples import NamedTuple
 
 MAX_LESSON = 65_536
 

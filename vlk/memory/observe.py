@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import Any, NamedTuple
+from typing import Any
 
 from vlk.fingerprint.action import action_of
 from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
@@ -10,6 +10,7 @@ from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, N
 from vlk.settings import Settings
 from vlk.text.quote import encodable, without_escapes
 from vlk.text.redact import is_secret_file, names_secret_file, redact
+from vlk.tuples import NamedTuple
 
 _MAX_COMMAND = 2000
 _MAX_DIFF = 4000

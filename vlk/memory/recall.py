@@ -1,6 +1,6 @@
 """Recall, in VRS2's four stages: déjà vu and recall (`candidates`), then replay and re-evidence for each page."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from vlk.memory.engine import Engine
 from vlk.memory.search import count_recalls, when_current
@@ -12,6 +12,7 @@ from vlk.store.database import Database
 from vlk.store.episodes import Original
 from vlk.store.search import Reach
 from vlk.text.quote import encodable
+from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:  # it loads NumPy, which waits for the first recall
     from vlk.memory.candidates import Candidates

@@ -1,7 +1,5 @@
 """Recording a step: the one road into the loop rule, for the server, the hook, `analyze` and the Python API."""
 
-from typing import NamedTuple
-
 from vlk.fingerprint.reader import diagnostic_key
 from vlk.memory.engine import Engine
 from vlk.memory.observe import Observation, observe, observe_state
@@ -10,6 +8,7 @@ from vlk.rules import loop
 from vlk.rules.loop import Moment, Past, Streak, Verdict
 from vlk.store import sessions, streaks
 from vlk.store.database import Database
+from vlk.tuples import NamedTuple
 
 _OFFLOAD_ABOVE = 20_000  # characters of output
 

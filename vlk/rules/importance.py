@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from math import log2
-from typing import NamedTuple
 
 from vlk.model import DAY, Role, State
+from vlk.tuples import NamedTuple
 
 STALE_AFTER = DAY
 OLD_AFTER = 30 * DAY

@@ -7,9 +7,10 @@ looks at the code without its own changes, and for a background test.
 """
 
 from collections.abc import Collection, Mapping
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from vlk.model import MINUTE, Diagnostic, Failure, Nature, Reading
+from vlk.tuples import NamedTuple
 
 MAX_STEPS_BETWEEN = 60
 IDLE_AFTER = 30 * MINUTE

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import mcp_types
 
@@ -14,6 +14,7 @@ from vlk.server import memory_tools, vlk_tools
 from vlk.server.background import Background
 from vlk.server.tool import Call, as_json
 from vlk.text.quote import encodable, inline
+from vlk.tuples import NamedTuple
 
 log = logging.getLogger("vlk")
 

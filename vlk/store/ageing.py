@@ -1,12 +1,12 @@
 """What consolidation reads and writes: importance, entries that may be purged, and the size of the file."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vlk.rules.importance import Standing
 from vlk.store.database import Database
 from vlk.store.entries import listed
 from vlk.store.live import SELECT_STANDING
+from vlk.tuples import NamedTuple
 
 # Pins, stored episodes and a live fact's evidence are protected. So are live lessons, which are never in PAST.
 _UNPROTECTED = """

@@ -1,12 +1,12 @@
 """What people read: pages of the timeline, sessions, facts and counts. A `project` of None means every project."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vlk.model import Fact, Role, State
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed
 from vlk.store.facts import SELECT_FACT, fact_of
+from vlk.tuples import NamedTuple
 
 EXCERPT = 4000  # characters of each text in a list
 

@@ -1,8 +1,9 @@
 """Contradictions between two facts, or between two entries."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from vlk.store.database import Database
+from vlk.tuples import NamedTuple
 
 Keep = Literal["first", "second", "both"]
 

@@ -3,11 +3,11 @@
 import json
 import os
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vlk.model import Entry, Role, Scope, State
 from vlk.rules.transitions import AUTOMATIC, Reason, check_arrival, sources
 from vlk.store.database import Database, Row
+from vlk.tuples import NamedTuple
 
 SELECT_ENTRY = """
     SELECT t.id, t.project, t.session_id, t.sequence_order, t.role, t.temporal_state, c.raw_log, c.file_context,

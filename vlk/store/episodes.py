@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vlk.model import Episode, Role, Scope, State
 from vlk.rules.episodes import canonical, episode_id, episode_uid
@@ -12,6 +11,7 @@ from vlk.store import claims, entries
 from vlk.store.database import Database, Row
 from vlk.store.entries import Draft, listed
 from vlk.text.tokens import estimate
+from vlk.tuples import NamedTuple
 
 _SELECT = """
     SELECT e.*, c.raw_log, t.role, t.temporal_state, t.origin, t.created_at

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vlk.model import Change, Fact
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed, new_uid
 from vlk.text.digest import digest
+from vlk.tuples import NamedTuple
 
 SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "
 

@@ -4,13 +4,13 @@ import glob
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
-from typing import NamedTuple
 
 from vlk.settings import Location
 from vlk.store import meta
 from vlk.store.database import Database
 from vlk.store.entries import listed
 from vlk.store.faults import explain
+from vlk.tuples import NamedTuple
 
 ADOPTION = "adoption"
 BACKUP = ".vlk2-backup"

@@ -1,11 +1,11 @@
 """The graph's links, which follow from entries' places in regions."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vlk.rules.regions import KINDS
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed
+from vlk.tuples import NamedTuple
 
 # From the place `a` to each neighbouring place `b`, and what that link weighs.
 NEIGHBOURS = """

@@ -8,13 +8,14 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from vlk.model import Scope
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed
 from vlk.store.faults import code_of
 from vlk.text.keys import label_of, text_keys
+from vlk.tuples import NamedTuple
 
 # What goes between a shelf's number and a key: consonants, which do not change how the stemmer measures a word.
 _WORD, _SUBJECT = "w", "s"

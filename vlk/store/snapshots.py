@@ -1,10 +1,9 @@
 """How far a project's episodes have come, and which store requests have been answered."""
 
-from typing import NamedTuple
-
 from vlk.rules.episodes import snapshot_id
 from vlk.store.database import Database
 from vlk.text.digest import digest
+from vlk.tuples import NamedTuple
 
 
 class Snapshot(NamedTuple):

@@ -1,11 +1,11 @@
 """The transcript files that are followed, and their cursors."""
 
 import json
-from typing import NamedTuple
 
 from vlk.model import Scope
 from vlk.store.database import Database, Row
 from vlk.transcripts.cursor import Cursor
+from vlk.tuples import NamedTuple
 
 _SELECT = """
     SELECT t.*, s.project IS NULL OR s.ended_at IS NOT NULL AS ended

@@ -5,9 +5,10 @@ import io
 import json
 import zlib
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, cast
 
 from vlk.model import VlkError
+from vlk.tuples import NamedTuple
 
 MAX_LINE = 256 * 1024 * 1024
 

@@ -1,11 +1,12 @@
 """Reading a transcript that is still being written, a batch at a time."""
 
 import json
-from typing import IO, NamedTuple
+from typing import IO
 
 from vlk.model import MAX_LOG_READ
 from vlk.text.digest import digest
 from vlk.transcripts.records import Call, Parser, Record
+from vlk.tuples import NamedTuple
 
 _BATCH_BYTES = 256 * 1024
 _BATCH_RECORDS = 50

@@ -1,9 +1,10 @@
 """What every host's transcript is read into, and readers for JSON of any shape."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from vlk.model import Step
+from vlk.tuples import NamedTuple
 
 Json = dict[str, Any]
 Speaker = Literal["user", "assistant", "tool"]

@@ -1,12 +1,12 @@
 """A finished transcript as runs of steps, whichever host wrote it."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from vlk.model import Step
 from vlk.transcripts import claude, codex, gemini, hermes, opencode
 from vlk.transcripts.calls import rooted
 from vlk.transcripts.records import Call, Json, Parser, Record, string, table
+from vlk.tuples import NamedTuple
 
 PARSERS: dict[str, Parser] = {
     "claude": claude.parse,
