@@ -6,8 +6,6 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from markupsafe import Markup
-
 from vlk.memory.browse import headline
 from vlk.model import DAY, HOUR, MINUTE
 from vlk.store.browse import Item
@@ -18,7 +16,7 @@ _WIDTH = 240
 
 def visible(value: object) -> object:
     """Applied to all that a template prints, so that no stored text can hide or reverse what is beside it."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return printable(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
 def _seconds(moment: float | str) -> float:
