@@ -250,3 +250,11 @@ def test_writing_one_red_test_after_another_is_no_loop_for_the_first(agent):
         agent.edit("tests/test_shop.py", f"+def {name}():")
         agent.pytest(*names[:count])
     assert not agent.notices
+
+
+def test_a_failure_that_the_model_reports_after_the_hook_saw_it_counts_once(agent):
+    for call in "abc":
+        assert not agent.notices and not agent.anchors()
+        agent.run("python app.py", key_error(), 1, call_id=call)
+        agent.record(key_error())
+    assert len(agent.notices) == 1

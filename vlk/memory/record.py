@@ -71,7 +71,8 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
     past = await streaks.past(db, scope, seen.check, keys, wider, now) if keys or seen.reading.complete else Past({})
     recorded = Recorded()
     if keys or past.absent:
-        moment = moment._replace(habit="".join(change.text for change in seen.changes if not change.path))
+        habit = "".join(change.text for change in seen.changes if not change.path)
+        moment = moment._replace(habit=habit, captured=bool(seen.call_id))
         recorded = await _judge(engine, scope, seen, past, keys, moment, now)
     elif seen.note:
         recorded = Recorded(await _add_log(db, scope, seen, seen.note, now), fingerprint=seen.note)

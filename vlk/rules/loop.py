@@ -39,6 +39,7 @@ class Streak(NamedTuple):
     returned: bool = False
     inherited: bool = False  # it fails without this session's changes too
     hinted: bool = False
+    captured: bool = False  # a hook saw it last
 
 
 class Moment(NamedTuple):
@@ -51,6 +52,7 @@ class Moment(NamedTuple):
     waited: int  # its last step that slept
     change: int  # the worktree's latest change
     habit: str = ""  # what this step's command changed before it ran its check
+    captured: bool = False  # the step came from a hook or a transcript, not from the model's own report
 
 
 class Past(NamedTuple):
@@ -95,6 +97,7 @@ def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent:
             old = old._replace(repeats=0, fewest=failure.total, first_change=moment.change)
         counts = not old.repeats or not (
             intent.rolled_back
+            or (old.captured and not moment.captured)  # the model reports what the hook has just seen
             or (busy_elsewhere and key not in arrivals)
             or _is_polling(old, moment)
             or (is_background(old, reading) and key not in intent.aimed)
@@ -110,6 +113,7 @@ def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent:
                 last_step=moment.step,
                 last_change=moment.change,
                 habit=moment.habit,
+                captured=moment.captured,
                 fix=None,
                 inherited=old.inherited or intent.rolled_back,
                 returned=old.returned or old.status == "replaced",
