@@ -75,7 +75,9 @@ async def test_clients_open_results_are_kept_apart(url, mode):
         assert "No result is open" in await two("memory_context", request_id="r", start_index=1)
         await two("memory_context", request_id="r", query="pear", page_size=1)
         await two("memory_release", request_id="r")
-        assert "apple" in await one("memory_context", **first["next_call"]["arguments"])
+        assert "apple" in await one("memory_context", request_id="r", start_index=1)
+    async with connected(address, mode) as reconnected:
+        assert "apple" in await reconnected("memory_context", **first["next_call"]["arguments"])
 
 
 @pytest.mark.parametrize(

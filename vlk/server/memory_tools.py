@@ -104,6 +104,8 @@ async def memory_context(call: Call, given: Context) -> str:
         )
         _open(call).keep(call.client, name, result, now)
     answer = replies.context(name, result, page, start, given.page_size)
+    if call.client and given.query is not None and answer["next_call"]:
+        answer["next_call"]["arguments"]["request_id"] = _open(call).ticket(call.client, result, now)
     if known is not None:
         answer["snapshot_advanced"] = known != result.snapshot_id
     if given.layer == "session_first":

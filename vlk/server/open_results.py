@@ -1,10 +1,13 @@
 """The recall results that clients may still page through."""
 
+import os
+
 from vlk.memory.recall import Result
 from vlk.model import VlkError
 
 LIFETIME = 120.0  # seconds unused
 MOST_OPEN = 64  # for each client. Few callers release, so the least recently used makes way
+_TICKET = "ticket-"
 
 
 class OpenResults:
@@ -16,6 +19,11 @@ class OpenResults:
         self._open[client, request_id] = result, now
         for key in [key for key in self._open if key[0] == client][:-MOST_OPEN]:
             del self._open[key]
+
+    def ticket(self, client: str, result: Result, now: float) -> str:
+        """A second, unguessable name for a result, which still works if the client comes back on a new connection."""
+        self.keep(client, name := _TICKET + os.urandom(8).hex(), result, now)
+        return name
 
     def find(self, client: str, request_id: str, now: float) -> Result | None:
         """An open result, which then lasts for another lifetime."""
@@ -33,6 +41,8 @@ class OpenResults:
 
     def release(self, client: str, request_id: str, now: float) -> Result | None:
         self._expire(now)
+        if request_id.startswith(_TICKET):
+            client = next((holder for holder, name in self._open if name == request_id), client)
         held = self._open.pop((client, request_id), None)
         return held[0] if held else None
 
