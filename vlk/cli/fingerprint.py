@@ -23,7 +23,7 @@ from vlk.text.redact import redact
 @json_option
 @with_settings
 def fingerprint(settings: Settings, command: str, exit_code: int | None, jsonl: bool, as_json: bool) -> None:
-    """Explain the output on stdin: is it a failure, and which? Nothing is stored.
+    """Explain the output on stdin: is it a failure, and which?
 
     \b
     Example:

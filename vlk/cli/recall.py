@@ -99,7 +99,7 @@ def _parse_metadata(text: str | None) -> Any:
 def recall(
     settings: Settings, query: tuple[str, ...], limit: int, layer: str, session: str, all_projects: bool, as_json: bool
 ) -> None:
-    """Recall episodes and past conversations, with their sources and conflicts.
+    """Recall episodes and past conversations, with any conflicts.
 
     An episode id as the query prints that episode in full.
 

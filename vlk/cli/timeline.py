@@ -146,7 +146,7 @@ def _follow(settings: Settings, chosen: Filter, cursor: int, lines: _Lines) -> N
 @json_option
 @with_settings
 def show(settings: Settings, name: str, as_json: bool) -> None:
-    """Show one entry in full: its text, its moves and why, and its links.
+    """Show one entry: its text, its moves and why, and its links.
 
     ID is a timeline id, an episode id, or fact:N for a fact with its revisions.
 

@@ -151,7 +151,7 @@ async def _to_past(engine: Engine, ids: list[int], reason: Reason) -> int:
     for start in range(0, len(ids), _BATCH):
         async with engine.db.write() as db:
             moved += len(await entries.move(db, ids[start : start + _BATCH], State.PAST, reason, engine.clock()))
-        await engine.db.pause(purge.BREATH)
+        await engine.db.breathe()
     return moved
 
 

@@ -122,7 +122,7 @@ async def forget(engine: Engine, selection: Selection, show: Callable[[int, int]
             await request_scrub(db)
         show(start, len(ids))
         if start + _BATCH < len(ids):
-            await engine.db.pause(0.02)
+            await engine.db.breathe()
     erased = False
     with suppress(StoreError):
         erased = await scrub(engine)

@@ -10,7 +10,6 @@ from vlk.rules.transitions import Reason
 from vlk.store import ageing, entries, links
 from vlk.store.database import Database
 
-BREATH = 0.01  # seconds between transactions, in which a waiting hook gets the lock
 _BATCH = 200
 _QUIET_WINDOWS = 5
 # Generous guesses at what an entry takes with its rows and index entries. Too high only costs another round.
@@ -28,7 +27,7 @@ async def in_batches(engine: Engine, batch: Callable[[Database], Awaitable[int]]
         total += done
         if done < size:
             return total
-        await engine.db.pause(BREATH)
+        await engine.db.breathe()
 
 
 class Sweep:
@@ -57,7 +56,7 @@ class Sweep:
 async def _purge(engine: Engine, ids: list[int], reason: Reason) -> int:
     async with engine.db.write() as db:  # asked again under the lock: one may have been pinned meanwhile
         moved = await entries.move(db, await ageing.unprotected(db, ids), State.PURGED, reason, engine.clock())
-    await engine.db.pause(BREATH)
+    await engine.db.breathe()
     return len(moved)
 
 

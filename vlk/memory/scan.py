@@ -24,7 +24,7 @@ _STEPS_BY_HOOK_ALONE = ("gemini",)
 async def scan(engine: Engine, path: str, deadline: float = FOREVER) -> None:
     """Read a registered file to its last complete line, or until the monotonic clock reaches `deadline`."""
     while await _scan_batch(engine, path) and time.monotonic() < deadline:
-        await engine.db.pause(0.005)
+        await engine.db.breathe()
 
 
 async def scan_session(engine: Engine, session: str, deadline: float = FOREVER) -> None:

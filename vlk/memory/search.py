@@ -12,7 +12,6 @@ from vlk.store import search as index
 from vlk.store.database import Database, T
 
 _BATCH, _BATCH_TOKENS = 250, 30_000
-_PAUSE = 0.025  # SQLite's waiting writers look this often, so none misses the gap
 
 
 async def search(engine: Engine, scope: Scope, query: str, limit: int = 20, all_projects: bool = False) -> list[Entry]:
@@ -75,7 +74,7 @@ async def index_pending(engine: Engine, patient: bool = True) -> int:
         done += count
         if not more:
             return done
-        await db.pause(_PAUSE)
+        await db.breathe()
 
 
 async def scrub_index(engine: Engine) -> None:
@@ -86,4 +85,4 @@ async def scrub_index(engine: Engine) -> None:
         async with engine.db.write() as db:
             more = await db.together(index.scrub, first)
         first = False
-        await db.pause(_PAUSE)
+        await db.breathe()

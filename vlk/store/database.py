@@ -45,7 +45,7 @@ class Database(ABC):
 
     @abstractmethod
     async def pause(self, seconds: float) -> None:
-        """Let other writers in between the transactions of a long job."""
+        """Wait without holding up an event loop."""
 
     @abstractmethod
     async def close(self) -> None: ...
@@ -68,6 +68,10 @@ class Database(ABC):
         """
         return await work(self, *arguments)
 
+    async def breathe(self) -> None:
+        """Let other writers in between the transactions of a long job. Those that wait look about this often."""
+        await self.pause(0.025)
+
     async def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = await self.all(sql, parameters)
         return rows[0] if rows else None
@@ -78,7 +82,7 @@ class Database(ABC):
         return rows[0][0] if rows else None
 
     async def wait_at_most(self, seconds: float) -> None:
-        """How long statements wait for a lock, until the next transaction begins."""
+        """How long statements wait for a lock, until the next `read()`, `write()` or `outside()`."""
         self._wait = None
         await self.all(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
         self._wait = seconds
@@ -100,7 +104,7 @@ class Database(ABC):
         async with self._turn():
             try:
                 await self._open()
-                if begin and (wait := self.timeout if patient else _BRIEF_SECONDS) != self._wait:
+                if (wait := self.timeout if patient else _BRIEF_SECONDS) != self._wait:
                     await self.wait_at_most(wait)
                 if begin:
                     await self.all(begin)  # inside the `try`: a cancelled task's queued BEGIN still runs

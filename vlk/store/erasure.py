@@ -164,7 +164,6 @@ async def drop_project_state(db: Database, project: str) -> None:
 
 async def vacuum(db: Database) -> None:
     """Rewrite the file. `secure_delete` alone leaves text in the unused parts of pages that were rearranged."""
-    await db.wait_at_most(db.timeout)
     await db.all("PRAGMA auto_vacuum = INCREMENTAL")  # an adopted file gets it only by being rewritten
     await db.all("VACUUM")
 
