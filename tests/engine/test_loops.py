@@ -254,7 +254,7 @@ def test_writing_one_red_test_after_another_is_no_loop_for_the_first(agent):
 
 def test_a_failure_that_the_model_reports_after_the_hook_saw_it_counts_once(agent):
     for call in "abc":
-        assert not agent.notices and not agent.anchors()
+        assert not agent.notices
         agent.run("python app.py", key_error(), 1, call_id=call)
-        agent.record(key_error())
+        assert not agent.record(key_error()).notice
     assert len(agent.notices) == 1
