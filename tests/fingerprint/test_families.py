@@ -15,10 +15,10 @@ TOOLCHAINS = load(OWN_CORPUS)
 FAILURES = [step for group, step in FAMILIES + TOOLCHAINS if group and step.output and fingerprint(step)]
 
 EXPECTED = {
-    "pytest/mixed": {"test:KeyError": "test_key", "test:failed": "test_word[a b]"},
+    "pytest/mixed": {"test:KeyError": "TestA > test_key", "test:failed": "test_word[a b]"},
     "pytest/syntax": {"python:SyntaxError": "def test_a("},
     "pytest/import": {"python:ModuleNotFoundError": "No module named 'ledgerlib'"},
-    "unittest/error": {"test:ValueError": "test_parse"},
+    "unittest/error": {"test:ValueError": "T > test_parse"},
     "python/group": {"python:KeyError": "'a'", "python:ValueError": "bad unit"},
     "python/cause": {"python:KeyError": "'rate'"},
     "mypy/argument": {

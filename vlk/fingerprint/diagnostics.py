@@ -1,20 +1,25 @@
 """Making diagnostics, and judging from their words what sort of trouble they are."""
 
-from vlk.fingerprint.masks import MAX_SUBJECT, is_nameless, service_in, subject_of, without_numbers
+from vlk.fingerprint.masks import MAX_SUBJECT, is_nameless, service_in, subject_of, without_ids
 from vlk.model import Diagnostic, Nature, Stage
 from vlk.text.lazy import pattern
 
 _STATUS = pattern(
-    r"(?:(?i:status|code|http(?:/[\d.]+)?|error|failed|returned|responded)(?: with)?[:= ]{1,2})([45]\d\d)\b(?![.:]\d)"
-    r"|(?<![\w.:/-])([45]\d\d):? \(?(?:Client|Server|Bad|Unauth|Forbid|Not |Too Many|Internal|Service|Gateway)"
+    r"(?i:status|code|http(?:/[\d.]+)?|error|failed|returned|responded|response)(?: with)?"
+    r"[:= ]{1,2}\(?([45]\d\d)\b(?![.:]\d)"
+    r"|(?<![\w.:/-])([45]\d\d)[:,]? \(?"
+    r"(?:Client|Server|Bad|Unauth|Forbid|Not |Too Many|Internal|Service|Gateway|message=)"
+    r"|error '([45]\d\d) "
 )
 _TRANSIENT = (
     *("timed out", "timeouterror", "timeoutexception", "timeout exceeded", "i/o timeout", "deadline exceeded"),
     *("etimedout", "readtimeout", "connecttimeout", "connection refused", "econnrefused", "was refused", "eai_again"),
-    *("connection reset", "econnreset", "too many requests", "rate limit", "service unavailable", "bad gateway"),
+    *("connection reset", "econnreset", "too many requests", "rate limited", "service unavailable", "bad gateway"),
     *("gateway timeout", "internal server error", "temporarily unavailable", "temporary failure", "unauthorized"),
     *("could not resolve host", "network is unreachable", "failed to connect", "couldn't connect", "could not connect"),
     *("unable to connect", "database is locked", "name or service not known", "enotfound ", "no such host"),
+    *("timeout after", "ratelimit", "rate limit exceeded", "rate limit reached", "rate_limit_"),
+    *("overloaded", "socket hang up", "connection aborted", "try again later"),
 )
 _NOT_INSTALLED = (
     *("command not found", "no module named", "cannot find module", "cannot find package", "is not recognized as"),
@@ -42,16 +47,17 @@ def diagnostic(
 ) -> Diagnostic:
     """A diagnostic whose subject is the masked message. Telling words overrule the given nature and stage."""
     words = f"{kind} {message}".lower().replace("‘", "'").replace("’", "'")
+    met = nature is not Nature.BUILD and "assert" not in kind.lower()  # a compiler or an assertion only quotes a fault
     if any(phrase in words for phrase in _NOT_INSTALLED):
         nature, stage = Nature.SETUP, Stage.START
     elif any(phrase in words for phrase in _SYNTAX) and "json" not in words:
         nature, stage = Nature.BUILD, Stage.PARSE
     elif any(phrase in words for phrase in _SETUP):
         nature = Nature.SETUP
-    elif nature is not Nature.BUILD and any(phrase in words for phrase in _TRANSIENT):
+    elif met and is_transient(words):
         nature = Nature.TRANSIENT
     subject = subject_of(message) if subject is None else subject[:MAX_SUBJECT]
-    if nature is not Nature.BUILD and (status := _status_in(message)):
+    if met and (status := status_in(message)):
         subject = f"{subject[: MAX_SUBJECT - 6]} ({status})"  # the one number that is no noise
         nature = Nature.TRANSIENT if _may_pass(status) else nature
     return Diagnostic(kind[:80], subject, line.strip()[:MAX_SUBJECT], rule, nature, stage, path=_tidy(path))
@@ -63,7 +69,7 @@ def build_error(kind: str, message: str, line: str, rule: str, path: str = "") -
 
 def crash(kind: str, message: str, line: str, rule: str, function: str = "", path: str = "") -> Diagnostic:
     """An exception or a panic. A failed request is known by its service, and a nameless message by its function."""
-    if request := failed_request(message, line, rule):
+    if "Assert" not in kind and (request := failed_request(message, line, rule)):
         return request
     subject = subject_of(message)
     if function and is_nameless(subject):
@@ -75,7 +81,7 @@ def failed_request(message: str, line: str, rule: str) -> Diagnostic | None:
     """A message that names both an address and what the request to it met."""
     if "://" not in message and "with url: " not in message:
         return None
-    outcome = _status_in(message) or ("refused" if "refused" in message.lower() else "")
+    outcome = status_in(message) or ("refused" if "refused" in message.lower() else "")
     return http_error(outcome, service_in(message), line, rule) if outcome else None
 
 
@@ -85,20 +91,32 @@ def http_error(outcome: str, service: str, line: str, rule: str) -> Diagnostic:
     return Diagnostic(f"http:{outcome}", service[:MAX_SUBJECT], line.strip()[:MAX_SUBJECT], rule, nature)
 
 
-def failed_test(name: str, line: str, rule: str, path: str = "", raised: str = "") -> Diagnostic:
+def failed_test(name: str, line: str, rule: str, path: str = "", raised: str = "", suite: str = "") -> Diagnostic:
     """A failing test. The values that it compared are no part of its identity, but an unexpected exception is."""
     raised = raised.rpartition(".")[2]
     asserted = not raised or "Assert" in raised or raised.endswith(("Failed", "Failure"))
     own, bracket, case = " ".join(name.split())[:MAX_SUBJECT].partition("[")
-    subject = own + bracket + (without_numbers(case) if len(case) > 12 else case)
+    name = own + bracket + without_ids(case)
+    subject = f"{suite[-80:]} > {name}"[:MAX_SUBJECT] if suite else name
     kind = "test:failed" if asserted else f"test:{raised[:70]}"
     quoted = line.strip()[:MAX_SUBJECT]
-    return Diagnostic(kind, subject, quoted, rule, Nature.TEST, Stage.TEST, own.strip() or subject, _tidy(path))
+    return Diagnostic(kind, subject, quoted, rule, Nature.TEST, Stage.TEST, own.strip() or name, _tidy(path))
 
 
-def _status_in(message: str) -> str:
-    found = any(start in message for start in ("40", "41", "42", "50")) and _STATUS.search(message)
-    return (found[1] or found[2]) if found else ""
+def suite_if_vague(name: str, suite: str) -> str:
+    """Where a suite is named after its file, moving a test renames it, so only a name like `test_new` needs it."""
+    spaced = "".join(f" {each.lower()}" if each.isupper() else each if each.isalnum() else " " for each in name)
+    return suite if sum(word not in ("test", "it", "should") for word in spaced.split()) < 2 else ""
+
+
+def is_transient(lower: str) -> bool:
+    return any(phrase in lower for phrase in _TRANSIENT)
+
+
+def status_in(message: str) -> str:
+    """The HTTP status of an error in the message, or an empty string."""
+    found = any(start in message for start in ("40", "41", "42", "50", "52")) and _STATUS.search(message)
+    return found[found.lastindex or 0] if found else ""
 
 
 def _may_pass(outcome: str) -> bool:

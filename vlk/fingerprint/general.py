@@ -266,10 +266,7 @@ def _named_below(log: Log, index: int, below: list[str]) -> str:
     for line in takewhile(lambda line: not _LABEL.match(line), below):
         if line[0].isupper() and line.count(" ") > 3 and '"' in line and not is_aside(line):
             return line
-    for source, marks in pairwise(log.lines[index + 1 : index + 6]):
-        if "^^" in marks and not marks.strip(" │|^"):
-            return source[marks.index("^") : marks.rindex("^") + 1]
-    return ""
+    return log.underlined(index)
 
 
 def _names_something(message: str) -> bool:

@@ -1,6 +1,7 @@
 """Raw output made ready for the rules: no colour, redrawn lines or prefixes, and of a bounded size."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from vlk.text.lazy import pattern
 
@@ -51,6 +52,14 @@ class Log:
     def after(self, index: int, count: int) -> list[str]:
         """The lines with text among the `count` that follow, stripped."""
         return [line.strip() for line in self.lines[index + 1 : index + 1 + count] if line]
+
+    def underlined(self, index: int) -> str:
+        """The piece of source that carets mark below this line, or an empty string."""
+        for source, marks in pairwise(self.lines[index + 1 : index + 6]):
+            if marks.lstrip(" │|-").startswith("^^"):
+                start = marks.index("^")
+                return source[start : len(marks) - len(marks[start:].lstrip("^"))]
+        return ""
 
     def before(self, index: int, count: int) -> list[str]:
         """The lines with text among the `count` that precede, stripped, the nearest first."""

@@ -16,14 +16,24 @@ _TIME = pattern(
     r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d\d? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) +\d+"
     r"|\b\d{4}-\d\d-\d\d(?:[T _][\d:._,]+(?:Z|[+-][\d:]+)?)?"
 )
-_NUMBER = pattern(
-    r"(?<![A-Za-z0-9])(?:"
-    r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+"
-    r"|(?=[a-fA-F]*+\d)[0-9a-fA-F]{7,}+|(?=(?:[A-Za-z]*+\d++){2}[A-Za-z])(?=\w{10})[A-Za-z0-9]++"
-    r"|(?:\d++[hm](?=\d))*+\d++(?:[.,:]\d++)*+(?: ?(?:[nuµm]?s|[kKMG]i?B)\b|[a-zA-Z%]{1,2})?"
-    r")(?![A-Za-z0-9])"
+_ID = pattern(
+    r"(?<![A-Za-z0-9])(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+"
+    r"|(?=[a-fA-F]*+\d)[0-9a-fA-F]{7,}+|(?=(?:[A-Za-z]*+\d++){2}[A-Za-z])[A-Za-z0-9]{10,}+)(?![A-Za-z0-9])"
 )
-_TEMPORARY = pattern(r"\b(tmp|temp)[._-]?(?=[a-z]*[0-9A-Z_])\w{6,12}\b|\b(tmp)[a-z]{8}\b")
+_LABELLED_ID = pattern(
+    r"(?i)\b((?:request|req|trace|correlation|session|transaction)(?:[ _-]?id)?'?[:= ]{1,2}'?)"
+    r"(?:(?=[a-z_-]{0,20}+\d)[\w-]++|[a-f]{4,}+\b)"
+)
+# The first group is a name with digits of its own, which are kept: `key_1`, `0002_users`, `'shard-3'`. So is
+# a count of arguments, which is often all that tells two functions apart.
+_NUMBER = pattern(
+    r"((?<=[A-Za-z0-9]_)0*\d{1,4}(?![A-Za-z0-9])|(?<![\w.])\d{1,4}(?=_[A-Za-z])|(?<=[A-Za-z]-)\d{1,3}(?=')"
+    r"|\b\d(?= argument))|(?<![A-Za-z0-9])(?:\d++[a-f][0-9a-f]{2,}+"
+    r"|(?:\d++[hm](?=\d))*+\d++(?:[.,:]\d++)*+(?: ?(?:[nuµm]?s|[kKMG]i?B)\b|[a-zA-Z%]{1,2})?)(?![A-Za-z0-9])"
+)
+_TEMPORARY = pattern(
+    r"\b(?:tmp(?!_[a-z]+\b)[a-z\d_]{8}|tmp\.?(?=[a-z]*[\dA-Z])[A-Za-z\d]{6,10}|te?mp[_-]?\d\w{3,20})\b"
+)
 _OBJECT = pattern(r"<(?:\w++\.|<locals>\.)++")
 _URL = pattern(r"\b[a-z]{2,12}://(?:[^\s/@']*+@)?([^\s/:?#']*+)(?::\d+)?([^\s?#')]*+)[^\s')]*+")
 # What follows these depends on the tool's version or on the code nearby.
@@ -36,17 +46,10 @@ _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
 # Messages that say what happened and not to what.
 _NAMELESS = (
     *("out of range", "out of bounds", "outside the bounds", "outofbounds", "by zero", "by 0", "divide", "nil pointer"),
-    *(
-        "null pointer",
-        "null reference",
-        "nil value",
-        "object reference not set",
-        "recursion",
-        "number of arguments",
-        "too deep",
-    ),
+    *("null pointer", "null reference", "nil value", "object reference not set", "recursion", "number of arguments"),
     *("stack overflow", "segmentation", "overflow", "empty list", "empty sequence", "values to unpack", "deadlock"),
     *("on a 'none' value", "'nonetype' object is not", "arithmetic", "no value present", "not_found", "domain error"),
+    *("too deep", "expected values to be"),
 )
 
 
@@ -65,15 +68,23 @@ def subject_of(message: str) -> str:
     if digits and text.count(":") + text.count("-") > 1:
         text = _TIME.sub("0", text)
     text = " ".join(_without_folders(word) for word in text.split())
-    if "tmp" in text or "temp" in text:
-        text = _TEMPORARY.sub("tmp", text)
     return without_numbers(text).replace("\x00", "/").strip(" .,:;!")[:MAX_SUBJECT]
 
 
+def without_ids(text: str) -> str:
+    """The text less what a program makes up afresh for each run: hashes, addresses and temporary names."""
+    if "tmp" in text or "temp" in text:
+        text = _TEMPORARY.sub("tmp", text)
+    if any(word in text.lower() for word in ("req", "trace", "correlation", "session", "transaction")):
+        text = _LABELLED_ID.sub(r"\1#", text)
+    return _ID.sub("#", text) if has_digit(text) else text
+
+
 def without_numbers(text: str) -> str:
+    text = without_ids(text)
     if not has_digit(text):
         return text
-    text = _NUMBER.sub("#", text).replace("-#", "#")
+    text = _NUMBER.sub(lambda number: number[1] or "#", text).replace("-#", "#")
     while "#, #" in text or "# #" in text:  # the length of a list of numbers is a number too
         text = text.replace("#, #", "#").replace("# #", "#")
     return text

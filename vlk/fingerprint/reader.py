@@ -2,14 +2,14 @@
 
 from vlk.fingerprint.action import action_of, backgrounded, filter_of, only_looks, programs
 from vlk.fingerprint.diagnostics import diagnostic
-from vlk.fingerprint.identity import by_kind, diagnostic_key, failure_of
+from vlk.fingerprint.identity import MAX_DIAGNOSTICS, by_kind, diagnostic_key, failure_of
 from vlk.fingerprint.log import Log, clean
 from vlk.fingerprint.masks import base_name, subject_of
 from vlk.fingerprint.pipelines import pipelines_of
 from vlk.fingerprint.programs import Effect
 from vlk.fingerprint.search import Found, bad_verdict, builds_and_tests, search
 from vlk.fingerprint.tally import Tally
-from vlk.fingerprint.verdicts import says_success, says_waiting, signal_in
+from vlk.fingerprint.verdicts import hints_at_failure, says_success, says_waiting, signal_in
 from vlk.fingerprint.wrappers import names
 from vlk.model import Diagnostic, Failure, Nature, Reading, Step
 from vlk.text.digest import digest
@@ -53,7 +53,8 @@ def fingerprint_anything(text: str) -> Failure:
     subject = " ".join(masked)
     if len(subject) > 180:
         subject = f"{subject[:180]} #{digest(*masked)}"
-    return failure_of([diagnostic("general:text", "", "".join(lines[:1]), "masked text", subject=subject)])
+    opening = "".join(lines[:1])
+    return failure_of([diagnostic("general:text", opening, opening, "masked text", subject=subject)])
 
 
 def _read_tool(step: Step, log: Log) -> Reading:
@@ -117,8 +118,7 @@ def _read_run(step: Step, log: Log) -> Reading:
         found = Found([ending], guessed=True)
     if found.diagnostics:
         failure = failure_of(found.diagnostics, max(tally.failed, len(found.diagnostics)))
-        all_seen = 0 < tally.failed <= len(found.diagnostics)
-        complete = not (stopped or found.guessed or _stops_early(log, tally)) and (all_seen or not _hidden(step, log))
+        complete = not (stopped or found.guessed or _stops_early(log, tally)) and _shows_all(step, log, tally, failure)
         return Reading(failure, complete, tally.passing, rule=failure.diagnostics[0].rule)
     passed = tally.clean_at >= 0
     success = passed or tally.says_zero or says_success(log)
@@ -129,9 +129,23 @@ def _read_run(step: Step, log: Log) -> Reading:
         return Reading(None, False, tally.passing, rule=rule)
     hidden = _hidden(step, log)
     complete = not hidden or succeeded or (hidden != "head" and passed) or (hidden in ("tail", "clip") and success)
-    return Reading(
-        None, complete, tally.passing, success, "it reports success" if success else "no error in the output"
-    )
+    if not (passed or tally.says_zero) and hints_at_failure(log):
+        return Reading(None, False, tally.passing, rule="no error recognised, but no plain pass either")
+    rule = "it reports success" if success else "no error in the output"
+    return Reading(None, complete, tally.passing, success, rule)
+
+
+def _shows_all(step: Step, log: Log, tally: Tally, failure: Failure) -> bool:
+    """Whether a diagnostic that is not among these did not happen."""
+    seen = len(failure.diagnostics)
+    if seen == MAX_DIAGNOSTICS < failure.total:
+        return False
+    if failure.diagnostics[-1].nature is Nature.TEST:
+        if log.has("\npanic: ", "Fatal Python error"):
+            return False  # the runner died with tests still to run
+        if 0 < 2 * seen < tally.failed:
+            return False  # more are missing than tests of one name explain
+    return 0 < tally.failed <= seen or not _hidden(step, log)
 
 
 def _succeeded(step: Step) -> bool:

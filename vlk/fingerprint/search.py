@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from vlk.fingerprint.diagnostics import diagnostic
+from vlk.fingerprint.action import action_of
+from vlk.fingerprint.diagnostics import diagnostic, failed_request, is_transient, status_in
 from vlk.fingerprint.log import Log
+from vlk.fingerprint.masks import subject_of
 from vlk.fingerprint.tally import Tally
 from vlk.fingerprint.verdicts import is_aside, is_verdict, says_failed, says_success, says_waiting
-from vlk.model import Diagnostic
+from vlk.model import Diagnostic, Step
 
 _MAX_FOUND = 2000  # from one finder
 
@@ -27,8 +29,8 @@ _TESTS: _Finders = (
     ("python_tests.pytest", ("FAILED", "ERROR", "\nE  ", "___\n")),
     ("python_tests.unittest", ("FAIL: ", "ERROR: ", "... FAIL", "... ERROR", "FAILED (")),
     ("rust.tests", ("FAILED", " stdout ----", "FAIL [")),
-    ("go.tests", ("--- FAIL: ",)),
-    ("java.tests", ("<<< ", "[ERROR]   ", " FAILED", "Test::", "::test")),
+    ("go.tests", ("--- FAIL: ", "\trunning tests:")),
+    ("java.tests", ("<<< ", "[ERROR]   ", " FAILED", "Test::", "::test", "MethodSource [")),
     ("js_tests.tests", ("● ", "✕ ", "× ", "✖ ", "✗ ", "FAIL ", "(fail) ")),
     (
         "runners.tests",
@@ -55,32 +57,13 @@ _OTHERS: _Finders = (
 _SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
 _COMPLAINTS = (
-    "not found",
-    "no such",
-    "cannot ",
-    "can't ",
-    "could not ",
-    "unable to ",
-    "failed to ",
-    "denied",
-    "refused",
+    *("not found", "no such", "cannot ", "can't ", "could not ", "unable to ", "failed", "denied", "refused"),
+    *("out of memory", " is missing"),
 )
 _WORRYING = (
     *("not ", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
-    *(
-        "illegal",
-        "unterminated",
-        "missing",
-        "no module",
-        "attempt to",
-        "unrecognized",
-        "timed out",
-        "unbound",
-        "must",
-        "requires",
-        "bad ",
-        "wrong",
-    ),
+    *("illegal", "unterminated", "missing", "no module", "attempt to", "unrecognized", "timed out", "unbound", "must"),
+    *("requires", "bad ", "wrong", "out of "),
 )
 
 
@@ -114,6 +97,8 @@ def bad_verdict(log: Log) -> str:
 def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
     if found := _ask(_CRASHES, log) or _ask(_OTHERS, log) + _ask(_SHELL, log):
         return Found(found)
+    if not succeeded and (found := _passing_fault(log)):
+        return Found(found)
     verdict = "" if succeeded else bad_verdict(log)
     failed = failed or bool(verdict) or (tally.failed_tests and tally.failed > 0)
     if not failed and not _may_complain(log, succeeded):
@@ -122,10 +107,27 @@ def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found
         return Found(found)
     if not failed or says_waiting(log):
         return Found([])
+    return Found(_guess(log, tally, verdict), guessed=True)
+
+
+def _passing_fault(log: Log) -> list[Diagnostic]:
+    """One bare line, as an agent would report it, about a request that failed."""
+    line = log.text.strip()
+    if log.command or "\n" in line or not (status_in(line) or is_transient(line.lower())) or says_success(log):
+        return []
+    rule = "general: failed request"
+    return [failed_request(line, line, rule) or diagnostic("general:error", line, line, rule)]
+
+
+def _guess(log: Log, tally: Tally, verdict: str) -> list[Diagnostic]:
+    """The last line that says anything. A verdict fits any failure, so there the command is the subject too."""
     last = next((line for line in reversed(log.lines[-60:]) if not is_verdict(line) and not is_aside(line)), "")
-    if not last or says_success(Log([last])):
-        last = verdict or _summary(log, tally)
-    return Found([diagnostic("general:error", last, last, "general: last line")] if last else [], guessed=True)
+    if last and not tally.failed_tests and not says_success(Log([last])):
+        return [diagnostic("general:error", last, last, "general: last line")]
+    line = log.lines[tally.failed_at] if tally.failed else verdict
+    check = action_of(Step(log.command, "")).check.partition("\n")[2]
+    subject = f"{subject_of(line)} {check}".strip()
+    return [diagnostic("general:verdict", line, line, "general: verdict", subject=subject)] if line else []
 
 
 def _may_complain(log: Log, succeeded: bool) -> bool:
@@ -173,10 +175,6 @@ def _is_short_complaint(log: Log) -> bool:
 
 def _recovers(log: Log, index: int) -> bool:
     return says_success(Log(log.lines[index + 1 :]))
-
-
-def _summary(log: Log, tally: Tally) -> str:
-    return next((line for _, line in log.holding("fail", "Fail", "FAIL")), "") if tally.failed else ""
 
 
 def _ask(finders: _Finders, log: Log) -> list[Diagnostic]:

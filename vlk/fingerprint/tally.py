@@ -1,22 +1,9 @@
 """What a tool's own summary counts. This runs on passing output too, so it compiles no pattern."""
 
 from vlk.fingerprint.log import Log
+from vlk.fingerprint.wrappers import names
 
-_FAILED = frozenset(
-    (
-        "failed",
-        "failing",
-        "failure",
-        "failures",
-        "fail",
-        "error",
-        "errors",
-        "exceptions",
-        "errored",
-        "offense",
-        "offenses",
-    )
-)
+_FAILED = names("failed failing failure failures fail error errors exceptions errored offense offenses")
 _PASSED = frozenset(("passed", "passing", "pass", "successes", "successful", "succeeded"))
 _RAN = frozenset(("test", "tests", "example", "examples", "runs", "run", "specs"))
 _NUMBERED = frozenset(("test", "case", "step", "check", "attempt", "job", "line", "status", "code", "http", "#"))
@@ -24,17 +11,19 @@ _LEADS = frozenset((",", "-", "tests", "total", "info]", "error]"))
 _BETWEEN = frozenset(("previous", "test", "tests", "example", "examples"))
 _SEPARATORS = str.maketrans({":": ": ", "=": ": ", "|": " , ", ",": " , ", ";": " , ", "(": " , ", ")": " , "})
 _COUNTING = ("pass", "fail", "error", "ran ", "ok", "success")
+_SUMMARIES = ("fail ", "failed in ", "failed, ", "tests: ", "test suites: ", "test files ")
 _NO_TESTS = ("no tests ran", "ran 0 tests", "no tests found", "no test files found", "no tests to run", "0 examples,")
 
 
 class Tally:
-    """`failed` counts failing tests or errors; `clean_at` is the last line that says that every test passed."""
+    """`failed` counts failing tests or errors, last at the line `failed_at`. At `clean_at`, every test had passed."""
 
     def __init__(self, log: Log) -> None:
         self.failed = 0
         self.failed_tests = False
         self.passing = False
         self.clean_at = -1
+        self.failed_at = -1
         self.says_zero = False
         if any(word in log.lower for word in _COUNTING):
             self._count(log)
@@ -62,9 +51,11 @@ class Tally:
     def _add(self, index: int, line: str, failed: int | None, passed: int | None, ran: int) -> None:
         of_tests = passed is not None or ran > 0
         if failed:
+            self.failed_at = index
             # Cargo has a summary for each test program, while other runners say one thing in several ways.
             self.failed = self.failed + failed if line.startswith("test result:") else max(self.failed, failed)
-            self.failed_tests |= of_tests or line.lstrip("#ℹ ").startswith("fail ") or line.endswith(" failing")
+            is_summary = line.lstrip("#ℹ= 0123456789").startswith(_SUMMARIES) or line.endswith(" failing")
+            self.failed_tests |= of_tests or is_summary
         elif failed == 0:
             self.says_zero = True
         if passed or (passed is None and ran > (failed or 0)):

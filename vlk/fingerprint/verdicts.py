@@ -23,7 +23,8 @@ _WRAPPERS = (
     *("error conda.cli.main_run", "cmake error: cmake_", "error: failed to solve: process"),
 )
 _ENDINGS = ("exit code", "exit status", "with status", "with code", "non-zero", "exited with", "fail code")
-_TRACES = ("stack traceback:", "while executing", "execution halted")
+# Only a crash prints these.
+_TRACES = ("stack traceback:", "while executing", "execution halted", "node.js v")
 _DEATHS = {"segmentation fault": "SIGSEGV", "bus error": "SIGBUS", "floating point exception": "SIGFPE"}
 _ASIDES = (
     *("real\t", "user\t", "sys\t", "> ", "$ ", "+ ", "at ", "from ", "note:", "hint:", "help:", "for more inf", "try "),
@@ -44,7 +45,7 @@ def words_of(line: str) -> list[str]:
 def is_verdict(line: str) -> bool:
     """The line says at most that something failed or ended."""
     lower = line.lower().strip()
-    if lower.startswith(_WRAPPERS) or lower in _TRACES or _is_makes(lower):
+    if lower.startswith(_WRAPPERS) or _is_trace(lower) or _is_makes(lower):
         return True
     if _exit_code_in(lower) is not None or signal_in(line):
         return True
@@ -54,7 +55,7 @@ def is_verdict(line: str) -> bool:
 def says_failed(line: str) -> bool:
     """Whether the line is a verdict, and a bad one."""
     lower = line.lower().strip()
-    if lower in _TRACES:
+    if _is_trace(lower):
         return True
     if line.startswith("    ") or line.endswith((",", ";", "{", "(")) or not is_verdict(line):
         return False
@@ -90,6 +91,11 @@ def says_success(log: Log) -> bool:
     return any(phrase in log.lower[-300:] for phrase in ("up to date", "no issues", "nothing to be done", " 200 ok"))
 
 
+def hints_at_failure(log: Log) -> bool:
+    """One of the last lines could be a script's own report of a failed check, in words that no rule knows."""
+    return any("FAIL" in line or "failed" in line.lower() or "Traceback (" in line for line in _last_lines(log, 15))
+
+
 def says_waiting(log: Log) -> bool:
     lines = (f" {' '.join(words_of(line))} " for line in _last_lines(log, 15) if " 0 pending" not in line)
     return any(phrase in line or line == " running " for line in lines for phrase in _WAITING)
@@ -106,6 +112,10 @@ def _exit_code_in(lower: str) -> int | None:
             if digits.isascii() and digits.isdigit() and len(digits) < 4 and int(digits) < 256:
                 return int(digits)
     return None
+
+
+def _is_trace(lower: str) -> bool:
+    return lower.rstrip(".0123456789") in _TRACES
 
 
 def _is_makes(lower: str) -> bool:

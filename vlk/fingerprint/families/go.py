@@ -1,7 +1,7 @@
 """The Go compiler, vet, panics and tests."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from vlk.fingerprint.diagnostics import build_error, crash, failed_test
 from vlk.fingerprint.log import Log
@@ -9,6 +9,7 @@ from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(?:vet: )?(\S+\.go):\d+:\d+: (.+)")
+_TEST = pattern(r'(?:^|(?<="Output":") *+)--- FAIL: (\S+)(?: \(\S+s\))?')
 
 
 def errors(log: Log) -> Iterator[Diagnostic]:
@@ -27,7 +28,10 @@ def panics(log: Log) -> Iterator[Diagnostic]:
 
 
 def tests(log: Log) -> Iterator[Diagnostic]:
-    failed = {line[10:].partition(" ")[0]: line for _, line in log.holding("--- FAIL: ") if line[:10] == "--- FAIL: "}
+    failed = {test[1]: test[0] for _, line in log.holding("--- FAIL: ") if (test := _TEST.search(line))}
+    for index, _ in log.holding("running tests:"):  # when the time ran out
+        running = takewhile(lambda line: line.startswith("Test"), log.after(index, 20))
+        failed |= {line.partition(" ")[0]: f"test timed out: {line}" for line in running}
     parents = {name.rpartition("/")[0] for name in failed}
     for name, line in failed.items():
         if name not in parents:

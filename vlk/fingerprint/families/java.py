@@ -3,27 +3,31 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from vlk.fingerprint.diagnostics import build_error, crash, failed_test
+from vlk.fingerprint.diagnostics import build_error, crash, failed_test, suite_if_vague
 from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(?:\[(?:ERROR|javac)\] +)?(\S+\.java):(?:\d+: error:|\[\d+,\d+\](?: error:)?) (.+)")
+_CLASS = pattern(r" in class [\w$]+")  # named after the file
 _THROWN = pattern(r'(Caused by: |Exception in thread "[^"]*" )?(?:[a-z][\w$]*+\.)*+([A-Z][\w$]*+)(?:: (.*)|:?$)')
 _FRAME = pattern(r"at (?:\S*/)?([\w$.<>]+)\(([\w$ ]+(?:\.(?:java|kt|scala|groovy|clj))?)(?::\d+)?\)")
+# Each layout gives a class and a test.
 _TEST = pattern(
-    r"(?:\[ERROR\] )?(?:[\w$.]+\.)?(\w+)(?:\([\w$., ]*\))?(?:\[\d+\])? +(?:-- )?Time elapsed: .* <<< (?:FAILURE|ERROR)!"
-    r"|\[ERROR\] {3}[\w$.>]*[A-Z][\w$]*\.(\w+)(?::\d+| »)"
-    r"|[\w$.]+ > (?:.* > )?(.+?)(?:\(\))? FAILED$"
-    r"|--- [\w$.]+::(\w+)$"
+    r"(?:\[ERROR\] )?(?:([\w$.]+)\.)?(\w+)(?:\([\w$., ]*\))?(?:\[\d+\])? +(?:-- )?Time .* <<< (?:FA|ER)"
+    r"|\[ERROR\] {3}(?:[\w$]++[.>])*?([A-Z][\w$]*+)\.(\w+)(?::\d+| »)"
+    r"|(?:\w++\.)*+([\w$]+) > (?:.* > )?(.+?)(?:\(\))? FAILED$"
+    r"|--- (?:\w++\.)*+([\w$]+)::(\w+)$"
+    r"|MethodSource \[className = '(?:\w++\.)*+([\w$]+)', methodName = '(\w+)'"
 )
+_OLD_SUREFIRE = pattern(r"^((?:\[ERROR\] )?)(\w+)\(([\w$.]+)\)(?= +Time)")
 _LIBRARIES = ("java.", "jdk.", "sun.", "kotlin.", "scala.")
 
 
 def errors(log: Log) -> Iterator[Diagnostic]:
     for index, line in log.holding(".java:"):
         if error := _ERROR.match(line):
-            message = error[2]
+            message = _CLASS.sub("", error[2])
             if message == "cannot find symbol":
                 symbol = next((each for each in log.after(index, 3) if "symbol: " in each), "")
                 message = f"{message}: {symbol.partition('symbol: ')[2].strip()}"
@@ -57,7 +61,9 @@ def gradle(log: Log) -> Iterator[Diagnostic]:
 
 
 def tests(log: Log) -> Iterator[Diagnostic]:
-    lines = log.holding("<<< ", "[ERROR]   ", " FAILED", "--- ")
-    failed = {test[test.lastindex or 0]: line for _, line in lines if (test := _TEST.match(line))}
-    for name, line in failed.items():
-        yield failed_test(name, line, "JUnit test")
+    for _, line in log.holding("<<< ", "[ERROR]   ", " FAILED", "--- ", "MethodSource ["):
+        if test := _TEST.match(_OLD_SUREFIRE.sub(r"\1\3.\2", line)):
+            last = test.lastindex or 1
+            name, suite = test[last], (test[last - 1] or "").rpartition(".")[2]
+            quoted = f"{suite}.{name} FAILED" if line.startswith("MethodSource") else line
+            yield failed_test(name, quoted, "JUnit test", suite=suite_if_vague(name, suite))

@@ -1,42 +1,63 @@
 """tsc, uncaught errors in Node, and npm."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
-from vlk.fingerprint.diagnostics import build_error, crash, diagnostic
+from vlk.fingerprint.diagnostics import build_error, crash, diagnostic, status_in
 from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic, Nature, Stage
 from vlk.text.lazy import pattern
 
 _TSC = pattern(r"(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+): (.+)")
-_THROWN = pattern(r"(\[cause\]: )?(?:Uncaught |\[)?((?:[A-Z]\w*)?(?:Error|Exception))(?: \[\w+\])?(?:: (.*)|$)")
+_THROWN = pattern(r"(\[cause\]: )?(?:Uncaught |\[)?([A-Z]\w*+)(?: \[\w+\])?(?:: (.*)|$)")
+_URL = pattern(r"url: '(\S+)'")
 _FRAME = pattern(r"at (?:async )?(?:(.+?) \()?(.+?):\d+:\d+\)?(?: \{)?$")
 _OWN_WORDS = ("Cannot read propert", "Cannot set propert", "is not a function", "Cannot find module", "not iterable")
 _NPM_DETAILS = ("code ", "errno ", "syscall ", "path ", "A complete log", "workspace ", "location ", "Log files")
 
 
 def type_errors(log: Log) -> Iterator[Diagnostic]:
-    for _, line in log.holding("error TS"):
+    for index, line in log.holding("error TS"):
         if error := _TSC.match(line):
-            yield build_error(f"typescript:{error[2]}", error[3], line, "tsc error", error[1] or "")
+            message = error[3]
+            # The reasons go deeper line by line, and only the last names the property or type at fault.
+            reasons = list(takewhile(_is_reason, log.lines[index + 1 : index + 20]))
+            if reasons:
+                message = f"{message[:80]} {reasons[-1].strip()}"
+            yield build_error(f"typescript:{error[2]}", message, line, "tsc error", error[1] or "")
+
+
+def _is_reason(line: str) -> bool:
+    return line.startswith("  ") and line.lstrip()[0].isupper() and line.endswith(".") and "error TS" not in line
 
 
 def uncaught(log: Log) -> Iterator[Diagnostic]:
     found: list[Diagnostic] = []
-    for index, line in log.holding("Error", "Exception"):
+    for index, line in log.holding("Error", "Exception", ": "):
         if not (thrown := _THROWN.match(line)):
             continue
         cause, name, message = thrown.groups("")
-        frames = [frame for each in log.after(index, 12) if each.startswith("at ") and (frame := _FRAME.match(each))]
-        familiar = name == "ReferenceError" or (any(words in message for words in _OWN_WORDS) and message[0] != "'")
-        if not (frames or familiar or log.has("Node.js v")):
+        below = log.after(index, 20)
+        frames = [frame for each in below if each.startswith("at ") and (frame := _FRAME.match(each))]
+        if name.endswith(("Error", "Exception")):
+            familiar = name == "ReferenceError" or (any(each in message for each in _OWN_WORDS) and message[0] != "'")
+            if not (frames or familiar or log.has("Node.js v")):
+                continue
+        elif not (frames and frames[0].string == below[0] and log.has("Node.js v")) or name.endswith("Warning"):
             continue
-        own = next((frame for frame in frames if not frame[2].startswith("node:")), None)
+        own = next((frame for frame in frames if not _is_library(frame[2])), None)
+        function, path = (own[1] or "", own[2]) if own else ("", "")
         if cause and found:
             found.pop()
-        message = message.removesuffix(" {")
-        function, path = (own[1] or "", own[2]) if own else ("", "")
+        message = message.removesuffix(" {").rpartition("rejected with the reason ")[2]
+        if status_in(message) and "://" not in message and (url := _URL.search(log.text)):
+            message = f"{message} {url[1]}"  # from the dump of the request
         found.append(crash(f"node:{name}", message, line, "uncaught error in Node", function, path))
     yield from found
+
+
+def _is_library(path: str) -> bool:
+    return path.startswith("node:") or "node_modules" in path
 
 
 def npm(log: Log) -> Iterator[Diagnostic]:

@@ -9,10 +9,12 @@ from vlk.model import Diagnostic
 
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
+_JVM = ("java.", "javax.", "org.", "com.", "kotlin.", "scala.", "junit.")
 _BUILT_IN = (
     *("KeyError", "ValueError", "AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "IndexError"),
     *("FileNotFoundError", "ZeroDivisionError", "RuntimeError", "OSError", "PermissionError", "UnboundLocalError"),
     *("NotImplementedError", "IndentationError", "RecursionError", "ConnectionRefusedError", "TypeError"),
+    *("AssertionError", "TimeoutError", "LookupError", "UnicodeDecodeError", "ConnectionError"),
 )
 
 
@@ -22,6 +24,7 @@ def tracebacks(log: Log) -> Iterator[Diagnostic]:
     margin = -1  # the indentation of the open traceback's frames
     chained = False
     for index, raw in enumerate(log.lines):
+        raw = raw.removeprefix("INTERNALERROR> ")  # pytest's own crash
         line = raw.lstrip(" |+")  # exception groups draw a border
         depth = len(raw) - len(line)
         if line.startswith('File "') and '", line ' in line and ", characters " not in line:
@@ -32,7 +35,7 @@ def tracebacks(log: Log) -> Iterator[Diagnostic]:
             chained = True
         elif margin >= 0 and depth < max(margin, 1) and (name := exception_name(line)):
             margin = -1
-            if line.endswith(":") and name != "AssertionError":
+            if (line.endswith(":") and name != "AssertionError") or " validation error" in line:
                 line = " ".join([line, *log.after(index, 2)[:1]])
             if name == "AssertionError" and _is_library(path):
                 source = own_source or source  # all of a library's assertions are raised from one line
@@ -66,6 +69,9 @@ def without_ignored(log: Log) -> Log:
 def raised(line: str, function: str = "", source: str = "", path: str = "") -> Diagnostic:
     """The diagnostic for a traceback's last line."""
     name, _, message = line.partition(":")
+    wrapped, closed, inner = message.removeprefix(" (").partition(") ")
+    if closed and wrapped.endswith("Error") and exception_name(wrapped):  # a wrapper that quotes its cause
+        name, message = wrapped, inner
     name = name.rpartition(".")[2]
     message = _in_any_version(name, message.strip())
     place = source if function in ("", "<module>") or name == "AssertionError" else function
@@ -110,5 +116,7 @@ def _without_frames(log: Log) -> Iterator[Diagnostic]:
     if log.has("  at ", ".rb:", "TypeError: Cannot ", "is not a function"):
         return  # other languages have errors of the same names
     for line in log.lines:
-        if ": " in line and line.partition(": ")[0] in _BUILT_IN:
+        name, colon, _ = line.partition(": ")
+        in_module = "." in name and name[0].islower() and not name.startswith(_JVM) and name.endswith("Error")
+        if colon and (name in _BUILT_IN or (in_module and exception_name(line))):
             yield raised(line)

@@ -38,22 +38,21 @@ def unittest(log: Log) -> Iterator[Diagnostic]:
     heads = [(index, line) for index, line in log.holding("FAIL: ", "ERROR: ") if _is_unittest_head(line)]
     ends = [index for index, _ in heads[1:]] + [len(log.lines)]
     for (index, line), end in zip(heads, ends, strict=False):
-        _, name, where = line.split(" ", 2)
+        _, name, where = line.split(" ", 3)[:3]
         body = log.lines[index + 1 : end]
         if "_FailedTest" in where:
             yield from _collection_errors(body)
             continue
-        if name.startswith(("setUp", "tearDown")):
-            name = f"{name} {where.strip('()').rpartition('.')[2]}"
         error = _last_exception(body) if line.startswith("ERROR") else ""
-        yield failed_test(name, f"{line} - {error}" if error else line, "unittest", raised=exception_name(error))
-    if not heads:
-        for _, line in log.holding(") ... FAIL", ") ... ERROR"):
-            if line.endswith(("FAIL", "ERROR")) and line.partition(" (")[0].isidentifier():
-                yield failed_test(line.partition(" ")[0], line, "unittest")
-    if (
-        not heads and log.has("\nFAILED (") and not log.has(") ... ")
-    ):  # the heading is cut off, but a frame names the test
+        quoted = f"{line} - {error}" if error else line
+        yield failed_test(name, quoted, "unittest", raised=exception_name(error), suite=_class_in(where, name))
+    if heads:
+        return
+    for _, line in log.holding(") ... FAIL", ") ... ERROR"):
+        name, _, where = line.partition(" ... ")[0].partition(" ")
+        if line.endswith(("FAIL", "ERROR")) and name.isidentifier():
+            yield failed_test(name, line, "unittest", suite=_class_in(where, name))
+    if log.has("\nFAILED (") and not log.has(") ... "):  # the heading is cut off, but a frame names the test
         for index, line in list(log.holding(", in test"))[-1:]:
             error = _last_exception(log.lines[index:])
             yield failed_test(line.rpartition(" ")[2], error or line, "unittest", raised=exception_name(error))
@@ -61,9 +60,15 @@ def unittest(log: Log) -> Iterator[Diagnostic]:
 
 def _failed(name: str, head: str, error: str, path: str) -> Diagnostic:
     line = f"{head} - {error}" if error else head
-    return failed_test(
-        name, line, "pytest", path, "" if error.endswith("...") and ":" not in error else exception_name(error)
-    )
+    cut = error.endswith("...") and ":" not in error
+    own, bracket, case = name.partition("[")
+    suite, _, own = own.rpartition(".")
+    return failed_test(own + bracket + case, line, "pytest", path, "" if cut else exception_name(error), suite)
+
+
+def _class_in(where: str, name: str) -> str:
+    """`Class` in `(module.Class)` or, from Python 3.11, in `(module.Class.name)`."""
+    return where.strip("()").removesuffix(f".{name}").rpartition(".")[2]
 
 
 def _sections(log: Log) -> Iterator[tuple[str, list[str]]]:
@@ -102,9 +107,10 @@ def _listed(log: Log) -> Iterator[tuple[str, str]]:
 
 
 def _name_in(title: str) -> str:
+    """`Class.test[case]` in a report's title or a node's id."""
     own, bracket, case = title.partition("[")
-    name = own.rpartition(" ")[2].rpartition(":")[2].rpartition(".")[2]
-    return name + bracket + case
+    *outer, name = own.rpartition(" ")[2].rpartition(".py:")[2].replace("::()", "").replace("::", ".").split(".")
+    return ".".join([*outer[-1:], name]) + bracket + case
 
 
 def _error_in(body: list[str]) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import build_error, crash, failed_test
+from vlk.fingerprint.diagnostics import build_error, crash, failed_test, suite_if_vague
 from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(?:(\S+\.rs):\d+:\d+: )?error(?:\[(E\d{4})\])?: (.+)")
-_PANIC = pattern(r"thread '[^']*'(?: \(\d+\))? panicked at (?:'(.*)', )?(\S+?):\d+:\d+")
+_PANIC = pattern(r"thread '[^']*'(?: \(\d+\))? panicked at (?:'(.*)', )?(\S+?):\d+:\d+:? ?(.*)")
 _TEST = pattern(r"test (\S.*?) \.\.\. FAILED$|---- (\S.*?) stdout ----$|(\S+) --- FAILED$|FAIL \[ *[\d.]+s\] .*?(\S+)$")
 
 
@@ -17,23 +17,27 @@ def errors(log: Log) -> Iterator[Diagnostic]:
         if not (error := _ERROR.match(line)):
             continue
         path, code, message = error.groups("")
+        marked = ""
         if path:  # the short format adds the label, which the long one shows under the source
             message, label = _split_label(message)
         else:
             below = log.after(index, 24)
             path = below[0][4:].partition(":")[0] if below and below[0].startswith("--> ") else ""
             label = next((each.rpartition("^")[2].lstrip("- ") for each in below if "^" in each and "|" in each), "")
+            marked = log.underlined(index)
         if not code and not path.endswith(".rs"):
             continue
         if code == "E0308" and label.startswith("expected"):
             message = f"{message}: {label}"
+        elif "`" not in message and marked.isidentifier():
+            message = f"{message}: {marked}"
         yield build_error(f"rust:{code or 'error'}", message, line, "rustc error", path)
 
 
 def panics(log: Log) -> Iterator[Diagnostic]:
     for index, line in log.holding("panicked at "):
         if panic := _PANIC.match(line):
-            message = panic[1] or next(iter(log.after(index, 1)), "")
+            message = panic[1] or panic[3] or next(iter(log.after(index, 1)), "")
             yield crash("rust:panic", message, message or line, "Rust panic", path=panic[2])
 
 
@@ -43,8 +47,9 @@ def tests(log: Log) -> Iterator[Diagnostic]:
         lines = log.holding("FAIL") if log.has("successes:") else log.holding("FAIL", " stdout ----")
         names = [test[test.lastindex or 0] for _, line in lines if (test := _TEST.match(line))]
     for name in dict.fromkeys(names):
-        own = name.removesuffix(" - should panic").partition(" (line ")[0].rpartition(" - ")[2].rpartition("::")[2]
-        yield failed_test(own, f"test {name} ... FAILED", "Rust test")
+        *modules, own = name.removesuffix(" - should panic").partition(" (line ")[0].rpartition(" - ")[2].split("::")
+        module = "::".join(each for each in modules if each not in ("test", "tests"))
+        yield failed_test(own, f"test {name} ... FAILED", "Rust test", suite=suite_if_vague(own, module))
 
 
 def _listed(log: Log) -> list[str]:
@@ -58,10 +63,12 @@ def _listed(log: Log) -> list[str]:
 
 
 def _split_label(message: str) -> tuple[str, str]:
+    """A colon ends the message, unless it is inside quotes or the subject follows it."""
     start = 0
     while (colon := message.find(": ", start)) >= 0:
-        before = message[:colon]
-        if before.count("`") % 2 == 0 and not before.endswith(("moved value", "unused variable", "import", "imports")):
-            return before, message[colon + 2 :]
+        before, after = message[:colon], message[colon + 2 :]
+        subject_follows = "`" not in before and after.startswith("`") and after.partition(": ")[0].endswith("`")
+        if before.count("`") % 2 == 0 and not subject_follows:
+            return before, after
         start = colon + 1
     return message, ""
