@@ -209,6 +209,8 @@ def changed(lines, marker, **fields):
         (lambda lines: changed(lines, "vlk export", format=2), "Upgrade Vlk"),
         (lambda lines: changed(lines, "Use tabs", record="poem"), "`record` is none of"),
         (lambda lines: changed(lines, "Use tabs", role="poem"), "entry.role"),
+        (lambda lines: changed(lines, "Use tabs", created_at="31/01/2024"), "entry.created_at"),
+        (lambda lines: changed(lines, "Use tabs", learning_summary=None), "no learning_summary"),
         (lambda lines: changed(lines, "Use tabs", pined=True), "entry.pined"),
         (lambda lines: changed(lines, "Use tabs", raw_log="\ud800"), "entry.raw_log"),
         (lambda lines: changed(lines, "Use tabs", last_seen=float("nan")), "entry.last_seen"),
@@ -336,3 +338,21 @@ def test_the_export_in_the_docs_can_be_imported(database):
     with store_at(database) as store:
         take_in(store, page.partition("```json\n")[2].partition("```")[0].encode())
         assert store.rows("SELECT learning_summary, temporal_state FROM v_timeline") == [("Indent with tabs", "FUTURE")]
+
+
+def test_entries_adopted_from_the_rust_vlk_move_too(database, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as old:
+        old.executescript(
+            """CREATE TABLE memory_contents (id INTEGER PRIMARY KEY, raw_log, file_context, tool_payload);
+               CREATE TABLE agent_timeline (id INTEGER PRIMARY KEY, content_id, session_id, sequence_order,
+                   temporal_state, learning_summary, constraint_type, created_at DEFAULT CURRENT_TIMESTAMP);
+               INSERT INTO memory_contents (raw_log) VALUES ('error: boom'), ('an older log'), ('');
+               INSERT INTO agent_timeline VALUES
+                   (3, 1, 'default', 1, 'PRESENT', NULL, NULL, '2025-01-31 09:30:00'),
+                   (5, 2, 'default', 2, 'PAST', NULL, NULL, '2025-01-31 09:31:00'),
+                   (9, 3, 'default', 7, 'FUTURE', 'Use tabs', 'DERIVED', '2025-01-31 09:32:00');"""
+        )
+    with store_at(tmp_path / "old.db") as adopted, store_at(database) as store:
+        take_in(store, exported(adopted))
+        assert store.rows("SELECT id, project FROM agent_timeline") == [(3, ""), (5, ""), (9, "")]
+        assert contents(database) == contents(adopted.path)

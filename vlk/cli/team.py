@@ -12,9 +12,7 @@ from vlk.model import VlkError
 from vlk.settings import Settings, config_path
 from vlk.store.plain import run_now
 from vlk.store.sharing import Membership
-from vlk.team import membership, outbox
-from vlk.team.boundary import MAX_NAME
-from vlk.team.sync import sync as exchange
+from vlk.team import membership
 from vlk.text.quote import inline
 from vlk.text.times import utc
 
@@ -49,7 +47,7 @@ def join(settings: Settings, name: str) -> None:
       vlk-core team join --name ci
     """
     with opened(settings, create=True) as engine:
-        standing = run_now(membership.join(engine, scope_of(settings), inline(name, MAX_NAME)))
+        standing = run_now(membership.join(engine, scope_of(settings), name))
     say(f"Sharing {standing.project} as {standing.name}. Waiting to be sent: {standing.waiting:,}.")
     if settings.team_url:
         say("`vlk-core sync` exchanges now, and a running server does after each cycle.")
@@ -122,6 +120,8 @@ def sync(settings: Settings, dry_run: bool) -> None:
     Example:
       vlk-core sync --dry-run
     """
+    from vlk.team.sync import sync as exchange
+
     with opened(settings, create=False) as engine:
         if not (members := run_now(membership.joined(engine))):
             raise VlkError(_NONE_JOINED)
@@ -136,6 +136,8 @@ def sync(settings: Settings, dry_run: bool) -> None:
 
 
 def _show_what_would_leave(engine: Engine, members: list[Membership]) -> None:
+    from vlk.team import outbox
+
     count = 0
     for batch in (batch for member in members for batch in outbox.batches(engine.db, member)):
         count += len(batch.parcels)

@@ -1,4 +1,4 @@
-"""`export`, `import` and `backup`."""
+"""`export`, `import` and `backup`. Each loads its use case when it runs, so that `--help` does not load pydantic."""
 
 import gzip
 import os
@@ -14,7 +14,6 @@ import click
 from vlk.cli.common import opened, with_settings
 from vlk.cli.output import counted, say
 from vlk.cli.progress import progress_bar
-from vlk.memory import transfer
 from vlk.memory.engine import Engine
 from vlk.memory.import_copies import discard
 from vlk.memory.scope import find_project
@@ -44,6 +43,8 @@ def export(settings: Settings, file: str, only: str | None, force: bool) -> None
     Example:
       vlk-core export shop.jsonl.gz --project .
     """
+    from vlk.memory import transfer
+
     with opened(settings, create=False) as engine:
         run_now(transfer.take_in_spool(engine))
         project = None if only is None else _project_named(engine, only)
@@ -65,6 +66,8 @@ def import_file(settings: Settings, file: str) -> None:
     Example:
       vlk-core import shop.jsonl.gz
     """
+    from vlk.memory import transfer
+
     with opened(settings, create=True) as engine:
         try:
             with click.open_file(file, "rb") as source, progress_bar("Checking") as progress:
@@ -96,6 +99,8 @@ def backup(settings: Settings, file: str, force: bool) -> None:
     Example:
       vlk-core backup ~/backups/vlk.db
     """
+    from vlk.memory import transfer
+
     if file == "-":
         raise VlkError("A backup needs a file. To write to stdout, use `vlk-core export -`.")
     with opened(settings, create=False) as engine:
@@ -115,6 +120,8 @@ def tally(records: Counter[str]) -> str:
 
 
 def _project_named(engine: Engine, name: str) -> str:
+    from vlk.memory import transfer
+
     names = [name]
     if os.path.isdir(name):
         names += [engine.settings.project or find_project(name)[0]]

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any
 
-from vlk import __version__
 from vlk.memory import merge, spool
 from vlk.memory.engine import Engine
 from vlk.memory.import_copies import CHECKED, INFIX, UNCHECKED, discard
@@ -48,7 +47,7 @@ async def export(engine: Engine, file: IO[bytes], project: str | None, progress:
     written: Counter[str] = Counter()
     async with engine.db.read() as db:
         total = await outgoing.count(db, project)
-        _write(file, {"record": "vlk export", "format": FORMAT, "vlk": __version__})
+        _write(file, {"record": "vlk export", "format": FORMAT})
         async for fields in outgoing.everything(db, project):
             _write(file, fields)
             written[fields["record"]] += 1

@@ -4,9 +4,10 @@ Fields are named as the schema's columns are. Records refer to each other by `ui
 """
 
 import json
+from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from vlk.model import Episode, Role, State, VlkError
 from vlk.rules.episodes import check_episode, episode_id, episode_uid
@@ -20,6 +21,15 @@ Uid = Annotated[str, Field(min_length=1, max_length=128)]
 EpisodeId = Annotated[str, Field(pattern=r"^memory:[0-9a-f]{64}$")]
 Count = Annotated[int, Field(ge=0, lt=2**40)]
 Time = Annotated[float, Field(gt=-62e9, lt=253e9)]  # the years 1 to 9999, which SQLite can show
+
+
+def _as_sqlite_writes_it(text: str) -> str:
+    try:
+        if datetime.fromisoformat(text).replace(tzinfo=None).isoformat(" ", "seconds") == text:
+            return text
+    except ValueError:
+        pass
+    raise ValueError("it is not a time in UTC such as 2026-01-31 09:30:00")
 
 
 class _Part(BaseModel):
@@ -75,7 +85,7 @@ class EntryRecord(_Part):
     sequence_order: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
     role: Role
     moves: Annotated[tuple[Move, ...], Field(min_length=1)]
-    created_at: Name | None = None
+    created_at: Annotated[str, AfterValidator(_as_sqlite_writes_it)] | None = None
     raw_log: str = ""
     file_context: str | None = None
     tool_payload: str | None = None
@@ -119,6 +129,8 @@ class EntryRecord(_Part):
                 raise ValueError("a PURGED entry has no text and no pin")
         elif is_episode:
             self._check_episode()
+        elif self.role is not Role.LOG and self.learning_summary is None:
+            raise ValueError(f"the {self.role} has no learning_summary")
         return self
 
     def _check_episode(self) -> None:

@@ -8,6 +8,7 @@ from vlk.rules.records import ContradictionRecord, EntryRecord, EpisodePart, Fac
 from vlk.store import snapshots
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed
+from vlk.store.outgoing import decided
 
 
 async def rows_changed(db: Database) -> int:
@@ -194,8 +195,3 @@ async def merge_contradiction(db: Database, record: ContradictionRecord, first: 
                    OR ({decided(":resolution")}, :resolved_at) > ({decided("resolution")}, resolved_at))""",
         values,
     )
-
-
-def decided(resolution: str) -> str:
-    """SQL for whether a resolution is someone's decision or a revision, and not the mere end of one side."""
-    return f"({resolution} <> 'superseded' AND {resolution} NOT LIKE 'one side was %')"

@@ -6,7 +6,6 @@ from typing import Any
 
 from vlk.store.database import Database, Row
 from vlk.store.entries import listed
-from vlk.store.incoming import decided
 
 Fields = dict[str, Any]
 
@@ -91,6 +90,11 @@ async def contradictions(db: Database, ids: Iterable[int], for_team: bool = Fals
     )
     found = [{"record": "contradiction", **_given(row)} for row in rows]
     return {fields.pop("id"): fields for fields in found}
+
+
+def decided(resolution: str) -> str:
+    """SQL for whether a resolution is someone's decision or a revision, and not the mere end of one side."""
+    return f"({resolution} <> 'superseded' AND {resolution} NOT LIKE 'one side was %')"
 
 
 async def everything(db: Database, project: str | None) -> AsyncIterator[Fields]:

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from vlk.store.database import Database
 from vlk.store.entries import listed
-from vlk.store.incoming import decided
+from vlk.store.outgoing import decided
 
 _IDS = "(SELECT value FROM json_each(?))"
 

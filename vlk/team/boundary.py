@@ -11,13 +11,13 @@ from vlk.model import Role, State, VlkError
 from vlk.rules.episodes import canonical
 from vlk.rules.records import ContradictionRecord, EntryRecord, FactRecord, Move, Record, Witness, line_of, parse
 from vlk.rules.transitions import Reason
+from vlk.team.membership import MAX_NAME
 from vlk.text.digest import digest
 from vlk.text.quote import inline, without_escapes
 from vlk.text.redact import redact
 
 Shared = EntryRecord | FactRecord | ContradictionRecord
 
-MAX_NAME = 80
 _MAX_FACT = 32_768  # characters, in all of its text
 _MAX_WITNESSES = 1000
 _SESSION = "team-"

@@ -10,6 +10,9 @@ from vlk.memory.forget import Selection
 from vlk.model import Scope, VlkError
 from vlk.store import meta, sharing
 from vlk.store.sharing import Membership
+from vlk.text.quote import inline
+
+MAX_NAME = 80
 
 _LAST_SYNC, _LAST_ERROR = "last sync", "last sync error"
 
@@ -41,7 +44,8 @@ async def join(engine: Engine, scope: Scope, name: str = "") -> Standing:
         )
     async with engine.db.write() as db:
         names = {member.project: member.name for member in await sharing.memberships(db)}
-        await sharing.join(db, scope.project, name.strip() or names.get(scope.project) or _own_name(), scope.worktree)
+        name = inline(name, MAX_NAME) or names.get(scope.project) or inline(_own_name(), MAX_NAME)
+        await sharing.join(db, scope.project, name, scope.worktree)
     return next(standing for standing in (await status(engine)).projects if standing.project == scope.project)
 
 
