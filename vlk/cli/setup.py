@@ -52,6 +52,7 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
     program = commands.own_program()
     shared, source = _shared_database(settings, hosts[0].project)
     databases: set[str] = set()
+    absent = {path for path in _named_databases(hosts) if not Path(path).exists()}
 
     def set_up(host: Host) -> None:
         database = shared if source in DATABASE_FLAGS else installer.database_of(host) or shared
@@ -71,6 +72,8 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
     all_done = _for_each(hosts, set_up)
     if shared in databases:
         say(f"\nDatabase: {short(shared)}" + f" (from {source})" * (source != "default"))
+    for path in sorted(absent & databases):
+        say(f"There was no file at {path}. If your memory is elsewhere, run this again with --database.")
     if databases:
         _explain(program, in_project, dry_run)
     if not all_done:
@@ -149,12 +152,20 @@ def short(path: str | Path) -> str:
 def _shared_database(settings: Settings, project: Path | None) -> tuple[str, str]:
     """A flag's database, else one that a host uses already, else the one in the settings; and its source."""
     if settings.candidates[0].source not in DATABASE_FLAGS:
-        for host in (*installer.every_host(project), *(installer.every_host() if project else ())):
-            with suppress(VlkError):  # a broken file is reported when its host's turn comes
-                if database := installer.database_of(host):
-                    return database, f"{host.title}'s settings"
+        hosts = installer.every_host(project) + (installer.every_host() if project else [])
+        for database, host in _named_databases(hosts).items():
+            return database, f"{host.title}'s settings"
     location, source = locate(settings)
     return installer.check_database(location), source
+
+
+def _named_databases(hosts: list[Host]) -> dict[str, Host]:
+    named: dict[str, Host] = {}
+    for host in hosts:
+        with suppress(VlkError):  # a broken file is reported when its host's turn comes
+            if database := installer.database_of(host):
+                named.setdefault(database, host)
+    return named
 
 
 def _for_each(hosts: list[Host], action: Callable[[Host], None]) -> bool:

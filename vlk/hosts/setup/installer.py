@@ -63,9 +63,7 @@ def _takeover_notes(servers: list[Server], launch: Launch) -> Iterator[str]:
         if server.name != NAME or not files.receipt_for(server.file):
             yield f"Takes over the server {server.name} in {server.file}."
         database = _named_database(server.words, server)
-        if database and not os.path.exists(database):
-            yield f"There was no file at {database}. If your memory is elsewhere, run this again with --database."
-        elif database and database != launch.database:
+        if database and database != launch.database and os.path.exists(database):
             yield f"The memory in {database} stays there, unused. `vlk-core export` and `import` can bring it over."
     for server in servers[:1]:
         variables = [name for name in server.environment if name.startswith("VLK_") and name not in DATABASE_VARIABLES]
