@@ -50,7 +50,8 @@ _LABEL = pattern(
     r"(?: ?\[([^\]]{1,60})\]| ?\(([^)]{1,60})\)| ([A-Z]{0,6}-?\d{1,6})| (?:in|at|on|near) .{1,200}?)?"
     r" ?(?:[:!](?: +|$)|\. (?=[A-Z]\w+\.))"
     r"|([A-Z]+\d+) \[ERROR\]: |[Ee]: |(SC\d+) \(error\): "
-    r"|\[(?i:error|fatal)\]:? *|(?:error|FATAL)(?:  +| [•-] )|[A-Z][a-z ]{3,30}: (?=Error: )"
+    r"|\[(?i:error|fatal|fail|emerg|crit)\]:? *(?:\d+#\d+: )?|✖  "
+    r"|(?:error|FATAL)(?:  +| [•-] )|[A-Z][a-z ]{3,30}: (?=Error: )"
 )
 _EXCEPTION = pattern(
     r"(?:Uncaught |Unhandled )?\(?(?:\w++(?:\.|::|\\))*+([A-Z]\w*?(?:Error|Exception)|Error|Exception)(?:\) | ?: |:$)"
@@ -86,6 +87,7 @@ _EXCUSES = (
     *("retrying", "will retry", "ignored", "ignoring", "as expected", "got expected", "(expected)"),
     *("caught", "correctly", "non-fatal", "falling back", "job control", "terminal process group", "skipping"),
 )
+_CAUSES = ("Caused by:", "cause: ", "╰─▶ ")
 _UNFINISHED = (" type", " of", " to", " the", " with", " but", " for")
 # Programs print their results under these names, which are no program's own.
 _FIELDS = names(
@@ -113,7 +115,12 @@ def findings(log: Log) -> list[Finding]:
         indices = indices[:_MAX_LINES] + indices[_MAX_LINES:][-_MAX_LINES:]
     found = [finding for index in indices if (finding := _read_line(log, index))]
     best = max((finding.rank for finding in found), default=Rank.MENTION)
-    return [finding for finding in found if finding.rank == best]
+    plainest = [finding for finding in found if finding.rank == best]
+    if best is Rank.STATED and not any(_names_something(finding.message.rstrip(".: ")) for finding in plainest):
+        # A headline such as `Error compiling:` vouches for the places listed under it.
+        listed = [each for each in found if each.rank is Rank.LOCATED and each.troubled and each.at > plainest[0].at]
+        return [each._replace(rank=Rank.STATED) for each in listed] or plainest
+    return plainest
 
 
 def diagnostic_of(log: Log, finding: Finding) -> Diagnostic:
@@ -153,7 +160,8 @@ def _read_line(log: Log, index: int) -> Finding | None:
     ):
         return None
     lower = line.lower().replace("uncaught", "").replace("unexpected", "")
-    excused = lower.startswith("expected ") or any(excuse in lower for excuse in _EXCUSES)
+    excused = lower.startswith(("expected ", "retry ")) or any(excuse in lower for excuse in _EXCUSES)
+    excused = excused and not line.startswith("FAIL")
     if excused or (not finding.path and not raw.lstrip()[:1].isdigit() and _is_source(raw, line)):
         return finding._replace(rank=Rank.MENTION, message=message, labelled=False)
     return finding._replace(message=message)
@@ -178,6 +186,8 @@ def _peel(line: str, index: int) -> Finding | None:
                 logged = True
             else:
                 labelled = True
+            if part[0].endswith(" failed: ") and "_" in part[0]:
+                break  # `test_login failed: ...` names its subject first
         elif not (labelled or placed) and (part := _PROGRAM.match(rest)):
             name = rest.partition(":")[0]
             owned = owned or (not after_program and (name[0].islower() or name[0] in "./") and name not in _FIELDS)
@@ -201,7 +211,7 @@ def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool) -> Fi
         placed = owned = True  # Perl puts the place last
     finding = finding._replace(troubled=troubled)
     if owned and troubled and not logged and rest.count(" ") > 1:
-        return finding._replace(rank=Rank.LABELLED)
+        return finding._replace(rank=Rank.LOCATED if rest.endswith(" failed") else Rank.LABELLED)  # that, and not why
     if level := _LEVEL.match(rest):
         return finding._replace(rank=Rank.STATED, message=rest[level.end() :])
     if logged or (rest.startswith(_OPENINGS) and not placed):
@@ -251,14 +261,20 @@ def _with_details(log: Log, index: int, finding: Finding) -> str:
         detail = next((line for line in below[:2] if not is_aside(line) and not is_verdict(line)), "")
         inner = _peel(detail, index) if detail else None
         return "" if inner and inner.labelled else f"{message} {detail}".strip()
-    if "Caused by:" in below[:2]:
-        causes = [cause for line, cause in pairwise(below) if line == "Caused by:"]
-        return f"{message}: {causes[-1].lstrip('0123456789: ')}" if causes else message
-    if message and (more := next((line for line in log.after(index, 1) if line.startswith("╰─▶")), "")):
-        return f"{message} {more[4:]}"
+    if cause := _cause_in(log.after(index, 10)):
+        return f"{message}: {cause}"
     if finding.labelled and not finding.path and not _names_something(message.rstrip(".")):
         return f"{message.rstrip('.')}: {detail}" if (detail := _named_below(log, index, below)) else message
     return message
+
+
+def _cause_in(below: list[str]) -> str:
+    """The last of a chain of causes that starts right under the message."""
+    if not any(line.startswith(_CAUSES) for line in below[:2]):
+        return ""
+    causes = [line.partition(" ")[2] for line in below if line.startswith(_CAUSES[1:])]
+    causes += [cause.lstrip("0123456789: ") for line, cause in pairwise(below) if line == _CAUSES[0]]
+    return "".join(causes[-1:])
 
 
 def _named_below(log: Log, index: int, below: list[str]) -> str:

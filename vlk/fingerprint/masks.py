@@ -9,8 +9,14 @@ _EDGES = "'()[]{}<>,;:.!?"
 # "at app.pl line 3", "in /srv/a.php on line 3", "(line 3, column 1)", "src/a.c:3:1:", "A.cs(3,1):"
 _PLACE = pattern(
     r"(?:\b(?:at|in|from|of) (?:file )?)?(?<![^\s(\[])'?(?:[A-Za-z]:)?[^\s:()'\[]{0,200}\.[A-Za-z]\w{0,9}+'?"
-    r"(?::\d+(?:[:.-]\d+)*+|\(\d+(?:, ?\d+)*+\)|:\[\d+,\d+\]|[,:]? \(?(?:on |at )?line:? \d+\)?):?"
+    r"(?::\d+(?:[:.-]\d+)*+|\(\d+(?:, ?\d+)*+\)| \(\d+:\d+\)|:\[\d+,\d+\]|[,:]? \(?(?:on |at )?line:? \d+\)?):?"
     r"|\b(?:(?:at|on|near|in) )?(?:[Ll]ine|[Cc]ol(?:umn)?|char(?:acter)?s?|position|offset):? \d+(?:[:-]\d+)?"
+)
+# After a quoted subject, the file or function that holds it is only a place.
+_HOLDER = pattern(
+    r"(?<=['\w]),? (?:(?:imported by|from|in)(?: file)? "
+    r"'?[^\s']{1,200}\.(?:[cm]?[jt]sx?|py|rb|php|go|rs|java|c|cpp|vue)\b'?"
+    r"|in (?:the context of|function|method|subroutine|procedure) '[\w.:]++')"
 )
 _TIME = pattern(
     r"\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d\d? )?(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec) +\d+"
@@ -27,7 +33,7 @@ _LABELLED_ID = pattern(
 # The first group is a name with digits of its own, which are kept: `key_1`, `0002_users`, `'shard-3'`. So is
 # a count of arguments, which is often all that tells two functions apart.
 _NUMBER = pattern(
-    r"((?<=[A-Za-z0-9]_)0*\d{1,4}(?![A-Za-z0-9])|(?<![\w.])\d{1,4}(?=_[A-Za-z])|(?<=[A-Za-z]-)\d{1,3}(?=')"
+    r"((?<=[A-Za-z0-9]_)0*\d{1,4}(?![A-Za-z0-9])|(?<![\w.])\d{1,4}(?=_[A-Za-z])|(?<=[A-Za-z]-)\d{1,3}(?='|\.[a-z]|$)"
     r"|\b\d(?= argument))|(?<![A-Za-z0-9])(?:\d++[a-f][0-9a-f]{2,}+"
     r"|(?:\d++[hm](?=\d))*+\d++(?:[.,:]\d++)*+(?: ?(?:[nuµm]?s|[kKMG]i?B)\b|[a-zA-Z%]{1,2})?)(?![A-Za-z0-9])"
 )
@@ -65,6 +71,9 @@ def subject_of(message: str) -> str:
     digits = has_digit(text)
     if digits and ("." in text or " line" in text.lower() or "position" in text):
         text = _PLACE.sub("", text)
+    before, quote, after = text.partition("' ")
+    if " in " in f" {after}" or "from " in after or " by " in after:
+        text = before + _HOLDER.sub("", quote + after)
     if digits and text.count(":") + text.count("-") > 1:
         text = _TIME.sub("0", text)
     text = " ".join(_without_folders(word) for word in text.split())
@@ -75,7 +84,7 @@ def without_ids(text: str) -> str:
     """The text less what a program makes up afresh for each run: hashes, addresses and temporary names."""
     if "tmp" in text or "temp" in text:
         text = _TEMPORARY.sub("tmp", text)
-    if any(word in text.lower() for word in ("req", "trace", "correlation", "session", "transaction")):
+    if any(word in text.lower() for word in ("request", "req_", "trace", "correlation", "session", "transaction")):
         text = _LABELLED_ID.sub(r"\1#", text)
     return _ID.sub("#", text) if has_digit(text) else text
 
@@ -123,6 +132,8 @@ def _without_folders(word: str) -> str:
     path = core[max(core.rfind(mark) for mark in "='(") + 1 :]
     plain = path.replace("\\", "/")
     name = base_name(plain)
+    if name.isdigit():  # `/orders/17`
+        name = f"{base_name(plain.rstrip('/').removesuffix(name))}/{name}"
     rooted = plain.startswith(("/", "~/")) or plain[1:3] == ":/"
     # `feature/login` and `@scope/name` are names, while `src/app.py` is a file.
     if name and (rooted or ("." in name and "/" in plain)):

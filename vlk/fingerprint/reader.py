@@ -129,7 +129,7 @@ def _read_run(step: Step, log: Log) -> Reading:
         return Reading(None, False, tally.passing, rule=rule)
     hidden = _hidden(step, log)
     complete = not hidden or succeeded or (hidden != "head" and passed) or (hidden in ("tail", "clip") and success)
-    if not (passed or tally.says_zero) and hints_at_failure(log):
+    if not success and hints_at_failure(log, succeeded):
         return Reading(None, False, tally.passing, rule="no error recognised, but no plain pass either")
     rule = "it reports success" if success else "no error in the output"
     return Reading(None, complete, tally.passing, success, rule)

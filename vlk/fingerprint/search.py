@@ -50,15 +50,15 @@ _OTHERS: _Finders = (
     ("node.npm", ("npm error", "npm ERR!")),
     ("shell.conflicts", ("CONFLICT (", "rejected] ")),
     ("shell.sql", ("Parse error", "Runtime error", "Error: in prepare", "Error: stepping", "Error: near", "ERROR")),
-    ("http.responses", ("HTTP/", "curl: (", "awaiting response", '"status', '"code"')),
+    ("http.responses", ("HTTP/", "curl: (", "awaiting response", "ERROR 4", "ERROR 5", '"status', '"code"')),
     ("java.gradle", ("* What went wrong:",)),
     ("c.make", (": *** ",)),
 )
 _SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
 _COMPLAINTS = (
-    *("not found", "no such", "cannot ", "can't ", "could not ", "unable to ", "failed", "denied", "refused"),
-    *("out of memory", " is missing"),
+    *("not found", "no such", "cannot ", "can't ", "could not ", "unable to ", "failed to ", "denied", "refused"),
+    *(" failed with ", " failed because ", "out of memory", " is missing"),
 )
 _WORRYING = (
     *("not ", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),

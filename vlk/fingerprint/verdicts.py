@@ -13,7 +13,7 @@ _EMPTY_WORDS = _BAD | names(
     "occurred of offense offenses on one or out output passed previous problem problems process recent result run "
     "running runs s script sec seconds see skipped some stack status step stopped subcommand suite suites summary "
     "task terminated test tests the there time to total trace traceback unhandled exception call backtrace "
-    "stacktrace warning warnings was were with assertions following now recoverable type checking"
+    "stacktrace warning warnings was were with assertions following now recoverable type checking emitted while"
 )
 _WRAPPERS = (
     *("npm error", "npm err!", "error command failed", "elifecycle", "err_pnpm_recursive", "rake aborted", "collect2"),
@@ -47,7 +47,7 @@ def is_verdict(line: str) -> bool:
     lower = line.lower().strip()
     if lower.startswith(_WRAPPERS) or _is_trace(lower) or _is_makes(lower):
         return True
-    if _exit_code_in(lower) is not None or signal_in(line):
+    if _exit_code_in(lower) is not None or signal_in(line) or "(see previous error" in lower:
         return True
     return all(word in _EMPTY_WORDS for word in words_of(lower))
 
@@ -57,7 +57,7 @@ def says_failed(line: str) -> bool:
     lower = line.lower().strip()
     if _is_trace(lower):
         return True
-    if line.startswith("    ") or line.endswith((",", ";", "{", "(")) or not is_verdict(line):
+    if line.startswith(("    ", "  -")) or line.endswith((",", ";", "{", "(")) or not is_verdict(line):
         return False
     if _is_makes(lower):
         return "***" in lower
@@ -66,7 +66,7 @@ def says_failed(line: str) -> bool:
     if lower.startswith(_WRAPPERS):
         return not lower.startswith("execution of ") or "aborted" in lower
     words = words_of(lower)
-    counted = any(character.isdigit() for character in lower) and not lower.startswith(("build f", "failed"))
+    counted = any(character.isdigit() for character in lower) and not lower.startswith(("build f", "failed ("))
     denied = "no" in words or "not" in words or "if" in words
     return not counted and not denied and any(word in ("failed", "aborted", "fail", "occurred") for word in words)
 
@@ -91,9 +91,12 @@ def says_success(log: Log) -> bool:
     return any(phrase in log.lower[-300:] for phrase in ("up to date", "no issues", "nothing to be done", " 200 ok"))
 
 
-def hints_at_failure(log: Log) -> bool:
-    """One of the last lines could be a script's own report of a failed check, in words that no rule knows."""
-    return any("FAIL" in line or "failed" in line.lower() or "Traceback (" in line for line in _last_lines(log, 15))
+def hints_at_failure(log: Log, succeeded: bool) -> bool:
+    """One of the last lines could report a failure in words that no rule knows."""
+    last = _last_lines(log, 15)
+    if any("FAIL" in line or "failed" in line.lower() or "Traceback (" in line for line in last):
+        return True
+    return not succeeded and any({"error", "errors"} & set(words_of(line)) for line in last[-3:])
 
 
 def says_waiting(log: Log) -> bool:

@@ -53,7 +53,7 @@ def _is_suite(log: Log, index: int) -> bool:
 
 def _numbered(log: Log) -> Iterator[Diagnostic]:
     """`1) name`, as PHPUnit, Mocha, ExUnit, RSpec, JUnit and Playwright write it."""
-    failed: dict[str, str] = {}
+    failed: dict[str, tuple[str, str]] = {}
     heading = ""
     for index, line in log.holding(") ", "There w", "Pending:", "Failures:"):
         if not (item := _NUMBERED.match(line)):
@@ -61,13 +61,20 @@ def _numbered(log: Log) -> Iterator[Diagnostic]:
             continue
         if heading and "ailure" not in heading and " error" not in heading:
             continue  # skipped and risky tests are numbered too
-        title = item[2]
-        for below in log.lines[index + 1 : index + 5]:  # Mocha puts each level on a line, and a colon after the last
-            if title.endswith(":") or not below.startswith("       ") or below.lstrip()[0] in "✓✔-" or ": " in below:
-                break
-            title = below.strip() if below.endswith(":") else title
+        *suite, title = _levels(item[2], log.lines[index + 1 : index + 6])
         name = title.rpartition("::")[2].rpartition(" › ")[2].rstrip(":─ ")
         if name.endswith(")") and (name.startswith("test") or " " not in name):
             name = name.rpartition("(")[0].strip()
-        failed[f"{heading}{item[1]}"] = name  # of two lines with one number, the later is the report
-    yield from (failed_test(name, f"FAILED {name}", "numbered list of failing tests") for name in failed.values())
+        failed[f"{heading}{item[1]}"] = (" > ".join(suite), name)  # of two with one number, the later is the report
+    for suite_name, name in failed.values():
+        yield failed_test(name, f"FAILED {name}", "numbered list of failing tests", suite=suite_name)
+
+
+def _levels(title: str, below: list[str]) -> list[str]:
+    """Mocha puts each suite on a line of its own, and a colon after the test."""
+    levels = [title]
+    for line in below:
+        if levels[-1].endswith(":") or not line.startswith("       ") or line.lstrip()[0] in "✓✔-" or ": " in line:
+            break
+        levels.append(line.strip())
+    return levels if levels[-1].endswith(":") else [title]
