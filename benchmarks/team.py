@@ -146,28 +146,26 @@ def server_cpu(cluster: Cluster) -> float:
 
 
 def idle(cluster: Cluster, members: dict[int, Member]) -> None:
-    seconds, cpu = {count: [] for count in members}, dict.fromkeys(members, 0.0)
-    for _ in range(IDLE_SYNCS // 50):  # in turns, so that both sizes meet the same noise
-        for count, member in members.items():
-            before = server_cpu(cluster)
-            for _ in range(50):
-                started = time.perf_counter()
-                member.sync()
-                seconds[count].append(time.perf_counter() - started)
-            time.sleep(0.2)
-            cpu[count] += (server_cpu(cluster) - before) / IDLE_SYNCS
+    seconds, before = {count: [] for count in members}, server_cpu(cluster)
+    for _ in range(IDLE_SYNCS):
+        for count, member in members.items():  # in turns, so that both sizes meet the same noise
+            started = time.perf_counter()
+            member.sync()
+            seconds[count].append(time.perf_counter() - started)
+    cpu = (server_cpu(cluster) - before) / (IDLE_SYNCS * len(members))
     for count, member in members.items():
         with closing(Relay(member.engine.settings.team_url, cluster.port)) as relay:
             member.point_at(relay.url)
             member.sync()
         print(
             f"idle sync at {count:,} records: {1000 * median(seconds[count]):.1f} ms with connecting, "
-            f"{1000 * cpu[count]:.1f} ms of the server's CPU, {sum(len(data) for _, data in relay.turns):,} bytes, "
+            f"{sum(len(data) for _, data in relay.turns):,} bytes, "
             f"{relay.round_trips_after_connecting()} round trip after connecting"
         )
     few, many = members
     print(f"  {many:,} against {few:,}: {median(seconds[many]) / median(seconds[few]):.2f} times the time")
-    print(f"  a team of {TEAM:,}: {TEAM / INTERVAL:.0f} syncs a second, {cpu[many] * TEAM / INTERVAL:.2f} of one core")
+    print(f"  {1000 * cpu:.1f} ms of the server's CPU for each, its password check included")
+    print(f"  a team of {TEAM:,}: {TEAM / INTERVAL:.0f} syncs a second, {cpu * TEAM / INTERVAL:.2f} of one core")
 
 
 @click.command(help=__doc__)

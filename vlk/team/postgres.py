@@ -24,10 +24,10 @@ _MIGRATING = 0x566C6B33  # an advisory lock
 
 # Positions have no gaps, so a page is a range of the primary key. It starts with the cursor's own row, for its mark.
 _READ = f"""
-    SELECT v.version, has_table_privilege('vlk.records', 'INSERT')
-                      AND NOT current_setting('transaction_read_only')::boolean,
+    SELECT (SELECT max(version) FROM vlk.version),
+           has_table_privilege('vlk.records', 'INSERT') AND NOT current_setting('transaction_read_only')::boolean,
            c.project, coalesce(p.head, 0), r.position, r.mark::text, CASE WHEN r.position > c.position THEN r.body END
-    FROM vlk.version v CROSS JOIN unnest(%s::text[], %s::bigint[]) AS c (project, position)
+    FROM unnest(%s::text[], %s::bigint[]) AS c (project, position)
     LEFT JOIN vlk.projects p USING (project)
     LEFT JOIN LATERAL (
         SELECT position, mark, body,
