@@ -103,6 +103,11 @@ def failed_test(name: str, line: str, rule: str, path: str = "", raised: str = "
     return Diagnostic(kind, subject, quoted, rule, Nature.TEST, Stage.TEST, own.strip() or name, _tidy(path))
 
 
+def is_test_file(name: str) -> bool:
+    """JavaScript's runners report a file that did not load as if it were a test."""
+    return " " not in name and name.endswith((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"))
+
+
 def suite_if_vague(name: str, suite: str) -> str:
     """Where a suite is named after its file, moving a test renames it, so only a name like `test_new` needs it."""
     spaced = "".join(f" {each.lower()}" if each.isupper() else each if each.isalnum() else " " for each in name)

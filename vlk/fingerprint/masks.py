@@ -24,7 +24,7 @@ _TIME = pattern(
 )
 _ID = pattern(
     r"(?<![A-Za-z0-9])(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|0x[0-9a-fA-F]+"
-    r"|(?=[a-fA-F]*+\d)[0-9a-fA-F]{7,}+|(?=(?:[A-Za-z]*+\d++){2}[A-Za-z])[A-Za-z0-9]{10,}+)(?![A-Za-z0-9])"
+    r"|(?=[a-fA-F]*+\d)[0-9a-fA-F]{6,}+|(?=(?:[A-Za-z]*+\d++){2}[A-Za-z])[A-Za-z0-9]{10,}+)(?![A-Za-z0-9])"
 )
 _LABELLED_ID = pattern(
     r"(?i)\b((?:request|req|trace|correlation|session|transaction)(?:[ _-]?id)?'?[:= ]{1,2}'?)"
@@ -55,7 +55,7 @@ _NAMELESS = (
     *("null pointer", "null reference", "nil value", "object reference not set", "recursion", "number of arguments"),
     *("stack overflow", "segmentation", "overflow", "empty list", "empty sequence", "values to unpack", "deadlock"),
     *("on a 'none' value", "'nonetype' object is not", "arithmetic", "no value present", "not_found", "domain error"),
-    *("too deep", "expected values to be"),
+    *("too deep", "maximum call stack", "expected values to be"),
 )
 
 
@@ -76,7 +76,7 @@ def subject_of(message: str) -> str:
         text = before + _HOLDER.sub("", quote + after)
     if digits and text.count(":") + text.count("-") > 1:
         text = _TIME.sub("0", text)
-    text = " ".join(_without_folders(word) for word in text.split())
+    text = " ".join(_without_folders(word.rpartition(".py::")[2]) for word in text.split())
     return without_numbers(text).replace("\x00", "/").strip(" .,:;!")[:MAX_SUBJECT]
 
 

@@ -104,10 +104,10 @@ def _names_argument(line: str, command: str) -> bool:
 
 
 def _read_run(step: Step, log: Log) -> Reading:
-    if log.has("Exception ignored", "Remainder of file ignored"):
+    if log.has("Exception ignored", "Remainder of file ignored") or (log.has("WARN") and log.has("Traceback")):
         from vlk.fingerprint.families.python import without_ignored
 
-        log = without_ignored(log)
+        log = without_ignored(log, bool(step.exit_code))
     tally = Tally(log)
     stopped = step.unfinished or step.exit_code in _STOPPED_CODES or backgrounded(step.command)
     stopped = stopped or any(phrase in f"\n{log.lower[-400:]}\n" for phrase in _STOPPED)

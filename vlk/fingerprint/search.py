@@ -50,11 +50,12 @@ _OTHERS: _Finders = (
     ("node.npm", ("npm error", "npm ERR!")),
     ("shell.conflicts", ("CONFLICT (", "rejected] ")),
     ("shell.sql", ("Parse error", "Runtime error", "Error: in prepare", "Error: stepping", "Error: near", "ERROR")),
-    ("http.responses", ("HTTP/", "curl: (", "awaiting response", "ERROR 4", "ERROR 5", '"status', '"code"')),
+    ("http.responses", ("HTTP/", "\nHTTP", "curl: (", "awaiting response", "ERROR 4", "ERROR 5", '"status', '"code"')),
     ("java.gradle", ("* What went wrong:",)),
     ("c.make", (": *** ",)),
 )
 _SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
+_PYTEST_HEADINGS = ("= test session starts =", "= FAILURES =", "= PASSES =", "- Captured std")
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
 _COMPLAINTS = (
     *("not found", "no such", "cannot ", "can't ", "could not ", "unable to ", "failed to ", "denied", "refused"),
@@ -85,7 +86,19 @@ def search(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
 
 def builds_and_tests(log: Log) -> list[Diagnostic]:
     """A failing test explains the tracebacks and messages around it, so they are not asked for."""
-    return _ask(_BUILDS, log) + next(filter(None, (_ask((finder,), log) for finder in _TESTS)), [])
+    tests = next(filter(None, (_ask((finder,), log) for finder in _TESTS)), [])
+    return _ask(_BUILDS, _outside_pytest(log)) + tests
+
+
+def _outside_pytest(log: Log) -> Log:
+    """The log less pytest's report, where a compiler's error is only something that a test printed."""
+    start = next((index for index, _ in log.holding(*_PYTEST_HEADINGS)), None)
+    if start is None:
+        return log
+    ends = [
+        index for index, line in log.holding(" passed", " failed") if " in " in line and line.rstrip("= ")[-1] in "s)"
+    ]
+    return Log(log.lines[:start] + log.lines[ends[-1] :], log.command) if ends and ends[-1] > start else log
 
 
 def bad_verdict(log: Log) -> str:

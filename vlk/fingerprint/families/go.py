@@ -9,6 +9,7 @@ from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(?:vet: )?(\S+\.go):\d+:\d+: (.+)")
+_CONSTANT = pattern(r"(?<=^cannot use ).*(?=\(untyped )")
 _TEST = pattern(r'(?:^|(?<="Output":") *+)--- FAIL: (\S+)(?: \(\S+s\))?')
 
 
@@ -16,7 +17,7 @@ def errors(log: Log) -> Iterator[Diagnostic]:
     for _, line in log.holding(".go:"):
         error = _ERROR.match(line)
         if error and not error[2].startswith(("too many errors", "other declaration", "can inline", "inlining ")):
-            yield build_error("go:error", error[2], line, "Go build error", error[1])
+            yield build_error("go:error", _CONSTANT.sub("", error[2]), line, "Go build error", error[1])
 
 
 def panics(log: Log) -> Iterator[Diagnostic]:

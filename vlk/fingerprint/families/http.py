@@ -9,7 +9,8 @@ from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
 
 _STATUS = pattern(
-    r"(?:(?:< )?HTTP/[\d.]+|curl: \(22\) .*error:|HTTP request sent, awaiting response\.\.\.|ERROR(?= \d+: [A-Z].*\.$)) ([1-5]\d\d)\b"
+    r"(?:(?:< )?HTTP/[\d.]+|curl: \(22\) .*error:|HTTP request sent, awaiting response\.\.\."
+    r"|ERROR(?= \d+: [A-Z].*\.$)|HTTP(?i:[ _](?:status|code))?:?(?= \d+$)) ([1-5]\d\d)\b"  # wget -nv, and curl -w
 )
 _STATUS_IN_BODY = pattern(r'"(?:status|status_?[cC]ode|code)": ?"?([45]\d\d)\b')
 _FIELD = pattern(r'"(service|resource|path|instance|message|detail|error|title)": ?"([^"]++)"')
@@ -17,7 +18,7 @@ _CONNECTIONS = {"6": "unresolved", "7": "refused", "28": "timeout", "52": "reset
 
 
 def responses(log: Log) -> Iterator[Diagnostic]:
-    lines = log.holding("HTTP/", "curl: (22)", "awaiting response", "ERROR ")
+    lines = log.holding("HTTP", "curl: (22)", "awaiting response", "ERROR ")
     statuses = [(status[1], line) for _, line in lines if (status := _STATUS.match(line))]
     if not statuses:
         statuses = _status_of_body(log)

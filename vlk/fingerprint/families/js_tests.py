@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import build_error, failed_test
+from vlk.fingerprint.diagnostics import build_error, failed_test, is_test_file
 from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
 
 _DURATION = pattern(r" [(\[]?\d[\d.]* ?m?s[)\]]?$")
 _BABEL_PLACE = pattern(r"(?<=^SyntaxError: )\S+\.\w+: | \(\d+:\d+\)$")
-_FILE = pattern(r"\.[cm]?[jt]sx?$")
 _NO_TESTS = ("Console", "Test suite failed to run", "Validation ", "Deprecation ", "failing tests:", "process.exit")
 _RUNNER_SIGNS = ("✓", "✔", "√", "Tests", "tests", "FAIL", "expect(", "AssertionError", "(pass)")
 
@@ -31,8 +30,8 @@ def tests(log: Log) -> Iterator[Diagnostic]:
     reported: set[str] = set()
     for title, line in detailed + marked:
         *outer, name = (part.strip() for part in title.replace(" › ", " > ").split(" > "))
-        path = outer.pop(0) if outer and _FILE.search(outer[0]) else ""
-        if name in suites or name.startswith(_NO_TESTS) or " problem" in name[:14]:
+        path = outer.pop(0) if outer and is_test_file(outer[0].rpartition(" ")[2]) else ""
+        if name in suites or is_test_file(name) or name.startswith(_NO_TESTS) or " problem" in name[:14]:
             continue
         if outer or name not in reported:  # a list of results may leave out the suite that the report gives
             reported.add(name)

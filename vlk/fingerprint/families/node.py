@@ -34,6 +34,7 @@ def _is_reason(line: str) -> bool:
 def uncaught(log: Log) -> Iterator[Diagnostic]:
     found: list[Diagnostic] = []
     for index, line in log.holding("Error", "Exception", ": "):
+        line = line.removeprefix("# ")  # as Node's runner passes it on
         if not (thrown := _THROWN.match(line)):
             continue
         cause, name, message = thrown.groups("")
@@ -53,7 +54,14 @@ def uncaught(log: Log) -> Iterator[Diagnostic]:
         if status_in(message) and "://" not in message and (url := _URL.search(log.text)):
             message = f"{message} {url[1]}"  # from the dump of the request
         found.append(crash(f"node:{name}", message, line, "uncaught error in Node", function, path))
-    yield from found
+    yield from found or _thrown_values(log)
+
+
+def _thrown_values(log: Log) -> Iterator[Diagnostic]:
+    """What is not an Error has no frames, and is shown under the line that threw it."""
+    for index, line in log.holding("^") if log.has("Node.js v") else ():
+        if line == "^" and (value := "".join(log.after(index, 2)[:1])):
+            yield crash("node:thrown", value, value, "uncaught error in Node")
 
 
 def _is_library(path: str) -> bool:

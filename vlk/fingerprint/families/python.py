@@ -1,10 +1,13 @@
 """Python tracebacks."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
 from vlk.fingerprint.diagnostics import crash, failed_request
 from vlk.fingerprint.log import Log
 from vlk.fingerprint.masks import subject_of
+from vlk.fingerprint.verdicts import says_success
 from vlk.model import Diagnostic
 
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
@@ -18,46 +21,73 @@ _BUILT_IN = (
 )
 
 
+class _Traceback(NamedTuple):
+    diagnostic: Diagnostic
+    level: str  # of the log record above it, if there is one
+
+
 def tracebacks(log: Log) -> Iterator[Diagnostic]:
-    found: list[Diagnostic] = []
-    function = path = source = own_source = ""
+    found = _tracebacks(log)
+    if not found:
+        yield from _without_frames(log)
+    else:  # those that were logged before a crash were survived
+        crashed = found[-1].level != "error"
+        yield from (each.diagnostic for each in found if each is found[-1] or not (crashed and each.level))
+
+
+def _tracebacks(log: Log) -> list[_Traceback]:
+    found: list[_Traceback] = []
+    function = path = source = own_source = own_function = level = ""
     margin = -1  # the indentation of the open traceback's frames
     chained = False
     for index, raw in enumerate(log.lines):
         raw = raw.removeprefix("INTERNALERROR> ")  # pytest's own crash
         line = raw.lstrip(" |+")  # exception groups draw a border
         depth = len(raw) - len(line)
-        if line.startswith('File "') and '", line ' in line and ", characters " not in line:
+        if line.startswith("Traceback (most"):
+            own_source = own_function = ""
+            level = _level_of(log.lines[index - 1]) if index else ""
+        elif line.startswith('File "') and '", line ' in line and ", characters " not in line:
             margin, source = depth, ""
             path, _, rest = line[6:].partition('", line ')
             function = rest.partition(", in ")[2]
+            own_function = own_function if _is_library(path) else function
         elif line.startswith(_CHAINED):
             chained = True
         elif margin >= 0 and depth < max(margin, 1) and (name := exception_name(line)):
             margin = -1
             if (line.endswith(":") and name != "AssertionError") or " validation error" in line:
                 line = " ".join([line, *log.after(index, 2)[:1]])
-            if name == "AssertionError" and _is_library(path):
-                source = own_source or source  # all of a library's assertions are raised from one line
+            if _is_library(path) and name not in _SYNTAX:  # a library raises for all its callers from one line
+                function, source = own_function or function, own_source or source
             if chained and found:
                 # The cause decides, but only the outermost error of an HTTP client names the service.
-                found[-1] = failed_request(line, line, "Python traceback") or found[-1]
+                if request := failed_request(line, line, "Python traceback"):
+                    found[-1] = found[-1]._replace(diagnostic=request)
             elif not name.endswith(("ExceptionGroup", "KeyboardInterrupt")):
-                found.append(raised(line, function, source, path))
+                found.append(_Traceback(raised(line, function, source, path), level))
             chained = False
         elif margin < 0 and "+---" in log.lines[index - 1] and exception_name(line):
-            found.append(raised(line))  # a member of a group that was never raised has no frames
+            found.append(_Traceback(raised(line), level))  # a member of a group that was never raised has no frames
         elif margin >= 0 and not source:
             source = line
             own_source = own_source if _is_library(path) else line
-    yield from found or _without_frames(log)
+    return found
 
 
-def without_ignored(log: Log) -> Log:
-    """The log less the tracebacks that Python says it ignored: in a destructor, or in a `.pth` file."""
+def _level_of(line: str) -> str:
+    if "ERROR" in line[:60] or "CRITICAL" in line[:60]:
+        return "error"
+    return "warning" if "WARN" in line[:60] else ""
+
+
+def without_ignored(log: Log, failed: bool) -> Log:
+    """The log less the tracebacks that did no harm: in a destructor, in a `.pth` file, or logged as a warning."""
+    survived = not failed and says_success(log)
     kept, skipping = [], False
-    for line in log.lines:
-        if line.startswith(("Exception ignored", "Error processing line ")):
+    for above, line in pairwise(["", *log.lines]):
+        warned = survived and line.startswith("Traceback") and _level_of(above) == "warning"
+        if warned or line.startswith(("Exception ignored", "Error processing line ")):
             skipping = True
         elif skipping and line[:1].strip() and not line.startswith("Traceback"):
             skipping = False  # this line closes the report

@@ -6,6 +6,7 @@ from vlk.fingerprint.diagnostics import build_error, failed_test
 from vlk.fingerprint.families.python import exception_name, raised, tracebacks
 from vlk.fingerprint.log import Log
 from vlk.fingerprint.masks import base_name
+from vlk.fingerprint.tally import Tally
 from vlk.model import Diagnostic, Stage
 
 
@@ -20,6 +21,8 @@ def pytest(log: Log) -> Iterator[Diagnostic]:
             errors[_name_in(title)] = error
     yield from uncollected
     listed = dict(_listed(log))
+    if listed and not sections and _all_passed(log):
+        return  # a test printed the line
     for node, message in listed.items():
         path, _, inner = node.partition("::")
         if inner:
@@ -69,6 +72,11 @@ def _failed(name: str, head: str, error: str, path: str) -> Diagnostic:
 def _class_in(where: str, name: str) -> str:
     """`Class` in `(module.Class)` or, from Python 3.11, in `(module.Class.name)`."""
     return where.strip("()").removesuffix(f".{name}").rpartition(".")[2]
+
+
+def _all_passed(log: Log) -> bool:
+    tally = Tally(log)
+    return tally.clean_at > max(index for index, _ in log.holding("FAILED", "ERROR")) and not tally.failed
 
 
 def _sections(log: Log) -> Iterator[tuple[str, list[str]]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import failed_test
+from vlk.fingerprint.diagnostics import failed_test, is_test_file
 from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
@@ -38,7 +38,7 @@ def tests(log: Log) -> Iterator[Diagnostic]:
         failed = {
             test[1]: line
             for index, line in log.holding(*literals)
-            if (test := layout.match(line)) and not _is_suite(log, index)
+            if (test := layout.match(line)) and not _is_suite(log, index) and not is_test_file(test[1])
         }
         if failed:
             yield from (failed_test(name, line, f"{runner} test") for name, line in failed.items())

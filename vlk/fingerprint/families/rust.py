@@ -67,7 +67,7 @@ def _split_label(message: str) -> tuple[str, str]:
     start = 0
     while (colon := message.find(": ", start)) >= 0:
         before, after = message[:colon], message[colon + 2 :]
-        subject_follows = "`" not in before and after.startswith("`") and after.partition(": ")[0].endswith("`")
+        subject_follows = "`" not in before and after.startswith("`")
         if before.count("`") % 2 == 0 and not subject_follows:
             return before, after
         start = colon + 1
