@@ -185,7 +185,8 @@ def _report(selection: Selection, erased: bool, path: str) -> None:
     output.say(f"Erased {_amount(selection)}.")
     if not erased:
         output.say(
-            "The database is busy, so some bytes are left. The next cycle, or `vlk-core consolidate`, ends them."
+            "The database is busy or short of space, so some bytes are left. A later cycle, or `vlk-core consolidate`, "
+            "ends them."
         )
     for backup in () if selection.text else legacy.backups(path):
         output.say(f"What the Rust Vlk had stored is still in {output.tilde(backup)}. Delete that file when you can.")

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
 from vlk.memory import anchors, forget, purge, spool
@@ -14,13 +13,16 @@ from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.rules import importance, notices
 from vlk.rules.transitions import Reason
-from vlk.store import ageing, entries, facts, live, meta, streaks
+from vlk.store import ageing, entries, facts, live, meta
 from vlk.store.database import Database
+from vlk.store.faults import RefusedStatement
 from vlk.text.redact import redact
 from vlk.tuples import NamedTuple
 
 _LAST_CYCLE = "last cycle"
 _BATCH = 500
+
+Stage = Callable[[Engine], Awaitable[int]]
 
 
 class Cycle(NamedTuple):
@@ -36,14 +38,22 @@ class Cycle(NamedTuple):
         return ", ".join(f"{count:,} {what}" for what, count in self.did.items()) or "nothing was due"
 
 
-async def consolidate(engine: Engine, resume_after: int | None = None) -> Cycle:
+async def consolidate(engine: Engine, resume_after: int | None = None, ages: bool = True) -> Cycle:
     """Run one cycle. A stage that fails is reported, and the others still run.
 
     With `resume_after` it looks at a bounded stretch of PAST, so that a server's cycle costs the same at any size.
+    Unless it `ages`, nothing goes because of the time.
     """
     started, did, error = time.monotonic(), {}, ""
     sweep = purge.Sweep(resume_after or 0, whole=resume_after is None)
-    stages: dict[str, Callable[[Engine], Awaitable[int]]] = {
+    by_age: dict[str, Stage] = {
+        "archived as stale or expired": _archive,
+        "facts retired": _retire,
+        "purged with age": sweep.run,
+        "tombstones dropped": purge.drop_tombstones,
+        "old sessions dropped": purge.drop_working_state,
+    }
+    stages: dict[str, Stage] = {
         "spooled events taken in": spool.drain,
         "records imported": finish_imports,
         "loops found": _scan,
@@ -52,22 +62,19 @@ async def consolidate(engine: Engine, resume_after: int | None = None) -> Cycle:
         "graph updates": update_graph,
         "evaluated": _evaluate,
         "archived over budget": _keep_budget,
-        "archived as stale or expired": _archive,
-        "facts retired": _retire,
-        "purged with age": sweep.run,
+        **(by_age if ages else {}),
         "purged over the size cap": purge.keep_size,
-        "tombstones dropped": purge.drop_tombstones,
         "pages freed": _tidy,
+        "erased": _erase,
     }
     for name, stage in stages.items():
         try:
             if count := await stage(engine):
                 did[name] = count
-        except StoreError as fault:
-            error = str(fault)
-            break  # every later stage would wait for the same lock
         except Exception as fault:
             error = str(fault) if isinstance(fault, VlkError) else redact(f"{stage.__name__} failed: {fault!r}"[:300])
+            if isinstance(fault, StoreError) and not isinstance(fault, RefusedStatement):
+                break  # every later stage would wait for the same lock
     cycle = Cycle(engine.clock(), time.monotonic() - started, did, error, sweep.after)
     try:
         async with engine.db.write(patient=not error) as db:
@@ -141,9 +148,11 @@ async def _keep_budget(engine: Engine) -> int:
 
 
 async def _archive(engine: Engine) -> int:
+    now = engine.clock()
     async with engine.db.outside() as db:
-        stale, expired = await live.stale(db, engine.clock()), await live.expired(db, engine.clock())
-    return await _to_past(engine, stale, Reason.STALE) + await _to_past(engine, expired, Reason.EXPIRED)
+        stale, expired, misdated = await live.stale(db, now), await live.expired(db, now), await live.misdated(db, now)
+    archived = await _to_past(engine, stale + misdated, Reason.STALE)
+    return archived + await _to_past(engine, expired + misdated, Reason.EXPIRED)
 
 
 async def _to_past(engine: Engine, ids: list[int], reason: Reason) -> int:
@@ -161,8 +170,10 @@ async def _retire(engine: Engine) -> int:
 
 
 async def _tidy(engine: Engine) -> int:
-    await purge.in_batches(engine, lambda db: streaks.prune(db, engine.clock(), _BATCH), _BATCH)
     await _evaluate(engine)  # what this cycle moved, so that the next one finds nothing to write
-    with suppress(StoreError):
-        await forget.scrub(engine)
     return await purge.release_pages(engine)
+
+
+async def _erase(engine: Engine) -> int:
+    await forget.scrub(engine)
+    return 0

@@ -7,7 +7,7 @@ from vlk.memory.search import scrub_index
 from vlk.model import State
 from vlk.rules import importance
 from vlk.rules.transitions import Reason
-from vlk.store import ageing, entries, links
+from vlk.store import ageing, entries, links, streaks
 from vlk.store.database import Database
 
 _BATCH = 200
@@ -63,6 +63,8 @@ async def _purge(engine: Engine, ids: list[int], reason: Reason) -> int:
 async def keep_size(engine: Engine) -> int:
     cap, purged = engine.settings.max_db_mb * 1024 * 1024, 0
     while (used := await _bytes_used(engine)) > cap:
+        if await _drop_dead_facts(engine):
+            continue
         trimmed = await _trim(engine, used - _HEADROOM * cap)
         if trimmed:
             await scrub_index(engine)  # the index gives its space back only when it is merged
@@ -71,6 +73,12 @@ async def keep_size(engine: Engine) -> int:
             break
         purged += trimmed
     return purged
+
+
+async def _drop_dead_facts(engine: Engine) -> int:
+    """Facts that retired or were superseded long ago stay addressable only while there is room for them."""
+    before = engine.clock() - importance.FACTS_RETIRE_AFTER
+    return await in_batches(engine, lambda db: ageing.drop_dead_facts(db, before, _BATCH), _BATCH)
 
 
 async def _trim(engine: Engine, excess: float) -> int:
@@ -99,6 +107,18 @@ async def _bytes_used(engine: Engine) -> int:
 
 async def drop_tombstones(engine: Engine, age: float = importance.OLD_AFTER) -> int:
     return await in_batches(engine, lambda db: ageing.drop_tombstones(db, engine.clock() - age, _BATCH), _BATCH)
+
+
+async def drop_working_state(engine: Engine) -> int:
+    """Drop what only served runs that are long over. Returns how many sessions went."""
+    now = engine.clock()
+    await in_batches(engine, lambda db: streaks.prune(db, now, _BATCH), _BATCH)
+    async with engine.db.outside() as db:
+        found = await ageing.empty_sessions(db, now - importance.OLD_AFTER, _BATCH)
+    if not found:
+        return 0
+    async with engine.db.write() as db:
+        return await ageing.drop_sessions(db, now - importance.OLD_AFTER, _BATCH)
 
 
 async def release_pages(engine: Engine) -> int:

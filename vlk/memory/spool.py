@@ -10,6 +10,7 @@ from vlk.memory.delivery import Delivery
 from vlk.memory.engine import Engine
 from vlk.model import MINUTE, StoreError, VlkError
 from vlk.settings import MEMORY
+from vlk.store.faults import RefusedStatement
 
 MAX_EVENTS = 2000
 
@@ -30,8 +31,12 @@ def put(database: str, delivery: Delivery) -> None:
         raise VlkError(f"{MAX_EVENTS:,} events wait for the database, so newer ones are dropped. Mend it first.")
     os.makedirs(database + ".spool", mode=0o700, exist_ok=True)
     path = os.path.join(database + ".spool", f"{time.time_ns():020}-{os.getpid()}")
-    write_private(path + ".part", json.dumps(deliveries.to_json(delivery)))
-    os.replace(path + ".part", path + ".json")
+    try:
+        write_private(path + ".part", json.dumps(deliveries.to_json(delivery)))
+        os.replace(path + ".part", path + ".json")
+    finally:
+        with suppress(OSError):
+            os.remove(path + ".part")
 
 
 async def drain(engine: Engine, deadline: float = float("inf")) -> int:
@@ -43,10 +48,10 @@ async def drain(engine: Engine, deadline: float = float("inf")) -> int:
     for path in waiting(engine.db.location.path):
         if time.monotonic() > deadline:
             break
-        with suppress(FileNotFoundError):  # another process got there first
+        with suppress(OSError):  # another process got there first, or it is no file of ours
             if path.endswith(".json"):
                 taken += await _take_in(engine, path)
-            elif time.time() - os.stat(path).st_mtime < MINUTE:
+            elif abs(time.time() - os.stat(path).st_mtime) < MINUTE:
                 continue  # still being written
             os.remove(path)
     return taken
@@ -63,9 +68,10 @@ async def _take_in(engine: Engine, path: str) -> bool:
         async with engine.db.write():
             await deliveries.arrive(engine, delivery)
             await deliveries.write(engine, delivery)
-    except StoreError:
-        raise
-    except Exception as error:  # an event that can never be written must not hold up the rest
+    except Exception as error:
+        if isinstance(error, StoreError) and not isinstance(error, RefusedStatement):
+            raise
+        # An event that can never be written must not hold up the rest.
         log_fault(engine.db.location.path, "spool", f"Dropped an unreadable event ({type(error).__name__}).")
         return False
     if delivery.kind == "end":

@@ -1,22 +1,29 @@
-"""The server's periodic work. Of the servers on one database, the one that holds a lock file does it."""
+"""The server's periodic work, which one of the servers on a database does for all."""
 
 import asyncio
 import logging
-import os
-import sys
+import time
+from collections.abc import Awaitable, Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from vlk.memory.engine import Engine
+from vlk.model import StoreError
+from vlk.rules.clock import ClockWatch
+from vlk.server.lead import Lead
 from vlk.server.syncing import Syncing
 from vlk.settings import MEMORY
 from vlk.store.threaded import ThreadedDatabase
 
 if TYPE_CHECKING:
     from vlk.memory.consolidate import Cycle
+    from vlk.server.tailer import Tailer
 
 log = logging.getLogger("vlk")
 
 _FIRST_CYCLE_AFTER = 1.0  # seconds; the handshake comes first
+_TAIL_INTERVAL = 1.0
+_REST_AFTER_A_FAULT = 5.0
 
 
 class Background:
@@ -27,60 +34,69 @@ class Background:
         # A connection of its own, so that tool calls never queue behind a cycle.
         own = engine.db if self._location.path == MEMORY else ThreadedDatabase(self._location)
         self._engine = engine._replace(db=own)
-        self._lock: int | None = None
+        self._lead = Lead(self._location.path)
+        self._leading = asyncio.Event()
+        self._watch = ClockWatch(engine.clock(), time.monotonic())
         self._syncing = Syncing(engine)
+        self._logged = ""
 
     async def run(self) -> None:
         if self._location.mode == "ro":
             return
         interval = self._engine.settings.consolidation_interval
         await asyncio.sleep(min(interval, _FIRST_CYCLE_AFTER))
-        while not self._take_the_lead():
-            await asyncio.sleep(interval)
-        from vlk.server.tailer import tail_forever
-
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(tail_forever(self._engine))
-                tasks.create_task(self._cycle_forever(interval))
+                tasks.create_task(self._repeat(self._cycle, interval))
+                tasks.create_task(self._repeat(self._tail, _TAIL_INTERVAL))
         finally:
             await self._engine.db.close()
 
-    async def _cycle_forever(self, interval: float) -> None:
-        from vlk.memory.consolidate import consolidate
-        from vlk.text.times import utc
-
+    async def _repeat(self, work: Callable[[], Awaitable[None]], interval: float) -> None:
+        """Nothing ends this loop: a leader that had stopped working would keep every other server from it."""
         while True:
-            previous = self.last_cycle
-            cycle = self.last_cycle = await consolidate(self._engine, previous.resume_after if previous else 0)
-            log.debug("cycle: %s", cycle.summary())
-            if cycle.error:
-                self.last_error = f"{cycle.error} ({utc(cycle.finished_at)} UTC)"
-                if not previous or previous.error != cycle.error:
-                    log.warning("consolidation: %s", cycle.error)
-            self._syncing.start()
+            try:
+                await work()
+            except StoreError:
+                await asyncio.sleep(_REST_AFTER_A_FAULT)  # the cycle reports a store that is locked or damaged
+            except Exception as error:  # its words might quote the user's text
+                self._report(f"Vlk hit a fault of its own ({type(error).__name__}). Restart the server if it stays.")
             await asyncio.sleep(interval)
 
-    def _take_the_lead(self) -> bool:
-        """The system frees the lock when its holder dies, however that happens."""
-        if self._location.path == MEMORY:
-            return True
-        if not os.path.exists(self._location.path):
-            return False  # there is nothing to consolidate yet
-        try:
-            if self._lock is None:
-                self._lock = os.open(self._location.path + ".lock", os.O_CREAT | os.O_RDWR, 0o600)
-        except OSError:
-            return True  # the cycle will report why the folder cannot be written
-        try:
-            if sys.platform == "win32":
-                import msvcrt
+    async def _cycle(self) -> None:
+        wall, started = self._engine.clock(), time.monotonic()
+        believed = self._watch.believes(wall, started)
+        if not self._lead.take():
+            self._leading.clear()
+            return
+        self._leading.set()
+        from vlk.memory.consolidate import consolidate
 
-                msvcrt.locking(self._lock, msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
+        engine = self._engine._replace(clock=lambda: wall + time.monotonic() - started)  # it cannot leap midway
+        cycle = await consolidate(engine, self.last_cycle.resume_after if self.last_cycle else 0, ages=believed)
+        self.last_cycle = cycle
+        log.debug("cycle: %s", cycle.summary())
+        if cycle.error:
+            self._report(cycle.error)
+        else:
+            self._logged = ""
+        self._syncing.start()
 
-                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError | PermissionError)  # a file system without locks
-        return True
+    async def _tail(self) -> None:
+        await self._leading.wait()
+        if self._lead.take():
+            await self._tailer.tick()
+
+    @cached_property
+    def _tailer(self) -> "Tailer":
+        from vlk.server.tailer import Tailer
+
+        return Tailer(self._engine)
+
+    def _report(self, error: str) -> None:
+        from vlk.text.times import utc
+
+        self.last_error = f"{error} ({utc(self._engine.clock())} UTC)"
+        if error != self._logged:
+            log.warning("consolidation: %s", error)
+        self._logged = error

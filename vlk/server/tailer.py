@@ -1,6 +1,5 @@
 """Follows the transcripts of live sessions, once a second. While nothing changes it only looks at files' sizes."""
 
-import asyncio
 import os
 
 from vlk.memory.engine import Engine
@@ -9,7 +8,6 @@ from vlk.memory.scan import scan
 from vlk.model import MINUTE, StoreError
 from vlk.store import transcripts
 
-INTERVAL = 1.0
 GRACE = MINUTE  # how long a file is still followed after its session's end
 
 Stamp = tuple[int, ...] | None
@@ -42,16 +40,6 @@ class Tailer:
                 followed = await transcripts.followed(db, self._engine.clock() - GRACE)
             self._files = {each.path: () if each.behind else self._files.get(each.path) for each in followed}
             self._store = [*self._store[-1:], look]
-
-
-async def tail_forever(engine: Engine) -> None:
-    tailer = Tailer(engine)
-    while True:
-        try:
-            await tailer.tick()
-        except StoreError:
-            await asyncio.sleep(5 * INTERVAL)  # consolidation reports a store that is locked or damaged
-        await asyncio.sleep(INTERVAL)
 
 
 def _stamp(path: str) -> Stamp:

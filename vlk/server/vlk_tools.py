@@ -213,7 +213,7 @@ async def vlk_forget(call: Call, given: Forget) -> str:
     reply = f"Forgotten and PURGED: timeline id {', '.join(map(str, ids[:20]))}{' and more' * (len(ids) > 20)}."
     if selection.facts:
         reply += f" Facts that quoted it and went too: {len(selection.facts)}."
-    return reply if erased else f"{reply} The file is busy, so the next cycle will erase the last of its bytes."
+    return reply if erased else f"{reply} The file is busy or short of space, so a later cycle erases the last bytes."
 
 
 TOOLS = [member for member in list(globals().values()) if isinstance(member, Tool)]

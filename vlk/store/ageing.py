@@ -112,6 +112,35 @@ async def drop_tombstones(db: Database, before: float, most: int) -> int:
     return len(rows)
 
 
+async def drop_dead_facts(db: Database, unused_since: float, most: int) -> int:
+    """Delete retired and superseded facts with their evidence. The tombstones of `forget` stay."""
+    rows = await db.all(
+        """DELETE FROM semantic_facts WHERE id IN (
+               SELECT id FROM semantic_facts WHERE status IN ('retired', 'superseded') AND last_used < ? LIMIT ?)
+           RETURNING 1""",
+        (unused_since, most),
+    )
+    return len(rows)
+
+
+async def empty_sessions(db: Database, seen_before: float, most: int) -> list[tuple[str, str]]:
+    """The project and id of old sessions that have no entry left, not even a tombstone."""
+    rows = await db.all(
+        """SELECT project, id FROM sessions s WHERE last_seen < ?
+           AND NOT EXISTS (SELECT 1 FROM agent_timeline WHERE project = s.project AND session_id = s.id) LIMIT ?""",
+        (seen_before, most),
+    )
+    return [(row[0], row[1]) for row in rows]
+
+
+async def drop_sessions(db: Database, seen_before: float, most: int) -> int:
+    """Delete empty sessions, with their turns and their transcripts' cursors."""
+    found = await empty_sessions(db, seen_before, most)
+    for table, column in (("sessions", "id"), ("turns", "session_id"), ("transcripts", "session_id")):
+        await db.many(f"DELETE FROM {table} WHERE project = ? AND {column} = ?", found)
+    return len(found)
+
+
 async def bytes_used(db: Database) -> int:
     used: int = await db.value(
         "SELECT (page_count - freelist_count) * page_size "

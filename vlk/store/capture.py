@@ -1,6 +1,7 @@
 """What a host's event writes besides its steps: where its transcript is, notices that wait, and its session."""
 
 from vlk.model import DEFAULT_SESSION, Scope
+from vlk.rules.clock import LEAP
 from vlk.store.database import Database
 
 
@@ -48,11 +49,11 @@ async def last_heard(db: Database) -> dict[str, float]:
 
 
 async def idle_sessions(db: Database, seen_before: float) -> list[str]:
-    """The hosts' open sessions that have been quiet in every project that they touched."""
+    """The hosts' open sessions that have been quiet in every project that they touched, or are dated far ahead."""
     rows = await db.all(
         """SELECT id FROM sessions WHERE ended_at IS NULL AND host <> '' AND id <> ?
-           GROUP BY id HAVING max(last_seen) <= ?""",
-        (DEFAULT_SESSION, seen_before),
+           GROUP BY id HAVING max(last_seen) <= ? OR min(last_seen) > ?""",
+        (DEFAULT_SESSION, seen_before, seen_before + LEAP),
     )
     return [row[0] for row in rows]
 

@@ -1,9 +1,12 @@
 """Finding every copy of a text, and taking it out of the file's bytes."""
 
 import json
+import shutil
 from collections.abc import Iterable
 
-from vlk.model import Entry
+from vlk.model import Entry, StoreError
+from vlk.settings import MEMORY
+from vlk.store.ageing import bytes_used
 from vlk.store.database import Database
 from vlk.store.entries import listed
 
@@ -164,6 +167,12 @@ async def drop_project_state(db: Database, project: str) -> None:
 
 async def vacuum(db: Database) -> None:
     """Rewrite the file. `secure_delete` alone leaves text in the unused parts of pages that were rearranged."""
+    needed = 2 * await bytes_used(db)  # SQLite's temporary copy, and the WAL
+    if db.location.path != MEMORY and shutil.disk_usage(db.location.path).free < needed:
+        raise StoreError(
+            f"Erasing the last traces of forgotten text from {db.location.path} needs {(needed >> 20) + 1} MB of "
+            "free space. Free some, and the next cycle will do it."
+        )
     await db.all("PRAGMA auto_vacuum = INCREMENTAL")  # an adopted file gets it only by being rewritten
     await db.all("VACUUM")
 

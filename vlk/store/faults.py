@@ -1,5 +1,6 @@
 """SQLite's errors in words that name the cause and the remedy."""
 
+import os
 import sqlite3
 
 from vlk.model import StoreError
@@ -16,6 +17,11 @@ _ADVICE = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
+_OF_THE_VALUES = (0, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
+
+
+class RefusedStatement(StoreError):
+    """The store is well, but will never take these values. Waiting does not help, and other work can go on."""
 
 
 def code_of(error: sqlite3.Error) -> int:
@@ -24,5 +30,9 @@ def code_of(error: sqlite3.Error) -> int:
 
 
 def explain(error: sqlite3.Error, location: Location) -> StoreError:
-    advice = _ADVICE.get(code_of(error), f"refused a statement ({error}). Nothing was changed; run `vlk-core doctor`")
-    return StoreError(f"The database {location.path} {advice}.")
+    code, folder = code_of(error), os.path.dirname(location.path)
+    if code == sqlite3.SQLITE_CANTOPEN and os.path.isfile(location.path) and not os.access(folder, os.W_OK):
+        code = sqlite3.SQLITE_READONLY  # even a reader makes files beside the database
+    advice = _ADVICE.get(code, f"refused a statement ({error}). Nothing was changed; run `vlk-core doctor`")
+    kind = RefusedStatement if code in _OF_THE_VALUES else StoreError
+    return kind(f"The database {location.path} {advice}.")

@@ -1,6 +1,7 @@
 """The live entries, PRESENT and FUTURE: what a session sees, and what is due to leave."""
 
 from vlk.model import Entry, Role, Scope, State
+from vlk.rules.clock import LEAP
 from vlk.rules.importance import STALE_AFTER, Standing
 from vlk.rules.transitions import Reason
 from vlk.store import entries
@@ -70,6 +71,16 @@ async def expired(db: Database, now: float) -> list[int]:
 
 async def expire(db: Database, now: float) -> int:
     return len(await entries.move(db, await expired(db, now), State.PAST, Reason.EXPIRED, now))
+
+
+async def misdated(db: Database, now: float) -> list[int]:
+    """Logs and anchors that were seen under a clock far ahead of this one, and so would stay live until then."""
+    rows = await db.all(
+        f"""SELECT t.id FROM agent_timeline t INDEXED BY timeline_live JOIN memory_metadata m ON m.timeline_id = t.id
+            WHERE {LIVE} AND t.role <> 'lesson' AND m.last_seen > ? AND NOT m.pinned""",
+        (now + LEAP,),
+    )
+    return [row[0] for row in rows]
 
 
 async def stale(db: Database, now: float) -> list[int]:

@@ -136,13 +136,14 @@ async def changes_before(db: Database, scope: Scope, streak: Streak) -> list[Cha
 
 async def prune(db: Database, now: float, most: int) -> int:
     """Drop working state that is too old to matter, and return how many of its most numerous rows went."""
-    values = {"cutoff": now - _KEPT_FOR, "most": most}
+    values = {"cutoff": now - _KEPT_FOR, "never": now + _KEPT_FOR, "most": most}
     dropped = 0
     # Changes outlast the streaks that point into them, so that no fix is made from half of its story.
+    # They go in order, so those that a wrong clock dated far ahead must not stand in the way.
     for statement in (
         "DELETE FROM streaks WHERE rowid IN (SELECT rowid FROM streaks WHERE last_seen < :cutoff LIMIT :most)",
         """DELETE FROM changes WHERE id IN (SELECT id FROM changes ORDER BY id LIMIT :most)
-           AND made_at < :cutoff - 86400""",
+           AND made_at NOT BETWEEN :cutoff - 86400 AND :never""",
         """DELETE FROM calls WHERE (session_id, id) IN (
                SELECT session_id, id FROM calls WHERE seen_at < :cutoff LIMIT :most)""",
     ):
