@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from contextlib import suppress
 
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
@@ -43,6 +44,7 @@ def _bring_up_to_date(connection: sqlite3.Connection, location: Location, timeou
         _use_wal(connection, timeout)
         adoption.adopt(connection, backup)
     else:
+        _clear_leftovers(connection, location.path)
         _use_wal(connection, timeout)
         schema.migrate(connection, location.path)
 
@@ -56,6 +58,17 @@ def _create(location: Location) -> None:
         os.close(os.open(os.path.realpath(location.path), os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     except FileExistsError:
         return
+
+
+def _clear_leftovers(connection: sqlite3.Connection, path: str) -> None:
+    """A process that still has a deleted database open keeps its WAL index alive, and a new file must not adopt it."""
+    if path == MEMORY or os.path.getsize(path) or not os.path.exists(index := os.path.realpath(path) + "-shm"):
+        return
+    connection.execute("BEGIN IMMEDIATE")  # so that nobody else can begin the new file's own
+    with suppress(FileNotFoundError):
+        if not os.path.getsize(path):
+            os.remove(index)
+    connection.rollback()
 
 
 def _use_wal(connection: sqlite3.Connection, timeout: float) -> None:
