@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from vlk.model import VlkError
@@ -133,7 +134,7 @@ def _read_config(path: str) -> dict[str, object]:
         table = tomllib.loads(data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n"))
     except UnicodeDecodeError:
         raise VlkError(f"{path} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise VlkError(f"{path} is not valid TOML: {error}. Mend that line; text needs quotes.") from None
     config = {}
     for key, value in table.items():
@@ -195,6 +196,7 @@ def _is_dsn(url: str) -> bool:
 
 
 def _location(path: str, mode: str) -> Location:
-    if not path.strip() or "\x00" in path:
-        raise VlkError("It names no file. Give a path, or sqlite:PATH.")
-    return Location(os.path.abspath(os.path.expanduser(path)), mode)
+    with suppress(UnicodeError):
+        if path.strip() and b"\x00" not in os.fsencode(path):
+            return Location(os.path.abspath(os.path.expanduser(path)), mode)
+    raise VlkError("It names no file. Give a path, or sqlite:PATH.")

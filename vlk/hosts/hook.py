@@ -18,7 +18,7 @@ from vlk.hosts.events import Event
 from vlk.hosts.payload import WAS_CUT, read_payload
 from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings
-from vlk.transcripts.records import Json, table
+from vlk.transcripts.records import Json, Record, table
 
 if TYPE_CHECKING:
     from vlk.memory.delivery import Delivery
@@ -30,6 +30,7 @@ _READING_TIME = 0.6
 _LOCK_TIME = 0.8
 _WHOLE_TIME = 1.5
 _SHORT_LOCK_TIME = 0.2  # once events are in the spool, a database that stays locked must not slow every call
+_ENDS = 32 * 1024
 
 
 def main(argv: list[str]) -> None:
@@ -85,6 +86,9 @@ class Hook:
         from vlk.store.plain import run_now
 
         self.location, _ = locate(settings, quiet=True)
+        if any(record.step and len(record.step.output) > 8 * _ENDS for record in event.records):
+            # What is spooled if reading all of the output takes too long.
+            self.unwritten = _delivery(event._replace(records=[*map(_ends_of, event.records)]), scope, settings)
         self.unwritten = delivery = _delivery(event, scope, settings)
         patience = _SHORT_LOCK_TIME if spool.waiting(self.location.path) else _LOCK_TIME
         with plain_engine(self.location, settings, patience) as engine:
@@ -171,19 +175,29 @@ def _scope(event: Event, host: str, settings: Settings) -> tuple[Scope, str]:
 def _delivery(event: Event, scope: Scope, settings: Settings) -> "Delivery":
     from vlk.memory.delivery import Delivery, Source
     from vlk.memory.observe import observe
+    from vlk.text.quote import encodable
 
     # Without an id of the host's, a step gets its own, so that it counts once even if it is also spooled.
     steps = [record.step for record in event.records if record.step and record.ran]
     steps = [step._replace(call_id=step.call_id or os.urandom(8).hex()) for step in steps]
     delivery = Delivery(event.kind, scope, time.time(), tuple(observe(step, scope, settings) for step in steps))
-    if event.transcript:
+    if event.transcript and encodable(event.transcript) == event.transcript:  # else the path cannot be stored
         size = os.path.getsize(event.transcript) if os.path.isfile(event.transcript) else 0
-        return delivery._replace(source=Source(event.transcript, size, event.folder, settings.capture_transcripts))
+        source = Source(event.transcript, size, encodable(event.folder), settings.capture_transcripts)
+        return delivery._replace(source=source)
     if settings.capture_transcripts and scope.host in ("opencode", "hermes"):
         from vlk.transcripts.storable import episode_of
 
         return delivery._replace(episodes=tuple(episode_of(record, scope) for record in event.records))
     return delivery
+
+
+def _ends_of(record: Record) -> Record:
+    """The record with the first and last lines of a long output. Whole lines, so that no secret is cut in two."""
+    if record.step is None or len(output := record.step.output) <= 2 * _ENDS:
+        return record
+    head, tail = output[:_ENDS].rpartition("\n")[0], output[-_ENDS:].partition("\n")[2]
+    return record._replace(step=record.step._replace(output=f"{head}\n[... output clipped ...]\n{tail}"))
 
 
 def _describe(error: BaseException) -> str:

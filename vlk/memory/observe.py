@@ -104,7 +104,11 @@ def observe_state(
 
 def _stored_form(failure: Failure, settings: Settings) -> Failure:
     # Cleaning can join the pieces of a secret that the raw output had on two sides of a progress bar.
-    found = tuple(each._replace(subject=safe(each.subject), line=safe(each.line)) for each in failure.diagnostics)
+    # A path or a test's name may come from the call, not from its output.
+    found = tuple(
+        each._replace(subject=safe(each.subject), line=safe(each.line), test=safe(each.test), path=safe(each.path))
+        for each in failure.diagnostics
+    )
     failure = failure._replace(diagnostics=found)
     return by_kind(failure) if settings.loop_match == "kind" else failure
 
@@ -131,7 +135,7 @@ def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Obse
         reading=seen.reading._replace(failure=failure),
         command=command,
         log=log if log.strip() or not failure else failure.diagnostics[0].line,
-        file_context=_relative(encodable(path), scope) or None,
+        file_context=_relative(path, scope) or None,
         tool_payload=json.dumps(payload, ensure_ascii=False) if command else None,
     )
 

@@ -23,7 +23,10 @@ def find_project(folder: str) -> tuple[str, str]:
 
     A repository is named by its origin, so that clones agree; without one, by its main worktree.
     """
-    start = root = os.path.realpath(folder.replace("\x00", ""))
+    try:
+        start = root = os.path.realpath(folder)
+    except ValueError:  # no file can have such a name
+        start = root = os.path.realpath(encodable(folder))
     while not (common := _git_folder(root)):
         if root == (root := os.path.dirname(root)):
             return start, start

@@ -9,6 +9,8 @@ from pydantic import ValidationError
 
 from vlk.model import MAX_MESSAGE, MAX_NESTING
 
+MAX_VALUES = 100_000  # parsing makes 25 bytes of each one in `{},{},...`, and a refusal for each makes hundreds
+
 _ID = rb'"id"\s{0,8}:\s{0,8}(-?\d{1,18}|"[ !#-\[\]-~]{0,200}")'
 
 
@@ -22,6 +24,9 @@ class Refused(Exception):
 
 def decode(line: bytes) -> JSONRPCMessage:
     too_deep = f"The message nests deeper than {MAX_NESTING} levels. Flatten it."
+    if len(line) > MAX_VALUES and _count_values(line) > MAX_VALUES:
+        advice = f"The message holds more than {MAX_VALUES:,} values. Send fewer, or send them as text."
+        raise Refused(INVALID_REQUEST, advice, _id_near_ends(line))
     try:
         # Unlike the SDK's parser this one takes half a character, which a host's clipping of tool output can leave.
         value = json.loads(line.decode("utf-8-sig", "replace"))
@@ -57,6 +62,13 @@ def encode(message: JSONRPCMessage) -> bytes:
 def _id_near_ends(line: bytes) -> object:
     found = re.search(_ID, line[:300].partition(b'"params"')[0]) or re.search(_ID + rb"[^{}]{0,99}\}\s*$", line[-400:])
     return json.loads(found[1]) if found and not re.match(rb"-?0\d", found[1]) else None
+
+
+def _count_values(line: bytes) -> int:
+    """About how many, without parsing: the commas and opening brackets outside strings."""
+    pieces = line.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"', 4 * MAX_VALUES + 4)
+    outside = b"".join(pieces[::2])
+    return outside.count(b",") + outside.count(b"[") + outside.count(b"{")
 
 
 def _is_too_deep(value: object) -> bool:

@@ -40,6 +40,8 @@ def json_lines(stream: IO[bytes], errors: str = "replace") -> Iterator[Line]:
                 raise VlkError(f"line {number} is longer than {MAX_LINE >> 20} MB. Put one JSON object on each line.")
             if (line := line.strip().lstrip("\ufeff")) and not line.startswith(("#", "//")):
                 yield _parse(number, line)
+    except MemoryError:
+        raise VlkError(f"the text after line {number} does not fit in memory. Put one object on each line.") from None
     except UnicodeError:
         raise VlkError(f"the text after line {number} is neither UTF-8 nor UTF-16. Save it as UTF-8.") from None
     except (EOFError, gzip.BadGzipFile, zlib.error):
@@ -53,6 +55,8 @@ def _parse(number: int, line: str) -> Line:
         return Line(number, {}, f"not JSON ({error.msg.lower()}, column {error.colno}). Put one object on each line.")
     except (RecursionError, ValueError):
         return Line(number, {}, "JSON that is nested too deeply, or has a huge number. Mend or remove the line.")
+    except MemoryError:
+        return Line(number, {}, "JSON that does not fit in memory. Split or remove the line.")
     if not isinstance(value, dict):
         return Line(number, {}, "JSON, but not an object. Put one object on each line.")
     return Line(number, value)
