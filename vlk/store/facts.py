@@ -10,6 +10,7 @@ from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
 
 SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "
+_MOST_CARRIED = 20
 
 
 class Evidence(NamedTuple):
@@ -86,10 +87,12 @@ async def witness(db: Database, fact: int, entry: int | None, session: str, now:
 
 
 async def carry_evidence(db: Database, old: int, new: int) -> None:
+    """Only the latest, or a failure that comes and goes all year would copy ever more with each revision."""
     await db.all(
         """INSERT OR IGNORE INTO fact_evidence
-           SELECT ?, witness, timeline_id, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ?""",
-        (new, old),
+           SELECT ?, witness, timeline_id, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ?
+           ORDER BY seen_at DESC LIMIT ?""",
+        (new, old, _MOST_CARRIED),
     )
 
 
