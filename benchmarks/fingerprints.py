@@ -17,7 +17,8 @@ from vlk.fingerprint.clip import keep
 from vlk.fingerprint.reader import by_kind, read
 from vlk.model import MAX_LOG_READ, Step
 
-OWN_CORPUS = Path(__file__).parent.parent / "tests" / "fingerprint" / "toolchains.jsonl"
+FIXTURES = Path(__file__).parent.parent / "tests" / "fingerprint"
+OWN_CORPORA = (FIXTURES / "toolchains.jsonl", FIXTURES / "faults.jsonl")
 
 Method = Callable[[Step], str | None]
 
@@ -94,6 +95,7 @@ SHAPES = {
     "distinct errors": numbered("src/a.c:1:2: error: unknown name '{}'\n"),
     "distinct failing tests": numbered("FAILED tests/test_a.py::test_{} - assert 1 == 2\n"),
     "distinct errors of an unknown tool": numbered("tool: cannot open {}:\n"),
+    "distinct errors with frames": numbered("Error: status 503 {}\n    at f (a.js:1:2)\n"),
     "deep recursion": repeated('  File "a.py", line 1, in f\n    f()\n'),
     "one long line": repeated("error: "),
     "long lines of labels": repeated("error: " * 85 + "\n"),
@@ -118,7 +120,7 @@ def cost(text):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", nargs="*", type=Path)
-    for path in [*parser.parse_args().corpora, OWN_CORPUS]:
+    for path in [*parser.parse_args().corpora, *OWN_CORPORA]:
         cases = load(path)
         harmless = sum(1 for group, _ in cases if not group)
         print(f"{path.name}: {len(cases) - harmless} failures, {harmless} harmless outputs")

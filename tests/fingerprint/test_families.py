@@ -1,4 +1,4 @@
-"""Output of real tools, run on small broken programs. The groups in both files are model-labelled."""
+"""Output of real tools, run on small broken programs. The groups in these files are model-labelled."""
 
 from pathlib import Path
 
@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.fingerprints import OWN_CORPUS, fingerprint, load, output_alone, score
+from benchmarks.fingerprints import OWN_CORPORA, fingerprint, load, output_alone, score
 from vlk.fingerprint.reader import read
 from vlk.model import Nature, Stage, Step
 
 FAMILIES = load(Path(__file__).with_name("families.jsonl"))
-TOOLCHAINS = load(OWN_CORPUS)
-FAILURES = [step for group, step in FAMILIES + TOOLCHAINS if group and step.output and fingerprint(step)]
+TOOLCHAINS, FAULTS = map(load, OWN_CORPORA)
+FAILURES = [step for group, step in FAMILIES + TOOLCHAINS + FAULTS if group and step.output and fingerprint(step)]
 
 EXPECTED = {
     "pytest/mixed": {"test:KeyError": "TestA > test_key", "test:failed": "test_word[a b]"},
@@ -48,7 +48,7 @@ EXPECTED = {
     "shell/file": {"file:missing": "docs/a.md"},
 }
 
-# Groups that the fallback gets wrong. A rule that mends one should take it off the list.
+# Groups that the reader gets wrong. A rule that mends one should take it off the list.
 KNOWN_MISSES = {
     "perl/die-port": "behind `| tail`, a `die` with no troubled word reads like a `warn`",
     "perl/die-user": "the same",
@@ -60,6 +60,9 @@ KNOWN_MISSES = {
     "bats/fail-rounds": "the same",
     "prove/fail-sums": "the same",
     "prove/fail-rounds": "the same",
+    "black/parse-pay": "only the quoted source differs",
+    "black/parse-owe": "the same",
+    "stylelint/prop-widht": "each format puts the rule's name in another way",
 }
 
 
@@ -100,10 +103,18 @@ def test_tools_without_a_family_are_grouped_well_and_raise_no_false_alarm(method
     assert false_failures == 0
 
 
+@pytest.mark.parametrize("method", [fingerprint, output_alone])
+def test_harmless_output_that_speaks_of_errors_is_no_failure(method):
+    assert [step for group, step in FAULTS if not group and method(step._replace(exit_code=None))] == []
+
+
+def misses(cases):
+    judged = {(group, fingerprint(step)) for group, step in cases if group}
+    return {a for a, x in judged for b, y in judged if not x or (y and (a == b) != (x == y)) or (a == b and not y)}
+
+
 def test_the_known_misses_are_all_the_misses():
-    judged = {(group, fingerprint(step)) for group, step in TOOLCHAINS if group}
-    wrong = {a for a, x in judged for b, y in judged if not x or (y and (a == b) != (x == y)) or (a == b and not y)}
-    assert wrong == set(KNOWN_MISSES)
+    assert misses(TOOLCHAINS) | misses(FAULTS) == set(KNOWN_MISSES)
 
 
 def each_line(change):

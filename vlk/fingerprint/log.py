@@ -61,10 +61,6 @@ class Log:
                 return source[start : len(marks) - len(marks[start:].lstrip("^"))]
         return ""
 
-    def before(self, index: int, count: int) -> list[str]:
-        """The lines with text among the `count` that precede, stripped, the nearest first."""
-        return [line.strip() for line in reversed(self.lines[max(index - count, 0) : index]) if line]
-
 
 def clean(output: str, command: str = "") -> Log:
     text, dropped = _excerpt(output)

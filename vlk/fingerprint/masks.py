@@ -61,7 +61,7 @@ _NAMELESS = (
 
 def subject_of(message: str) -> str:
     """The message without places, folders, times, ids or numbers, and with one kind of quote."""
-    text = message[: 2 * MAX_SUBJECT].translate(_QUOTES)
+    text = message[: 2 * MAX_SUBJECT].translate(_QUOTES).replace("file://", "")
     for hint in _HINTS:
         text = text.partition(hint)[0].rstrip("( ") or text
     if "://" in text:
@@ -128,7 +128,7 @@ def is_nameless(subject: str) -> bool:
 def _without_folders(word: str) -> str:
     if "/" not in word and "\\" not in word:
         return word
-    core = word.strip(_EDGES.replace(".", "")).rstrip(".")
+    core = word.rstrip(_EDGES).lstrip(_EDGES.replace(".", ""))
     path = core[max(core.rfind(mark) for mark in "='(") + 1 :]
     plain = path.replace("\\", "/")
     name = base_name(plain)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
 from vlk.fingerprint.action import action_of
 from vlk.fingerprint.diagnostics import diagnostic, failed_request, is_transient, status_in
@@ -11,6 +10,7 @@ from vlk.fingerprint.masks import subject_of
 from vlk.fingerprint.tally import Tally
 from vlk.fingerprint.verdicts import is_aside, is_verdict, says_failed, says_success, says_waiting
 from vlk.model import Diagnostic, Step
+from vlk.tuples import NamedTuple
 
 _MAX_FOUND = 2000  # from one finder
 
@@ -70,7 +70,7 @@ _WORRYING = (
 
 class Found(NamedTuple):
     diagnostics: list[Diagnostic]
-    guessed: bool = False  # the run failed, and nothing in view says why
+    guessed: bool = False  # the run failed, and nothing in view says plainly why
 
 
 def search(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
@@ -108,7 +108,8 @@ def bad_verdict(log: Log) -> str:
 
 
 def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
-    if found := _ask(_CRASHES, log) or _ask(_OTHERS, log) + _ask(_SHELL, log):
+    shell = () if succeeded and says_success(log) else _SHELL  # a script may shrug off a missing file
+    if found := _ask(_CRASHES, log) or _ask(_OTHERS, log) + _ask(shell, log):
         return Found(found)
     if not succeeded and (found := _passing_fault(log)):
         return Found(found)
@@ -116,8 +117,8 @@ def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found
     failed = failed or bool(verdict) or (tally.failed_tests and tally.failed > 0)
     if not failed and not _may_complain(log, succeeded):
         return Found([])
-    if found := _believed(log, tally, failed, succeeded):
-        return Found(found)
+    if (believed := _believed(log, tally, failed, succeeded)).diagnostics:
+        return believed
     if not failed or says_waiting(log):
         return Found([])
     return Found(_guess(log, tally, verdict), guessed=True)
@@ -153,16 +154,18 @@ def _may_complain(log: Log, succeeded: bool) -> bool:
     return bool(present) or any(word in lower[-3000:] for word in _WORRYING)
 
 
-def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Diagnostic]:
-    from vlk.fingerprint.general import Rank, diagnostic_of, findings
+def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
+    from vlk.fingerprint.general import diagnostic_of, findings
+    from vlk.fingerprint.peel import Rank
 
     found = findings(log)
     if not found:
-        return []
+        return Found([])
     rank = found[0].rank
+    prose = rank is Rank.MENTION and not found[0].path
     if failed:
-        believed = rank >= Rank.STATED or not says_waiting(log)
-        found = found[-3:] if rank is Rank.MENTION and not found[0].path else found
+        believed = rank >= Rank.STATED or not (says_waiting(log) or (prose and tally.failed_tests))
+        found = found[-3:] if prose else found
     elif any(finding.labelled for finding in found):
         believed = not (succeeded and _recovers(log, found[-1].at))
     elif succeeded or _recovers(log, found[-1].at):
@@ -173,7 +176,7 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> list[Dia
         ends_there = sum(1 for line in log.lines[found[-1].at + 1 :] if not (is_aside(line) or is_verdict(line))) < 4
         plain = found[-1].troubled if rank is Rank.LOCATED else rank >= Rank.STATED or _is_short_complaint(log)
         believed = ends_there and plain
-    return [diagnostic_of(log, finding) for finding in found[:_MAX_FOUND]] if believed else []
+    return Found([diagnostic_of(log, finding) for finding in found[:_MAX_FOUND] if believed], guessed=prose)
 
 
 def _is_short_complaint(log: Log) -> bool:

@@ -62,7 +62,7 @@ def says_failed(line: str) -> bool:
     if _is_makes(lower):
         return "***" in lower
     if (code := _exit_code_in(lower)) is not None:
-        return code > 0 and "expected" not in lower
+        return code > 0 and not {"expected", "if", "when", "otherwise"} & set(words_of(lower))
     if lower.startswith(_WRAPPERS):
         return not lower.startswith("execution of ") or "aborted" in lower
     words = words_of(lower)

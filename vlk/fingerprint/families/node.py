@@ -10,7 +10,7 @@ from vlk.text.lazy import pattern
 
 _TSC = pattern(r"(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+): (.+)")
 _THROWN = pattern(r"(\[cause\]: )?(?:Uncaught |\[)?([A-Z]\w*+)(?: \[\w+\])?(?:: (.*)|$)")
-_URL = pattern(r"url: '(\S+)'")
+_URL = pattern(r"url: '([^\s']++)'")
 _FRAME = pattern(r"at (?:async )?(?:(.+?) \()?(.+?):\d+:\d+\)?(?: \{)?$")
 _OWN_WORDS = ("Cannot read propert", "Cannot set propert", "is not a function", "Cannot find module", "not iterable")
 _NPM_DETAILS = ("code ", "errno ", "syscall ", "path ", "A complete log", "workspace ", "location ", "Log files")
@@ -33,26 +33,28 @@ def _is_reason(line: str) -> bool:
 
 def uncaught(log: Log) -> Iterator[Diagnostic]:
     found: list[Diagnostic] = []
+    url = _URL.search(log.text) if log.has("url: '") else None  # in the dump of a request
+    died = log.has("Node.js v")
     for index, line in log.holding("Error", "Exception", ": "):
         line = line.removeprefix("# ")  # as Node's runner passes it on
         if not (thrown := _THROWN.match(line)):
             continue
         cause, name, message = thrown.groups("")
-        below = log.after(index, 20)
-        frames = [frame for each in below if each.startswith("at ") and (frame := _FRAME.match(each))]
-        if name.endswith(("Error", "Exception")):
-            familiar = name == "ReferenceError" or (any(each in message for each in _OWN_WORDS) and message[0] != "'")
-            if not (frames or familiar or log.has("Node.js v")):
-                continue
-        elif not (frames and frames[0].string == below[0] and log.has("Node.js v")) or name.endswith("Warning"):
+        is_error = name.endswith(("Error", "Exception"))
+        if not (is_error or (died and "".join(log.after(index, 1)).startswith("at ") and "Warning" not in name)):
+            continue
+        below = [each for each in log.after(index, 20) if each.startswith("at ")]
+        frames = [frame for each in below[:6] if (frame := _FRAME.match(each))]
+        familiar = name == "ReferenceError" or (any(words in message for words in _OWN_WORDS) and message[0] != "'")
+        if not (frames or familiar or died):
             continue
         own = next((frame for frame in frames if not _is_library(frame[2])), None)
         function, path = (own[1] or "", own[2]) if own else ("", "")
         if cause and found:
             found.pop()
         message = message.removesuffix(" {").rpartition("rejected with the reason ")[2]
-        if status_in(message) and "://" not in message and (url := _URL.search(log.text)):
-            message = f"{message} {url[1]}"  # from the dump of the request
+        if url and status_in(message) and "://" not in message:
+            message = f"{message} {url[1]}"
         found.append(crash(f"node:{name}", message, line, "uncaught error in Node", function, path))
     yield from found or _thrown_values(log)
 

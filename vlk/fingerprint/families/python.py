@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple
 
 from vlk.fingerprint.diagnostics import crash, failed_request
 from vlk.fingerprint.log import Log
 from vlk.fingerprint.masks import subject_of
 from vlk.fingerprint.verdicts import says_success
 from vlk.model import Diagnostic
+from vlk.tuples import NamedTuple
 
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
