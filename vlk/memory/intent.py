@@ -1,8 +1,11 @@
 """What an agent is up to, inferred from the worktree's recent changes."""
 
+from collections.abc import Sequence
+
 from vlk.memory.observe import Observation
-from vlk.model import Nature, Scope
-from vlk.rules import fixes, loop
+from vlk.model import Change, Diagnostic, Nature, Scope
+from vlk.rules import detours, fixes, loop
+from vlk.rules.detours import Detour
 from vlk.rules.loop import Intent, Moment, Past, Streak
 from vlk.store import streaks
 from vlk.store.database import Database
@@ -12,6 +15,7 @@ async def infer(db: Database, scope: Scope, seen: Observation, past: Past, keys:
     since = max((streak.last_change for streak in past.own.values()), default=moment.change)
     changes = await streaks.changes_since(db, scope, since) if since < moment.change else []
     shown = seen.reading.failure.diagnostics if seen.reading.failure else ()
+    taken = detours.latest(changes)
     return Intent(
         aimed={
             streak.key
@@ -22,7 +26,28 @@ async def infer(db: Database, scope: Scope, seen: Observation, past: Past, keys:
         wrote_test=any(
             key not in past.own and fixes.was_written(d, changes) for key, d in zip(keys, shown, strict=True)
         ),
-        rolled_back=fixes.ends_in_rollback(changes),
+        moved_on={
+            key
+            for key, diagnostic in zip(keys, shown, strict=True)
+            if key in past.own and await _has_moved_on(db, scope, past.own[key], diagnostic, changes)
+        },
+        on_detour=bool(taken),
+        not_its_doing={key for key in keys if await _is_comparing(db, scope, past.own.get(key), taken)},
+    )
+
+
+async def _is_comparing(db: Database, scope: Scope, streak: Streak | None, taken: set[Detour]) -> bool:
+    """To discard edits is to start afresh, unless they came before the failure and so could be its cause."""
+    if Detour.DISCARD in taken and Detour.ASIDE not in taken:
+        return streak is None or any(change.path for change in await streaks.changes_before(db, scope, streak))
+    return Detour.ASIDE in taken
+
+
+async def _has_moved_on(db: Database, scope: Scope, streak: Streak, now: Diagnostic, changes: Sequence[Change]) -> bool:
+    if not changes or now.path == streak.diagnostic.path:
+        return False
+    return fixes.has_moved_on(
+        streak.diagnostic, now, changes, await streaks.changes_since(db, scope, streak.first_change)
     )
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from vlk.model import Change, Diagnostic
+from vlk.rules import detours
+from vlk.rules.detours import Detour
 
 MAX_FILES = 3
 _MAX_COMMANDS = 3
@@ -13,14 +15,33 @@ _VAGUE = frozenset({"test", "tests", "should", "when", "with", "that", "returns"
 
 def fix_of(changes: Sequence[Change]) -> tuple[Change, ...] | None:
     """The changes as a fix: one short diff for each file, and the last few commands. None if they make none."""
-    if ends_in_rollback(changes) and "git stash" in changes[-1].text:
+    if detours.latest(changes) - {Detour.DISCARD}:
         return None  # the failure is only set aside
-    paths = list(dict.fromkeys(change.path for change in changes if change.path))
-    if len(paths) > MAX_FILES:
+    lasting = _lasting([detours.without_detours(change) for change in changes])
+    paths = list(dict.fromkeys(change.path for change in lasting if change.path))
+    if len(paths) > MAX_FILES or (changes and not lasting):
         return None
-    edits = [Change(path, _net_diff(change.text for change in changes if change.path == path)) for path in paths]
-    commands = list(dict.fromkeys(change for change in changes if change.text and not change.path))
+    edits = [Change(path, _net_diff(change.text for change in lasting if change.path == path)) for path in paths]
+    commands = list(dict.fromkeys(change for change in lasting if not change.path))
     return (*edits, *commands[-_MAX_COMMANDS:])
+
+
+def _lasting(changes: Sequence[Change]) -> list[Change]:
+    """The changes, less edits that were all taken back, and scratch files along with their removal."""
+    diffs: dict[str, list[str]] = {}
+    kept: list[Change] = []
+    for change in changes:
+        program, *arguments = change.text.split() or [""]
+        removed = {word.removeprefix("./") for word in arguments if not word.startswith("-")}
+        if change.path:
+            diffs.setdefault(change.path, []).append(change.text)
+            kept.append(change)
+        elif program == "rm" and removed <= diffs.keys():
+            kept = [each for each in kept if each.path not in removed]
+        elif program:
+            kept.append(change)
+    undone = {path for path, texts in diffs.items() if _net_diff(texts[:1]) and not _net_diff(texts)}
+    return [change for change in kept if change.path not in undone]
 
 
 def _net_diff(diffs: Iterable[str]) -> str:
@@ -77,16 +98,16 @@ def was_written(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
     )
 
 
-def ends_in_rollback(changes: Sequence[Change]) -> bool:
-    """Whether the last change took the agent's edits away again."""
-    last = changes[-1] if changes else Change("", "")
-    commands = [part.split() for part in last.text.split(" && ") if not last.path]
-    return any(
-        words[:1] == ["git"]
-        and words[1:2] in (["stash"], ["checkout"], ["restore"], ["reset"])
-        and words[2:3] not in (["pop"], ["apply"], ["drop"], ["-b"], ["--staged"])
-        for words in commands
-    )
+def has_moved_on(before: Diagnostic, now: Diagnostic, recent: Iterable[Change], earlier: Iterable[Change]) -> bool:
+    """Whether the agent edited the file that was blamed, and the blame went to one that it has not touched yet."""
+    return _touches(recent, before.path) and bool(now.path) and not _touches(earlier, now.path)
+
+
+def _touches(changes: Iterable[Change], blamed: str) -> bool:
+    """A tool may name a file from the disk's root or from any folder in the worktree."""
+    blamed = "/" + blamed.replace("\\", "/").removeprefix("./").lstrip("/")
+    edited = {"/" + change.path.lstrip("/") for change in changes if change.path}
+    return any(path.endswith(blamed) or blamed.endswith(path) for path in edited)
 
 
 def describe(fix: Sequence[Change]) -> str:

@@ -2,8 +2,8 @@
 
 A streak is one agent's run-ins with one diagnostic. Its count goes up each time the diagnostic shows, and the
 threshold makes a loop. The count starts again after progress, an idle spell or a long stretch of other work. It
-stands still while the agent polls, trades one other diagnostic for another, runs a test that it has just written or
-looks at the code without its own changes, and for a background test.
+stands still while the agent polls, trades one other diagnostic for another, works through file after file, runs a
+test that it has just written or looks at the code without its own changes, and for a background test.
 """
 
 from collections.abc import Collection, Mapping
@@ -71,7 +71,9 @@ class Intent(NamedTuple):
     aimed: Collection[str] = ()  # background tests that it is after
     intended: Collection[str] = ()  # tests that it wrote, and that failed once and are absent now
     wrote_test: bool = False  # a test that fails for the first time is one that it has just written
-    rolled_back: bool = False  # it has set its changes aside, to see whether they are the cause
+    moved_on: Collection[str] = ()  # diagnostics that it has mended in one file, and now meets in the next
+    on_detour: bool = False  # this run is of other code than its latest attempt
+    not_its_doing: Collection[str] = ()  # diagnostics that show with its changes put away, to compare
 
 
 class Verdict(NamedTuple):
@@ -96,7 +98,8 @@ def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent:
         if _starts_again(old, failure, moment) or (red_green and diagnostic.nature is Nature.TEST):
             old = old._replace(repeats=0, fewest=failure.total, first_change=moment.change)
         counts = not old.repeats or not (
-            intent.rolled_back
+            intent.on_detour
+            or key in intent.moved_on
             or (old.captured and not moment.captured)  # the model reports what the hook has just seen
             or (busy_elsewhere and key not in arrivals)
             or _is_polling(old, moment)
@@ -115,7 +118,7 @@ def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent:
                 habit=moment.habit,
                 captured=moment.captured,
                 fix=None,
-                inherited=old.inherited or intent.rolled_back,
+                inherited=old.inherited or key in intent.not_its_doing,
                 returned=old.returned or old.status == "replaced",
             )
         )

@@ -1,0 +1,83 @@
+"""Healthy ways of working raise no notice and teach no false fix, and hide no real loop."""
+
+import pytest
+
+from tests.engine.agent import Agent, key_error
+
+
+def statements(agent):
+    return [fix["statement"] for fix in agent.fixes() if fix["holds"]]
+
+
+def crash_in(agent, name):
+    agent.run("python app.py", key_error().replace("app.py", name), 1)
+
+
+def test_mending_one_file_after_another_is_no_loop(agent):
+    for name in ("cart.py", "tax.py", "api/orders.py", "mail.py"):
+        crash_in(agent, name)
+        agent.edit(name)
+    assert not agent.notices
+
+
+@pytest.mark.parametrize(
+    "rounds",
+    [
+        [("a.py", "app.py"), ("b.py", "app.py"), ("c.py", "app.py")],
+        [("a.py", "a.py"), ("b.py", "b.py"), ("a.py", "a.py"), ("b.py", "b.py")],
+        [("try1.py", "try2.py"), ("try2.py", "try3.py"), ("try3.py", "try4.py")],
+    ],
+    ids=["edits elsewhere", "back to a mended file", "a new script each time"],
+)
+def test_a_failure_that_merely_changes_files_is_still_a_loop(agent, rounds):
+    for blamed, edited in rounds:
+        crash_in(agent, blamed)
+        agent.edit(edited)
+    assert len(agent.notices) == 1
+
+
+@pytest.mark.parametrize("command", ["git checkout -q HEAD~3", "git checkout v1.2", "git switch origin/main"])
+def test_trying_other_revisions_is_no_loop_and_no_fix(agent, command):
+    for _ in range(4):
+        agent.pytest("test_total")
+        agent.run(command)
+    agent.pytest()
+    assert (agent.notices, agent.fixes()) == ([], [])
+
+
+def test_proving_a_fix_by_stashing_it_teaches_no_second_one(agent):
+    agent.run("git stash")
+    agent.pytest("test_total")
+    agent.run("git stash pop")
+    agent.pytest()
+    assert not agent.fixes()
+
+
+def test_branches_stashes_scratch_files_and_undone_edits_are_no_part_of_a_fix(agent):
+    agent.crash()
+    agent.run("git checkout -b mend-price")
+    agent.edit("probe.py")
+    agent.edit("tax.py", "+print(rate)")
+    agent.edit("app.py")
+    agent.edit("tax.py", "-print(rate)")
+    for command in ("rm -f probe.py", "git stash", "git stash pop"):
+        agent.run(command)
+    agent.succeed()
+    assert statements(agent) == ["It went away after an edit to app.py."]
+
+
+def test_restoring_a_file_can_be_a_fix(agent):
+    agent.crash()
+    agent.run("git checkout app.py")
+    agent.succeed()
+    assert statements(agent) == ["It went away after `git checkout app.py`."]
+
+
+@pytest.mark.parametrize("command", ["git checkout app.py", "git restore .", "git reset --hard"])
+def test_throwing_an_attempt_away_does_not_make_its_test_background(agent, command):
+    agent.pytest("test_total")
+    agent.run(command)
+    for _ in range(3):
+        agent.pytest("test_total")
+        agent.edit()
+    assert len(agent.notices) == 1
