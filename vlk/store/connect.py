@@ -21,7 +21,7 @@ def connect(location: Location, timeout: float) -> sqlite3.Connection:
     if path != MEMORY and not os.path.exists(path):
         _create(location)
     target = path if path == MEMORY else uri(path, "mode=ro" if mode == "ro" else "mode=rw")
-    connection = sqlite3.connect(target, timeout, isolation_level=None, check_same_thread=False, uri=True)
+    connection = sqlite3.connect(target, timeout=timeout, isolation_level=None, check_same_thread=False, uri=True)
     try:
         connection.row_factory = sqlite3.Row
         connection.execute("PRAGMA secure_delete = ON")
