@@ -76,6 +76,21 @@ def test_a_comment_after_a_removed_toml_table_stays():
     assert document.text == "\n# about the next\n[tui]\na = 1\n"
 
 
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        (Json, '{"servers": {\n  // "old": {},\n  "vlk": {"command": "a//b"}\n}}'),
+        (Json, '{"servers": {"vlk": {"command": "a//b"} /* old */}}'),
+        (Yaml, "servers:\n  # old: {}\n  vlk: {command: a//b}\n"),
+        (Toml, '[servers] # old\n[servers.vlk]\ncommand = "a//b"\n'),
+    ],
+)
+def test_an_emptied_table_stays_for_the_sake_of_its_comments(kind, text):
+    document = kind("file", text)
+    document.remove(("servers", "vlk"))
+    assert ("old" in document.text, "vlk" in document.text) == (True, False)
+
+
 def test_an_edit_that_an_alias_would_spread_is_refused():
     document = Yaml("file", text := "servers: &all\n  x: 1\nother:\n  <<: *all\n")
     with pytest.raises(VlkError, match="without changing something else"):

@@ -1,6 +1,7 @@
 """What the editors share. Each edit is a splice, and is kept only if the text then parses to exactly what was meant."""
 
 import copy
+import re
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -8,6 +9,8 @@ from vlk.model import VlkError
 
 Key = str | int
 Keys = tuple[Key, ...]
+
+_COMMENT_MARK = re.compile(r"#|//|/\*")
 
 
 class Malformed(Exception):
@@ -87,6 +90,9 @@ class Document(ABC):
         if not has(self.data, keys):
             return
         while len(keys) > 1 and len(self.get(*keys[:-1])) == 1 and not has(self.baseline, keys[:-1]):
+            inner, outer = (len(_COMMENT_MARK.findall(self._deleted(each))) for each in (keys, keys[:-1]))
+            if outer < inner:
+                break  # the table still holds a comment of the user's
             keys = keys[:-1]
         self.delete(keys)
 
