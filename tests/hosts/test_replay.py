@@ -137,3 +137,14 @@ def test_open_anchors_come_back_after_compaction(database):
     assert session.send("SessionStart", source="startup") is None
     assert [bool(session.shell()) for _ in range(4)] == [False, False, True, False]
     assert "KeyError" in told(session.send("SessionStart", source="compact"))
+
+
+def test_a_call_that_a_hermes_shell_hook_reports_counts_once_and_leaves_the_notice_to_the_plugin(database):
+    session = Session("hermes", database)
+    for _ in range(3):
+        call = session.shell_payload()
+        extra = {name: call[name] for name in ("result", "tool_call_id")}
+        event = {name: call[name] for name in ("session_id", "cwd", "tool_name")}
+        event |= {"hook_event_name": "post_tool_call", "tool_input": call["args"], "extra": extra}
+        assert hook("hermes", event, database) is None
+    assert NOTICE in told(hook("hermes", call, database))

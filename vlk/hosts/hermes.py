@@ -1,4 +1,4 @@
-"""The events that the Hermes plugin forwards."""
+"""The events that the Hermes plugin forwards, and a tool call as a shell hook is given it."""
 
 from vlk.hosts.events import Event
 from vlk.text.digest import digest
@@ -7,6 +7,8 @@ from vlk.transcripts.records import Call, Json, said, string, table, text_of
 
 
 def read(payload: Json) -> Event | None:
+    if payload.get("hook_event_name") == "post_tool_call":
+        return _from_shell_hook(payload)
     session, folder, agent, request = (
         string(payload.get(name)) for name in ("session_id", "cwd", "agent", "api_request_id")
     )
@@ -30,6 +32,14 @@ def read(payload: Json) -> Event | None:
             records = hermes.result(call, payload.get("result"), string(payload.get("status")))
             return event._replace(records=records, speaks=True) if records else None
     return None
+
+
+def _from_shell_hook(payload: Json) -> Event | None:
+    """Hermes ignores what such a hook prints, so a notice waits for the plugin's next event."""
+    call = {name: payload.get(name) for name in ("session_id", "cwd", "tool_name")}
+    call |= {"event": "after", "args": payload.get("tool_input")}
+    event = read({**table(payload.get("extra")), **call})
+    return event and event._replace(speaks=False)
 
 
 def reply(payload: Json, text: str) -> Json:
