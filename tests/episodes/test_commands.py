@@ -55,5 +55,7 @@ def test_bad_input_is_refused_with_its_cause(run, arguments, stdin, cause):
 
 
 def test_looking_creates_no_database(run, database):
-    assert [run(command, "zebra").stdout[:7] for command in ("recall", "search")] == ["Nothing"] * 2
+    for command in ("recall", "search"):
+        done = run(command, "zebra")
+        assert (done.stdout, "The memory is empty" in done.stderr) == ("", True)
     assert not database.exists()

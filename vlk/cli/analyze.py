@@ -7,6 +7,7 @@ from itertools import chain, islice
 import click
 
 from vlk.cli.common import json_option, print_json, with_settings
+from vlk.cli.output import counted, hint
 from vlk.hosts import history
 from vlk.memory.analyze import Analysis, analyze, steps_of
 from vlk.model import VlkError
@@ -51,15 +52,13 @@ def analyze_runs(settings: Settings, files: tuple[str, ...], as_json: bool) -> N
         elif result.loops:
             _print_run(str(name), result)
     if not (files or results or faults):
-        click.echo(
-            "No host has kept a session of this project. Run this in a project's folder, or name a file.", err=True
-        )
+        hint("No host has kept a session of this project. Run this in a project's folder, or name a file.")
     elif not as_json and (results or not faults):
         _print_totals(results)
     for fault in faults:
         click.echo(f"Error: {inline(fault, 400)}", err=True)
     if faults:
-        raise click.exceptions.Exit(1)
+        raise SystemExit(1)
 
 
 def _runs_in(file: str, wanted: Callable[[str], bool], faults: list[str]) -> Iterator[Run]:
@@ -92,7 +91,7 @@ def _readable(file: str, lines: Iterable[Line]) -> Iterator[Json]:
         skipped += bool(line.fault)
         yield line.value
     if skipped:
-        click.echo(f"{inline(file, 400)}: skipped {skipped:,} unreadable line{'s' * (skipped > 1)}.", err=True)
+        hint(f"{file}: skipped {counted(skipped, 'unreadable line')}.")
 
 
 def _listed_runs(file: str, lines: Iterable[Line], faults: list[str]) -> Iterator[Run]:
@@ -107,7 +106,7 @@ def _listed_runs(file: str, lines: Iterable[Line], faults: list[str]) -> Iterato
 
 
 def _print_run(name: str, result: Analysis) -> None:
-    click.echo(f"{click.style(inline(name), bold=True)} ({result.steps:,} steps)")
+    click.echo(f"{click.style(inline(name), bold=True)} ({counted(result.steps, 'step')})")
     for loop in result.loops:
         steps = ", ".join(map(str, loop.steps[:8])) + ", …" * (len(loop.steps) > 8)
         click.echo(f"  {len(loop.steps)} times: {inline(loop.line, 110)}")
@@ -119,10 +118,10 @@ def _print_totals(results: list[Analysis]) -> None:
     loops = [loop for result in results for loop in result.loops]
     looping, tokens = sum(bool(result.loops) for result in results), sum(result.tokens for result in results)
     if not loops:
-        click.echo(f"No loops in {len(results):,} run{'s' * (len(results) != 1)}.")
+        click.echo(f"No loops in {counted(len(results), 'run')}.")
         return
     repeats = sum(loop.repeat_tokens for loop in loops)
     click.echo(
-        f"{len(loops):,} loop{'s' * (len(loops) > 1)} in {looping:,} of {len(results):,} runs. "
+        f"{counted(len(loops), 'loop')} in {looping:,} of {counted(len(results), 'run')}. "
         f"Repeats took about {repeats:,} tokens, {repeats / max(tokens, 1):.0%} of all tool output."
     )

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 import click
 
 from vlk.cli.common import json_option, print_json, with_settings
-from vlk.cli.setup import chosen, hosts_argument, project_option, say
+from vlk.cli.output import counted, say
+from vlk.cli.setup import chosen, hosts_argument, project_option
 from vlk.hosts.setup import checkup, installer
 from vlk.hosts.setup.checkup import Finding
 from vlk.hosts.setup.commands import DATABASE_FLAGS
 from vlk.hosts.setup.host import Host
 from vlk.settings import Location, Settings
 from vlk.store.locate import locate
-from vlk.text.quote import printable
 
 _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
@@ -43,12 +43,12 @@ def doctor(settings: Settings, names: tuple[str, ...], in_project: bool, as_json
             if not as_json:
                 if not index:
                     say(subject)
-                click.echo(f"  {click.style(f'{level:5}', fg=_COLOURS[level])}  {printable(text)}")
+                say(text, click.style(f"  {level:5}  ", fg=_COLOURS[level]))
     faults = sum(finding["level"] == "fault" for finding in report)
     if as_json:
         print_json(report)
     else:
-        say(f"\n{faults or 'No'} fault{'s' * (faults != 1)}.")
+        say(f"\n{counted(faults, 'fault')}." if faults else "\nNo faults.")
     if faults:
         raise SystemExit(1)
 

@@ -17,8 +17,8 @@ _OUTCOME_COLOURS = {"open": "yellow", "lifted": "green"}
 
 @click.command()
 @click.option("--open", "only_open", is_flag=True, help="Only those whose anchor still stands.")
-@click.option("--session", metavar="ID", help="One session. The start of its id is enough.")
-@click.option("--since", type=looking.moment, metavar="TIME", help="2h, 3d, today, or a date.")
+@looking.session_option
+@looking.since_option
 @looking.limit_option
 @looking.all_projects_option
 @json_option

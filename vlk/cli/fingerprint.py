@@ -66,7 +66,7 @@ def _answer_lines(stdin: IO[bytes], settings: Settings) -> None:
             print_json({**_as_json(Reading(None, complete=False)), "error": message})
             click.echo(f"Error: {inline(message, 400)}", err=True)
     if not all_good:
-        raise click.exceptions.Exit(1)
+        raise SystemExit(1)
 
 
 def _as_json(reading: Reading) -> dict[str, Any]:

@@ -65,6 +65,10 @@ def moment(text: str) -> float:
         raise click.BadParameter('Give an age such as 2h or 3d, today, or a date such as "2026-12-24 18:00".') from None
 
 
+session_option = click.option("--session", metavar="ID", help="One session. The start of its id is enough.")
+since_option = click.option("--since", type=moment, metavar="TIME", help="2h, 3d, today, or a date.")
+
+
 def seconds_of(created_at: str) -> float:
     try:
         return datetime.fromisoformat(created_at).replace(tzinfo=UTC).timestamp()

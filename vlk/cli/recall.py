@@ -6,14 +6,16 @@ from typing import Any
 
 import click
 
+from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.memory import recall as recalling
 from vlk.memory import search as searching
+from vlk.memory.engine import Engine
 from vlk.memory.episodes import store_episode, with_defaults
 from vlk.memory.recall import LAYERS, Recalled
 from vlk.memory.scope import scope_of
-from vlk.model import Episode, VlkError
-from vlk.rules.episodes import MAX_TEXT, OUTCOMES, POLARITIES
+from vlk.model import Episode, Scope, VlkError
+from vlk.rules.episodes import OUTCOMES, POLARITIES
 from vlk.settings import Settings
 from vlk.store.plain import run_now
 from vlk.text.keys import query_keys, text_keys
@@ -22,7 +24,6 @@ from vlk.text.quote import inline, printable
 _EXCERPT_LINES = 4
 _WIDTH = 400
 
-_all_projects = click.option("--all-projects", is_flag=True, help="Look in every project, not just this folder's.")
 _session = click.option("--session", default="", metavar="ID", help="Look as this session would.")
 _limit = click.option("-n", "--limit", type=click.IntRange(1, 10_000), default=10, show_default=True, help="How many.")
 
@@ -73,12 +74,7 @@ def remember(
 def _from_stdin() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         raise VlkError('There is nothing to remember. Give the text: vlk-core remember "TEXT", or pipe it in.')
-    if len(data := sys.stdin.buffer.read(4 * MAX_TEXT + 5)) > 4 * MAX_TEXT + 4:
-        raise VlkError(f"The text on stdin is too long. Split it: the limit is {MAX_TEXT:,} characters.")
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        raise VlkError("The text on stdin is neither UTF-8 nor UTF-16. Save it as UTF-8.") from None
+    return looking.piped_text()
 
 
 def _parse_metadata(text: str | None) -> Any:
@@ -93,7 +89,7 @@ def _parse_metadata(text: str | None) -> Any:
 @_limit
 @click.option("--layer", type=click.Choice(LAYERS, case_sensitive=False), default="all", show_default=True)
 @_session
-@_all_projects
+@looking.all_projects_option
 @json_option
 @with_settings
 def recall(
@@ -111,6 +107,8 @@ def recall(
     scope, asked = scope_of(settings, session=session), " ".join(query)
     with opened(settings, create=False) as engine:
         result, page = run_now(recalling.recall(engine, scope, asked, limit, layer, all_projects))
+        if not (result.size or as_json):
+            _explain_nothing(engine, scope, all_projects)
     if as_json:
         memories = [memory._asdict() for memory in page.memories]
         print_json({"candidate_count": result.size, "conflicts": page.conflicts, "memories": memories})
@@ -126,14 +124,12 @@ def recall(
     if page.contradictions:
         click.echo(f"To settle it, see `vlk-core resolve --help`. Contradiction id: {page.contradictions[0]}")
     if result.size > limit:
-        click.echo(f"{limit:,} of {result.size:,} shown. --limit shows more.")
-    elif not result.size:
-        click.echo(_nothing(all_projects))
+        output.hint(f"{limit:,} of {result.size:,} shown. --limit shows more.")
 
 
 def _provenance(memory: Recalled, all_projects: bool) -> str:
     parts = (
-        memory.project * all_projects,
+        looking.project_name(memory.project) * all_projects,
         f"{memory.source} (revision {memory.revision})",
         memory.created_at[:10],
         memory.origin and f"from {memory.origin}",
@@ -141,7 +137,7 @@ def _provenance(memory: Recalled, all_projects: bool) -> str:
         f"strength {memory.strength:g}" * bool(memory.strength),
         "matched " + ", ".join(memory.matched[:6]),
     )
-    return " · ".join(inline(part) for part in parts if part)
+    return output.joined(inline(part) for part in parts if part)
 
 
 def _warnings(memory: Recalled) -> list[str]:
@@ -155,7 +151,7 @@ def _warnings(memory: Recalled) -> list[str]:
 @click.argument("query", nargs=-1, required=True)
 @_limit
 @_session
-@_all_projects
+@looking.all_projects_option
 @json_option
 @with_settings
 def search(
@@ -174,16 +170,17 @@ def search(
     scope, asked = scope_of(settings, session=session), " ".join(query)
     with opened(settings, create=False) as engine:
         found = run_now(searching.search(engine, scope, asked, limit, all_projects))
+        if not (found or as_json):
+            _explain_nothing(engine, scope, all_projects)
     if as_json:
         print_json([entry._asdict() for entry in found])
         return
     for entry in found:
-        place = (entry.project * all_projects, entry.session_id, entry.file_context, entry.created_at)
+        project, created = looking.project_name(entry.project), output.local(looking.seconds_of(entry.created_at))
+        place = (project * all_projects, entry.session_id, entry.file_context, created)
         click.secho(f"#{entry.id} {entry.role}, {entry.temporal_state}", bold=True, nl=False)
-        click.secho("  " + " · ".join(inline(part, 80) for part in place if part), dim=True)
+        click.secho("  " + output.joined(inline(part, 80) for part in place if part), dim=True)
         _show(_excerpt("\n".join(filter(None, (entry.learning_summary, entry.raw_log))), asked))
-    if not found:
-        click.echo(_nothing(all_projects))
 
 
 def _excerpt(text: str, query: str) -> list[str]:
@@ -199,5 +196,8 @@ def _show(lines: list[str]) -> None:
     click.echo("".join(f"  > {line}\n" for line in lines))
 
 
-def _nothing(all_projects: bool) -> str:
-    return "Nothing matches." if all_projects else "Nothing in this project matches. --all-projects looks in the rest."
+def _explain_nothing(engine: Engine, scope: Scope, all_projects: bool) -> None:
+    if all_projects:
+        looking.explain_nothing(engine, None, "Nothing matches.")
+    else:
+        looking.explain_nothing(engine, scope.project, "Nothing here matches. --all-projects looks in other projects.")

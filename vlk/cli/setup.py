@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from vlk.cli.common import with_settings
+from vlk.cli.output import say, tilde
 from vlk.hosts.setup import commands, files, installer
 from vlk.hosts.setup.commands import DATABASE_FLAGS, Launch
 from vlk.hosts.setup.files import Change
@@ -65,13 +66,13 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
         databases.add(database)
         _report(host, plan.changes, dry_run, "set up" if plan.changes else "already set up")
         for note in (*plan.notes, *(() if dry_run else installer.remaining_faults(host))):
-            say(f"  ! {note}")
+            say(note, "  ! ")
         if database != shared:
-            say(f"  ! Keeps its own database, {short(database)}. With --database, every host shares one.")
+            say(f"Keeps its own database, {tilde(database)}. With --database, every host shares one.", "  ! ")
 
     all_done = _for_each(hosts, set_up)
     if shared in databases:
-        say(f"\nDatabase: {short(shared)}" + f" (from {source})" * (source != "default"))
+        say(f"\nDatabase: {tilde(shared)}" + f" (from {source})" * (source != "default"))
     for path in sorted(absent & databases):
         say(f"There was no file at {path}. If your memory is elsewhere, run this again with --database.")
     if databases:
@@ -110,7 +111,7 @@ def uninstall(settings: Settings, names: tuple[str, ...], dry_run: bool, in_proj
     if not databases and not names:
         say("Vlk is not set up in " + ("this project." if in_project else "any host. In a project, add --project."))
     for database in sorted(filter(None, databases)):
-        say(f"\nThe memory stays in {short(database)}. Delete that file to erase it.")
+        say(f"\nThe memory stays in {tilde(database)}. Delete that file to erase it.")
 
 
 @click.command()
@@ -137,16 +138,6 @@ def chosen(names: tuple[str, ...], in_project: bool) -> list[Host]:
     if lacking := next((HOSTS[name].title for name in names if name not in hosts), None):
         raise VlkError(f"{lacking} has no settings for a single project. Leave out --project.")
     return [host for name, host in hosts.items() if name in names or not names]
-
-
-def say(text: str) -> None:
-    click.echo(printable(text))
-
-
-def short(path: str | Path) -> str:
-    with suppress(ValueError):
-        return str("~" / Path(path).relative_to(Path.home()))
-    return str(path)
 
 
 def _shared_database(settings: Settings, project: Path | None) -> tuple[str, str]:
@@ -186,7 +177,7 @@ def _report(host: Host, changes: list[Change], dry_run: bool, outcome: str) -> N
         if dry_run:
             _show_diff(path, before, after)
         else:
-            say(f"  {'added  ' if before is None else 'deleted' if after is None else 'changed'} {short(path)}")
+            say(tilde(str(path)), f"  {'added  ' if before is None else 'deleted' if after is None else 'changed'} ")
 
 
 def _show_diff(path: Path, before: str | None, after: str | None) -> None:
@@ -199,7 +190,7 @@ def _show_diff(path: Path, before: str | None, after: str | None) -> None:
 def _explain(program: str, in_project: bool, dry_run: bool) -> None:
     say("Vlk stores failing commands, the edits that fix them, and your chats with the agent, on this machine.")
     say("Secrets are redacted first, as far as Vlk can tell them. The agent may call Vlk's tools without asking.")
-    say(f"To store no chats, set VLK_CAPTURE_TRANSCRIPTS=0, or capture_transcripts = false in {short(config_path())}.")
+    say(f"To store no chats, set VLK_CAPTURE_TRANSCRIPTS=0, or capture_transcripts = false in {tilde(config_path())}.")
     if in_project:
         say("These files name paths on this machine, so keep them out of version control.")
     if {".cache", "Caches"} & set(Path(program).parts):
@@ -208,5 +199,5 @@ def _explain(program: str, in_project: bool, dry_run: bool) -> None:
         say("\nNothing was written.")
         return
     if files.backups_folder().is_dir():
-        say(f"Your files as they were are in {short(files.backups_folder())}.")
+        say(f"Your files as they were are in {tilde(str(files.backups_folder()))}.")
     say("\nRestart your agents, then check with `vlk-core doctor`.")

@@ -55,10 +55,10 @@ def sessions(settings: Settings, limit: int, all_projects: bool, as_json: bool) 
 
 
 @click.command()
-@click.option("--session", metavar="ID", help="One session. The start of its id is enough.")
+@looking.session_option
 @click.option("--state", "states", type=click.Choice(State, case_sensitive=False), multiple=True, help="Only these.")
 @click.option("--role", "roles", type=click.Choice(Role, case_sensitive=False), multiple=True, help="Only these.")
-@click.option("--since", type=looking.moment, metavar="TIME", help="2h, 3d, today, or a date.")
+@looking.since_option
 @click.option("--until", type=looking.moment, metavar="TIME", help="Before this time.")
 @click.option("--pinned", is_flag=True, help="Pins only.")
 @click.option("-f", "--follow", is_flag=True, help="Go on printing entries as they arrive and move.")
