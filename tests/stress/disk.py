@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.engine.agent import Agent
 from tests.hosts.hooking import Session, steps_counted
 from tests.stress.trial import OWN_FAULT, NotTried, answer, last_cycle, size_of
-from tests.support import Server, stored_bytes, until, vlk
+from tests.support import Server, query, stored_bytes, until, vlk
 from vlk.memory import consolidate, context, spool
 from vlk.memory.search import search
 from vlk.model import VlkError
@@ -158,6 +158,7 @@ def deleted_under_an_idle_process(trial):
         trial.expect(done.returncode == 0, done.stderr)
         Agent(engine).record("a later note")
     trial.expect_kept(["a later note"])
+    trial.expect(query(trial.database, "PRAGMA auto_vacuum") == [(2,)], "the new file will never shrink")
     trial.expect_sound()
     return "a new database beside the old one's -wal and -shm, which another process still has open"
 

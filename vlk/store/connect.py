@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
@@ -44,7 +44,7 @@ def _bring_up_to_date(connection: sqlite3.Connection, location: Location, timeou
         _use_wal(connection, timeout)
         adoption.adopt(connection, backup)
     else:
-        _clear_leftovers(connection, location.path)
+        _clear_leftovers(location.path, timeout)
         _use_wal(connection, timeout)
         schema.migrate(connection, location.path)
 
@@ -60,15 +60,15 @@ def _create(location: Location) -> None:
         return
 
 
-def _clear_leftovers(connection: sqlite3.Connection, path: str) -> None:
+def _clear_leftovers(path: str, timeout: float) -> None:
     """A process that still has a deleted database open keeps its WAL index alive, and a new file must not adopt it."""
     if path == MEMORY or os.path.getsize(path) or not os.path.exists(index := os.path.realpath(path) + "-shm"):
         return
-    connection.execute("BEGIN IMMEDIATE")  # so that nobody else can begin the new file's own
-    with suppress(FileNotFoundError):
+    # Under the lock nobody can begin the new file's own. A connection that has taken it can no longer set auto_vacuum.
+    with closing(sqlite3.connect(uri(path, "mode=rw"), timeout, uri=True)) as holder, suppress(FileNotFoundError):
+        holder.execute("BEGIN IMMEDIATE")
         if not os.path.getsize(path):
             os.remove(index)
-    connection.rollback()
 
 
 def _use_wal(connection: sqlite3.Connection, timeout: float) -> None:
