@@ -115,9 +115,27 @@ def candidates_of(
         folder = os.path.abspath(os.path.expanduser(str(flags["state_dir"])))
         return (Candidate(os.path.join(folder, "vlk.db"), "--state-dir", required=True),)
     named = [(environ.get(name, "").strip(), name) for name in ("VLK_DATABASE_URL", "DATABASE_URL")]
-    named.append((str(config.get("database", "")), path))
-    default = Candidate(os.path.join(data_folder(environ), "vlk.db"), "default", required=True)
+    named += [(str(config.get("database", "")), path), (installed_database(environ), "install")]
+    default = Candidate(default_database(environ), "default", required=True)
     return (*(Candidate(url, source) for url, source in named if url), default)
+
+
+def installed_database(environ: Mapping[str, str] = os.environ) -> str:
+    """The database that `install` gave the hosts. Empty if that is the default one, or there is none."""
+    try:
+        with open(install_note(environ), "rb") as file:
+            return file.read().decode().rstrip("\r\n")
+    except (OSError, UnicodeError):
+        return ""
+
+
+def install_note(environ: Mapping[str, str] = os.environ) -> str:
+    # Not a line in the config file: once there is one, every hook pays for a TOML parser.
+    return os.path.join(data_folder(environ), "hosts-database")
+
+
+def default_database(environ: Mapping[str, str] = os.environ) -> str:
+    return os.path.join(data_folder(environ), "vlk.db")
 
 
 def _read_config(path: str) -> dict[str, object]:

@@ -13,6 +13,7 @@ from vlk.model import Fact, Role, State
 from vlk.rules.transitions import Reason
 from vlk.store.browse import Item
 from vlk.store.contradictions import Contradiction
+from vlk.text.counts import counted
 
 _WHY: dict[str, str] = {
     Reason.RECORDED: "recorded as it happened",
@@ -87,7 +88,7 @@ def _particulars(detail: Detail) -> dict[str, object]:
         "Cues": ", ".join(episode.get("cues", ())),
         "Supersedes": detail.supersedes and f"#{detail.supersedes}",
         "Superseded": (detail.superseded_by and f"by #{detail.superseded_by}") or episode.get("superseded_by"),
-        "Weight": item.temporal_state is not State.PURGED and joined((*weight, output.counted(item.tokens, "token"))),
+        "Weight": item.temporal_state is not State.PURGED and joined((*weight, counted(item.tokens, "token"))),
     }
 
 
@@ -116,7 +117,7 @@ def print_fact(fact: Fact, with_project: bool) -> None:
         fact.type + ", in doubt" * (fact.type == "fix" and not fact.holds),
         fact.status != "live" and fact.status,
         fact.revision > 1 and f"revision {fact.revision}",
-        f"seen {output.counted(fact.evidence_count, 'time')}",
+        f"seen {counted(fact.evidence_count, 'time')}",
         output.ago(fact.created_at),
         fact.origin and f"from {fact.origin}",
         with_project and looking.project_name(fact.project),

@@ -11,6 +11,7 @@ from vlk.model import State
 from vlk.settings import Settings
 from vlk.store.browse import Filter
 from vlk.store.plain import run_now
+from vlk.text.counts import counted
 
 _OUTCOME_COLOURS = {"open": "yellow", "lifted": "green"}
 
@@ -109,4 +110,4 @@ def facts(
             click.echo()
         output.hint(f"Settle one with `vlk-core resolve {disputes[0].id} --keep first`, or second, or both.")
     elif disputes:
-        output.hint(f"{output.counted(len(disputes), 'open contradiction')}: see `vlk-core facts --contradictions`.")
+        output.hint(f"{counted(len(disputes), 'open contradiction')}: see `vlk-core facts --contradictions`.")

@@ -8,7 +8,7 @@ import click
 
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
-from vlk.cli.output import Column, counted
+from vlk.cli.output import Column
 from vlk.cli.progress import progress_bar
 from vlk.memory import browse
 from vlk.memory import forget as forgetting
@@ -20,6 +20,7 @@ from vlk.settings import Settings
 from vlk.store import legacy
 from vlk.store.plain import run_now
 from vlk.team import membership
+from vlk.text.counts import counted
 from vlk.text.quote import encodable
 
 _SHOWN = 12

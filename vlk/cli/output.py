@@ -11,9 +11,9 @@ from typing import Any
 import click
 from rich.cells import cell_len, set_cell_size
 
-from vlk.model import DAY, HOUR, MINUTE, State
+from vlk.model import State
+from vlk.text import times
 from vlk.text.quote import printable
-from vlk.text.times import utc
 from vlk.tuples import NamedTuple
 
 STATE_COLOURS: dict[str, str | None] = {State.PRESENT: "yellow", State.FUTURE: "cyan", State.PURGED: "red"}
@@ -132,21 +132,12 @@ def quoted(text: str, indent: str = "  ") -> None:
         click.echo(indent + line)
 
 
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def joined(parts: Iterable[object]) -> str:
     return " · ".join(str(part) for part in parts if part)
 
 
 def ago(moment: float) -> str:
-    seconds = time.time() - moment
-    for unit, length in (("day", DAY), ("hour", HOUR), ("min", MINUTE)):
-        if number := int(abs(seconds) // length):
-            span = f"{number} min" if unit == "min" else counted(number, unit)
-            return f"{span} ago" if seconds > 0 else f"in {span}"
-    return "just now"
+    return times.ago(moment, time.time())
 
 
 def local(moment: float) -> str:
@@ -171,4 +162,4 @@ def plain(value: Any, name: str = "") -> Any:
         return {key: each if key == "metadata" else plain(each, key) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [plain(each) for each in value]
-    return utc(value) if isinstance(value, float) and (name in _TIMES or name.endswith("_at")) else value
+    return times.utc(value) if isinstance(value, float) and (name in _TIMES or name.endswith("_at")) else value

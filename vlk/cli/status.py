@@ -11,17 +11,18 @@ import click
 
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, print_json, with_settings
-from vlk.cli.output import Column, counted, field, joined
+from vlk.cli.output import Column, field, joined
+from vlk.hosts.setup.commands import DATABASE_FLAGS
 from vlk.memory import browse, capture
 from vlk.memory.consolidate import Cycle, last_cycle
 from vlk.memory.engine import Engine, plain_engine
 from vlk.memory.scope import scope_of
 from vlk.model import DAY, StoreError
-from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path
+from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path, installed_database
 from vlk.store import legacy
-from vlk.store.integrity import verify
 from vlk.store.locate import locate
 from vlk.store.plain import run_now
+from vlk.text.counts import counted
 from vlk.text.times import utc
 from vlk.tuples import NamedTuple
 
@@ -52,7 +53,7 @@ def status(settings: Settings, all_projects: bool, as_json: bool) -> None:
     Example:
       vlk-core status
     """
-    project, (location, _) = looking.project_of(settings, all_projects), locate(settings)
+    project, (location, source) = looking.project_of(settings, all_projects), locate(settings)
     exists = os.path.exists(location.path)
     with plain_engine(location if exists else Location(MEMORY), settings) as engine:
         found, size = run_now(_read(engine, project)), _size(location.path)
@@ -64,6 +65,8 @@ def status(settings: Settings, all_projects: bool, as_json: bool) -> None:
                 _print_status(found)
         # Last, because it reads every page.
         fault, warnings = found.fault or run_now(_check(engine)), _warnings(found)
+        if source not in DATABASE_FLAGS and (hosts := installed_database()) not in ("", location.path):
+            warnings.append(f"{source} names this database, but your agents write to {output.tilde(hosts)}.")
         if as_json:
             place = {"project": project, "database": location.path, "exists": exists, "bytes": size}
             print_json(place | _as_json(found) | {"healthy": not fault, "fault": fault or None, "warnings": warnings})
@@ -90,9 +93,7 @@ async def _read(engine: Engine, project: str | None) -> _Status:
 
 async def _check(engine: Engine) -> str:
     try:
-        async with engine.db.read() as db:
-            await verify(db)
-        await capture.probe(engine)
+        await capture.examine(engine)
     except StoreError as error:
         return str(error)
     return ""

@@ -12,7 +12,7 @@ from typing import IO, cast
 import click
 
 from vlk.cli.common import opened, with_settings
-from vlk.cli.output import counted, say
+from vlk.cli.output import say
 from vlk.cli.progress import progress_bar
 from vlk.memory.engine import Engine
 from vlk.memory.import_copies import discard
@@ -22,6 +22,7 @@ from vlk.settings import MEMORY, Settings
 from vlk.store import backup as backups
 from vlk.store.locate import locate
 from vlk.store.plain import run_now
+from vlk.text.counts import counted
 from vlk.text.quote import encodable, printable
 
 _PLURALS = {"session": "sessions", "entry": "entries", "fact": "facts", "contradiction": "contradictions"}

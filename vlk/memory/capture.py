@@ -7,6 +7,7 @@ from vlk.memory.faults import Fault, recent_faults
 from vlk.memory.scan import end_session, scan, scan_session
 from vlk.model import StoreError
 from vlk.store import capture, transcripts
+from vlk.store.integrity import verify
 from vlk.tuples import NamedTuple
 
 
@@ -41,6 +42,13 @@ async def probe(engine: Engine) -> None:
     async with engine.db.write() as db:
         if not await capture.write_and_read(db):
             raise StoreError(f"The database {db.location.path} lost a row that was just written. Restore a backup.")
+
+
+async def examine(engine: Engine) -> None:
+    """Read every page, and try a write. Raises StoreError for the first fault."""
+    async with engine.db.read() as db:
+        await verify(db)
+    await probe(engine)
 
 
 async def health(engine: Engine) -> Health:

@@ -7,9 +7,11 @@ from collections.abc import Callable
 from typing import Any
 
 from vlk.memory.browse import headline
-from vlk.model import DAY, HOUR, MINUTE
+from vlk.model import DAY, MINUTE
 from vlk.store.browse import Item
+from vlk.text.counts import counted
 from vlk.text.quote import printable
+from vlk.text.times import ago as relative
 
 _WIDTH = 240
 
@@ -38,16 +40,8 @@ def local(moment: float | str, layout: str = "%d %b %Y, %H:%M:%S") -> str:
 
 
 def ago(moment: float | str) -> str:
-    age = time.time() - _seconds(moment)
-    if not -MINUTE < age < 14 * DAY:
-        return local(moment, "%d %b %Y")
-    if age < HOUR:
-        return "just now" if age < MINUTE else f"{age // MINUTE:.0f} min ago"
-    return f"{counted(int(age // HOUR), 'hour') if age < DAY else counted(int(age // DAY), 'day')} ago"
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+    then, now = _seconds(moment), time.time()
+    return relative(then, now) if -MINUTE < now - then < 14 * DAY else local(moment, "%d %b %Y")
 
 
 def times(number: int) -> str:

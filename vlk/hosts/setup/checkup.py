@@ -11,12 +11,12 @@ from vlk.hosts.setup import commands, files, installer
 from vlk.hosts.setup.files import Draft
 from vlk.hosts.setup.host import Host
 from vlk.hosts.setup.probe import probe_hook, probe_server
-from vlk.memory.capture import Health, health, probe
-from vlk.memory.engine import Engine, plain_engine
-from vlk.model import DAY, HOUR, MINUTE, VlkError
+from vlk.memory.capture import Health, examine, health
+from vlk.memory.engine import plain_engine
+from vlk.model import DAY, VlkError
 from vlk.settings import MEMORY, Location, Settings
-from vlk.store.integrity import verify
 from vlk.store.plain import run_now
+from vlk.text.times import ago
 
 _ERRORS_SHOWN = 5
 
@@ -75,28 +75,22 @@ def examine_database(location: Location, settings: Settings, hosts: set[str]) ->
         return
     with plain_engine(location, settings) as engine:
         try:
-            run_now(_verify(engine))
-            run_now(probe(engine))
+            run_now(examine(engine))
             yield Finding("ok", f"Sound and writable, {os.path.getsize(location.path) / 1e6:.1f} MB")
         except VlkError as error:
             yield Finding("fault", str(error))
         yield from _capture(run_now(health(engine)), location, hosts, time.time())
 
 
-async def _verify(engine: Engine) -> None:
-    async with engine.db.read() as db:
-        await verify(db)
-
-
 def _capture(state: Health, location: Location, hosts: set[str], now: float) -> Iterator[Finding]:
     for name, host in installer.HOSTS.items():
         if name in state.heard:
-            yield Finding("ok", f"{host.title} was last heard from {_ago(now - state.heard[name])}")
+            yield Finding("ok", f"{host.title} was last heard from {ago(state.heard[name], now)}")
         elif name in hosts:
             yield Finding("note", f"{host.title} has not been heard from yet. Restart it, and give it a task.")
     latest = {(fault.host, fault.message): fault.at for fault in state.faults}
     for (name, message), at in sorted(latest.items(), key=lambda item: item[1])[-_ERRORS_SHOWN:]:
-        text = f"Hook error in {name}, {_ago(now - at)}: {message}"
+        text = f"Hook error in {name}, {ago(at, now)}: {message}"
         # An error is history once the hook has worked again.
         if name in hosts and at > max(state.heard.get(name, 0), now - DAY):
             yield Finding("fault", f"{text} This clears when the hook next works.")
@@ -107,10 +101,3 @@ def _capture(state: Health, location: Location, hosts: set[str], now: float) -> 
         yield Finding("fault", f"Events waiting in the spool: {state.spooled}. Take them in with `{mend}`.")
     if state.skipped_lines:
         yield Finding("note", f"Transcript lines that Vlk skipped: {state.skipped_lines}")
-
-
-def _ago(seconds: float) -> str:
-    for unit, length in (("day", DAY), ("hour", HOUR), ("minute", MINUTE)):
-        if (count := int(seconds // length)) > 0:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
-    return "just now"
