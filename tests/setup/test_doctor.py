@@ -54,6 +54,18 @@ def test_a_sound_set_up_passes_and_the_check_leaves_no_trace(run, database):
     assert rows(database) == before
 
 
+@pytest.mark.parametrize(
+    "change", ["DROP TABLE fact_contradictions", "ALTER TABLE semantic_facts RENAME statement TO words"]
+)
+def test_a_schema_that_was_altered_is_named_with_a_remedy(run, faults, database, change):
+    run("lesson", "Use tabs", "--database", database)
+    query(database, change)
+    assert "lacks a part of Vlk's schema" in faults("--database", database)[-1]
+    for command in ("status", "facts"):
+        output = run(command, "--database", database, status=1)
+        assert ("Restore a backup" in output, "doctor" in output) == (True, False)
+
+
 def test_with_nothing_set_up_it_says_so_and_makes_no_file(faults, home):
     assert faults() == ["Vlk is not set up in any. Run `vlk-core install`."]
     assert faults("codex") == ["Not set up. Run `vlk-core install codex`."]

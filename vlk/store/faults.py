@@ -17,6 +17,7 @@ _ADVICE = {
     sqlite3.SQLITE_CORRUPT: _DAMAGED,
     sqlite3.SQLITE_NOTADB: _DAMAGED,
 }
+_LACKS = ("no such table", "no such column", "no such index", "has no column named")
 _OF_THE_VALUES = (0, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG)
 
 
@@ -29,10 +30,19 @@ def code_of(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
+def out_of_step(cause: str) -> str:
+    return (
+        f"lacks a part of Vlk's schema ({cause}), so something else has changed it. "
+        "Restore a backup, or move it aside and Vlk will start a new one"
+    )
+
+
 def explain(error: sqlite3.Error, location: Location) -> StoreError:
     code, folder = code_of(error), os.path.dirname(location.path)
     if code == sqlite3.SQLITE_CANTOPEN and os.path.isfile(location.path) and not os.access(folder, os.W_OK):
         code = sqlite3.SQLITE_READONLY  # even a reader makes files beside the database
-    advice = _ADVICE.get(code, f"refused a statement ({error}). Nothing was changed; run `vlk-core doctor`")
+    advice = _ADVICE.get(code, f"refused a statement ({error}). Nothing was changed; if it recurs, please report it")
+    if code == sqlite3.SQLITE_ERROR and any(words in str(error) for words in _LACKS):
+        advice = out_of_step(str(error))
     kind = RefusedStatement if code in _OF_THE_VALUES else StoreError
     return kind(f"The database {location.path} {advice}.")
