@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -322,3 +323,31 @@ def test_a_project_install_stays_inside_the_repository(run, home, save, monkeypa
     }
     run("uninstall", "--project")
     assert tree(home) == before
+
+
+def test_commands_open_the_database_that_the_hosts_were_given_for_as_long_as_one_uses_it(run, home, monkeypatch):
+    def opened():
+        return json.loads(run("config", "--json"))["database"]["value"]
+
+    default, given = opened(), str(home / "my notes.db")
+    run("install", "claude", "--database", given, "--dry-run")
+    assert opened() == default
+    assert "give them --database" not in run("install", "claude", "gemini", "--database", given)
+    run("uninstall", "claude")
+    assert opened() == given
+    with monkeypatch.context() as shell:
+        shell.setenv("VLK_DATABASE_URL", "other.db")
+        assert "your agents write to ~/my notes.db" in run("status")
+    run("uninstall")
+    assert opened() == default
+
+
+def test_taking_over_a_rust_database_says_so_and_status_then_shows_it(run, home, save):
+    query(home / "old.db", "CREATE TABLE memory_contents (id, raw_log, file_context, tool_payload)")
+    columns = "id, content_id, session_id, sequence_order, temporal_state, learning_summary, created_at"
+    query(home / "old.db", f"CREATE TABLE agent_timeline ({columns})")
+    save(".hermes/config.yaml", "mcp_servers:\n  vlk2: {command: vlk2, env: {DATABASE_URL: 'sqlite:~/old.db'}}\n")
+    output = run("install")
+    assert "The file as it was is ~/old.db.vlk2-backup" in output
+    assert f"not on your PATH, so wherever Vlk says `vlk-core`, type {shlex.quote(VLK_CORE)}" in output
+    assert "Adopted" in run("status")

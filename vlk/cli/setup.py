@@ -1,12 +1,13 @@
 """`install` and `uninstall`, and the help for `hook`."""
 
 import difflib
+import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from vlk import settings as configuration
 from vlk.cli.common import with_settings
 from vlk.cli.output import say, tilde
 from vlk.hosts.setup import commands, files, installer
@@ -18,6 +19,7 @@ from vlk.memory.capture import probe
 from vlk.memory.engine import plain_engine
 from vlk.model import VlkError
 from vlk.settings import Location, Settings, config_path
+from vlk.store import legacy
 from vlk.store.locate import locate
 from vlk.store.plain import run_now
 from vlk.text.quote import printable
@@ -53,15 +55,13 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
     program = commands.own_program()
     shared, source = _shared_database(settings, hosts[0].project)
     databases: set[str] = set()
-    absent = {path for path in _named_databases(hosts) if not Path(path).exists()}
+    absent = {path for path in installer.databases_of(hosts) if not Path(path).exists()}
 
     def set_up(host: Host) -> None:
         database = shared if source in DATABASE_FLAGS else installer.database_of(host) or shared
         plan = installer.plan_install(host, Launch(program, database))
         if not dry_run:
-            # Making or upgrading the file here spares the first hook that work, and finds a bad path at once.
-            with plain_engine(Location(database), settings) as engine:
-                run_now(probe(engine))
+            _prepare(database, settings)
             plan.apply()
         databases.add(database)
         _report(host, plan.changes, dry_run, "set up" if plan.changes else "already set up")
@@ -71,10 +71,15 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
             say(f"Keeps its own database, {tilde(database)}. With --database, every host shares one.", "  ! ")
 
     all_done = _for_each(hosts, set_up)
+    if databases and not dry_run:
+        installer.note_database(shared)
     if shared in databases:
         say(f"\nDatabase: {tilde(shared)}" + f" (from {source})" * (source != "default"))
     for path in sorted(absent & databases):
         say(f"There was no file at {path}. If your memory is elsewhere, run this again with --database.")
+    if not dry_run:
+        for path in sorted(databases - {locate(configuration.load(), quiet=True)[0].path}):
+            say(f"To see {tilde(path)} with `status`, `ui` and the like, give them --database.")
     if databases:
         _explain(program, in_project, dry_run)
     if not all_done:
@@ -106,7 +111,10 @@ def uninstall(settings: Settings, names: tuple[str, ...], dry_run: bool, in_proj
         if plan.changes or names:
             _report(host, plan.changes, dry_run, "removed" if plan.changes else "not set up")
 
-    if not _for_each(chosen(names, in_project), take_out):
+    all_done = _for_each(chosen(names, in_project), take_out)
+    if databases and not dry_run:
+        installer.note_database(configuration.installed_database())
+    if not all_done:
         raise SystemExit(1)
     if not databases and not names:
         say("Vlk is not set up in " + ("this project." if in_project else "any host. In a project, add --project."))
@@ -144,19 +152,19 @@ def _shared_database(settings: Settings, project: Path | None) -> tuple[str, str
     """A flag's database, else one that a host uses already, else the one in the settings; and its source."""
     if settings.candidates[0].source not in DATABASE_FLAGS:
         hosts = installer.every_host(project) + (installer.every_host() if project else [])
-        for database, host in _named_databases(hosts).items():
+        for database, host in installer.databases_of(hosts).items():
             return database, f"{host.title}'s settings"
     location, source = locate(settings)
     return installer.check_database(location), source
 
 
-def _named_databases(hosts: list[Host]) -> dict[str, Host]:
-    named: dict[str, Host] = {}
-    for host in hosts:
-        with suppress(VlkError):  # a broken file is reported when its host's turn comes
-            if database := installer.database_of(host):
-                named.setdefault(database, host)
-    return named
+def _prepare(database: str, settings: Settings) -> None:
+    """Making or upgrading the file here spares the first hook that work, and finds a bad path at once."""
+    before = legacy.backups(database)
+    with plain_engine(Location(database), settings) as engine:
+        run_now(probe(engine))
+    for backup in set(legacy.backups(database)) - set(before):
+        say(f"Adopted the Rust Vlk's {tilde(database)}. The file as it was is {tilde(backup)}.")
 
 
 def _for_each(hosts: list[Host], action: Callable[[Host], None]) -> bool:
@@ -201,3 +209,5 @@ def _explain(program: str, in_project: bool, dry_run: bool) -> None:
     if files.backups_folder().is_dir():
         say(f"Your files as they were are in {tilde(str(files.backups_folder()))}.")
     say("\nRestart your agents, then check with `vlk-core doctor`.")
+    if not shutil.which("vlk-core"):
+        say(f"It is not on your PATH, so wherever Vlk says `vlk-core`, type {commands.join([program])}")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from vlk.hosts.setup.hermes import Hermes
 from vlk.hosts.setup.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.hosts.setup.opencode import OpenCode
 from vlk.model import VlkError
-from vlk.settings import MEMORY, Location, config_path, parse_url
+from vlk.settings import MEMORY, Location, config_path, default_database, install_note, parse_url
 from vlk.store.locate import is_foreign
 
 HOSTS: dict[str, type[Host]] = {host.name: host for host in (Claude, Codex, OpenCode, Hermes, Gemini)}
@@ -92,6 +92,27 @@ def database_of(host: Host) -> str | None:
     named = [_named_database(server.words, server) for server in host.servers(draft)]
     named += [_named_database(hook.words) for hook in host.hooks(draft)]
     return next(filter(None, named), None)
+
+
+def databases_of(hosts: list[Host]) -> dict[str, Host]:
+    """Each database that the hosts name, with the first to name it."""
+    named: dict[str, Host] = {}
+    for host in hosts:
+        with suppress(VlkError):  # a broken file is reported when its host's turn comes
+            if database := database_of(host):
+                named.setdefault(database, host)
+    return named
+
+
+def note_database(preferred: str) -> None:
+    """Point the commands at a database that this user's hosts write to."""
+    named, note = databases_of(every_host()), Path(install_note())
+    database = preferred if preferred in named else next(iter(named), default_database())
+    if database == default_database():
+        note.unlink(missing_ok=True)
+    else:
+        note.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        note.write_text(database + "\n", encoding="utf-8")
 
 
 def _named_database(words: list[str], server: Server | None = None) -> str | None:
