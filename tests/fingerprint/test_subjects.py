@@ -24,6 +24,7 @@ def subjects(output):
     "template",
     [
         traceback("KeyError: 'key_{}'"),
+        traceback("KeyError: 'key_{:x}_name'"),
         traceback("KeyError: 'shard-{}'"),
         traceback("ModuleNotFoundError: No module named 'mod_{}'"),
         "error[E0425]: cannot find value `item_{}` in this scope\n --> src/a.rs:1:1",

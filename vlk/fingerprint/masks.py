@@ -30,11 +30,12 @@ _LABELLED_ID = pattern(
     r"(?i)\b((?:request|req|trace|correlation|session|transaction)(?:[ _-]?id)?'?[:= ]{1,2}'?)"
     r"(?:(?=[a-z_-]{0,20}+\d)[\w-]++|[a-f]{4,}+\b)"
 )
-# The first group is a name with digits of its own, which are kept: `key_1`, `0002_users`, `'shard-3'`. So is
+# The first group is a name with digits of its own, which are kept: `key_1`, `pos_2d`, `0002_users`, `'shard-3'`. So is
 # a count of arguments, which is often all that tells two functions apart.
 _NUMBER = pattern(
-    r"((?<=[A-Za-z0-9]_)0*\d{1,4}(?![A-Za-z0-9])|(?<![\w.])\d{1,4}(?=_[A-Za-z])|(?<=[A-Za-z]-)\d{1,3}(?='|\.[a-z]|$)"
-    r"|\b\d(?= argument))|(?<![A-Za-z0-9])(?:\d++[a-f][0-9a-f]{2,}+"
+    r"((?<=[A-Za-z0-9]_)0{0,8}\d[A-Za-z0-9]{0,3}(?![A-Za-z0-9])|(?<![\w.])\d{1,4}(?=_[A-Za-z])"
+    r"|(?<=[A-Za-z]-)\d{1,3}(?='|\.[a-z]|$)|\b\d(?= argument))"
+    r"|(?<![A-Za-z0-9])(?:\d++[a-f][0-9a-f]{2,}+"
     r"|(?:\d++[hm](?=\d))*+\d++(?:[.,:]\d++)*+(?: ?(?:[nuµm]?s|[kKMG]i?B)\b|[a-zA-Z%]{1,2})?)(?![A-Za-z0-9])"
 )
 _TEMPORARY = pattern(
