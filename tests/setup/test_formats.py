@@ -116,7 +116,9 @@ def test_a_syntax_error_names_its_line(kind, text):
         kind("file", text)
 
 
-@pytest.mark.parametrize(("kind", "text"), [(Json, "[1]"), (Json, '{"a":' * 5000), (Yaml, "a: &a [*a]"), (Yaml, "x")])
+@pytest.mark.parametrize(
+    ("kind", "text"), [(Json, "[1]"), (Json, "null"), (Json, '{"a":' * 5000), (Yaml, "a: &a [*a]"), (Yaml, "x")]
+)
 def test_what_is_no_plain_table_is_refused(kind, text):
     with pytest.raises(VlkError, match="is not valid"):
         kind("file", text)

@@ -26,9 +26,12 @@ class Json(Document):
     def _parse(self, text: str) -> Any:
         strict = _blanked(_TRAILING_COMMAS, _blanked(_COMMENTS, text))
         try:
-            return json.loads(strict) if strict.strip() else None
+            data = json.loads(strict) if strict.strip() else {}
         except json.JSONDecodeError as error:
             raise Malformed(f"line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}") from None
+        if data is None:
+            raise Malformed("line 1: it holds only null")
+        return data
 
     def _inserted(self, keys: Keys, value: Any) -> str:
         text = self.text
