@@ -178,6 +178,8 @@ def test_a_codex_hook_is_trusted_only_by_the_hash_that_codex_gives_it(save):
         ("claude", ".claude/settings.json", '"hooks": {', '"disableAllHooks": true, "hooks": {', "every hook off"),
         ("claude", ".claude/settings.json", '"PostToolBatch"', '"Other"', "no hook for PostToolBatch"),
         ("gemini", ".gemini/settings.json", '"hooks": {', '"hooksConfig": {"enabled": false}, "hooks": {', "off"),
+        ("gemini", ".gemini/settings.json", '"hooks": {', '"mcp": {"allowed": ["docs"]}, "hooks": {', "mcp.allowed"),
+        ("gemini", ".gemini/settings.json", '"hooks": {', '"mcp": {"excluded": ["vlk"]}, "hooks": {', "mcp.excluded"),
         ("hermes", ".hermes/config.yaml", "[vlk]", "[]", "not enabled"),
         ("opencode", ".config/opencode/plugins/vlk.js", "export", "export /* old */", "not the plugin of this version"),
         ("opencode", ".config/opencode/opencode.json", '"type"', '"enabled": false, "type"', "turned off"),

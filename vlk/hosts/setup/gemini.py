@@ -38,6 +38,10 @@ class Gemini(CommandHookHost):
         settings = draft.document(self.hooks_file)
         if settings.get("hooksConfig", "enabled") is False or NAME in settings.array("hooksConfig", "disabled"):
             yield f"{self.hooks_file} turns Vlk's hooks off. Turn them on under hooksConfig."
+        allowed, excluded = (settings.array("mcp", key) for key in ("allowed", "excluded"))
+        for server in self.servers(draft):
+            if server.name in excluded or (allowed and server.name not in allowed):
+                yield f"{self.hooks_file} keeps the server {server.name} out. See its mcp.allowed and mcp.excluded."
 
     def notes(self, draft: Draft) -> Iterator[str]:
         yield "Gemini CLI starts servers only in folders that you trust."
