@@ -349,5 +349,11 @@ def test_taking_over_a_rust_database_says_so_and_status_then_shows_it(run, home,
     save(".hermes/config.yaml", "mcp_servers:\n  vlk2: {command: vlk2, env: {DATABASE_URL: 'sqlite:~/old.db'}}\n")
     output = run("install")
     assert "The file as it was is ~/old.db.vlk2-backup" in output
-    assert f"not on your PATH, so wherever Vlk says `vlk-core`, type {shlex.quote(VLK_CORE)}" in output
+    assert f"not on your PATH, so wherever Vlk says `vlk-core`, type `{shlex.quote(VLK_CORE)}`" in output
     assert "Adopted" in run("status")
+
+
+def test_a_broken_setting_does_not_keep_anyone_from_uninstalling(run, monkeypatch):
+    run("install", "claude")
+    monkeypatch.setenv("VLK_TOKEN_BUDGET", "plenty")
+    assert "Claude Code: removed" in run("uninstall")

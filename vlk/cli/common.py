@@ -19,14 +19,18 @@ Command = Callable[..., None]
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
 
 
+def database_options(command: Command) -> Command:
+    command = click.option("--state-dir", metavar="DIR", help="Use DIR/vlk.db.")(command)
+    return click.option("--database", metavar="URL", help="The SQLite file, as a path or a sqlite: URL.")(command)
+
+
 def with_settings(command: Command) -> Command:
     """Add --database and --state-dir, and pass the loaded settings as the first argument.
 
     Any other option that is named after a setting goes into the settings too.
     """
 
-    @click.option("--database", metavar="URL", help="The SQLite file, as a path or a sqlite: URL.")
-    @click.option("--state-dir", metavar="DIR", help="Use DIR/vlk.db.")
+    @database_options
     @wraps(command)
     def run(**options: Any) -> None:
         flags = {name: options.pop(name) for name in (*PARSERS, "database", "state_dir") if name in options}

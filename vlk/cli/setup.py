@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from vlk import settings as configuration
-from vlk.cli.common import with_settings
+from vlk.cli.common import database_options, with_settings
 from vlk.cli.output import say, tilde
 from vlk.hosts.setup import commands, files, installer
 from vlk.hosts.setup.commands import DATABASE_FLAGS, Launch
@@ -90,8 +90,8 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
 @hosts_argument
 @dry_run_option
 @project_option
-@with_settings
-def uninstall(settings: Settings, names: tuple[str, ...], dry_run: bool, in_project: bool) -> None:
+@database_options  # without loading the settings: a broken config file must not keep anyone from leaving
+def uninstall(names: tuple[str, ...], dry_run: bool, in_project: bool, **_: object) -> None:
     """Take Vlk out of your coding agents, and keep its data.
 
     HOST is claude, codex, opencode, hermes or gemini; with none, all of them.
@@ -210,4 +210,4 @@ def _explain(program: str, in_project: bool, dry_run: bool) -> None:
         say(f"Your files as they were are in {tilde(str(files.backups_folder()))}.")
     say("\nRestart your agents, then check with `vlk-core doctor`.")
     if not shutil.which("vlk-core"):
-        say(f"It is not on your PATH, so wherever Vlk says `vlk-core`, type {commands.join([program])}")
+        say(f"It is not on your PATH, so wherever Vlk says `vlk-core`, type `{commands.join([program])}`.")
