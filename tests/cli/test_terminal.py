@@ -69,6 +69,10 @@ def test_a_table_has_one_line_for_each_row_and_fills_the_terminal(run, shop, col
     assert columns - 2 <= max(map(cell_len, lines)) <= columns
 
 
+def test_advice_is_wrapped_but_not_inside_a_command():
+    assert "\n`vlk-core team join`" in Terminal("team", "status", columns=40).read()
+
+
 def test_rows_too_wide_for_the_terminal_are_printed_as_records(shop):
     lines = click.unstyle(Terminal("sql", "SELECT * FROM v_loops").read()).splitlines()
     assert ["outcome", "lifted"] in map(str.split, lines)

@@ -57,5 +57,5 @@ def test_bad_input_is_refused_with_its_cause(run, arguments, stdin, cause):
 def test_looking_creates_no_database(run, database):
     for command in ("recall", "search"):
         done = run(command, "zebra")
-        assert (done.stdout, "The memory is empty" in done.stderr) == ("", True)
+        assert (done.stdout, f"The memory is empty ({database})" in done.stderr) == ("", True)
     assert not database.exists()

@@ -15,6 +15,7 @@ from vlk.memory.engine import Engine
 from vlk.memory.scope import scope_of
 from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
 from vlk.settings import Settings
+from vlk.store.locate import locate
 from vlk.store.plain import run_now
 from vlk.text.quote import encodable
 
@@ -100,7 +101,8 @@ def elsewhere(engine: Engine, project: str | None) -> str:
     """What to tell someone whose project holds nothing. Empty if it holds something."""
     held = run_now(browse.projects(engine))
     if not held:
-        return "The memory is empty. It fills as your agents work; `vlk-core doctor` checks that they are set up."
+        path = output.tilde(locate(engine.settings, quiet=True)[0].path)  # it may be mistyped
+        return f"The memory is empty ({path}). It fills as your agents work; `vlk-core doctor` checks their set-up."
     if project is None or project in held or EVERY_PROJECT in held:
         return ""
     names = ", ".join(map(project_name, list(held)[:3])) + f" and {len(held) - 3:,} more" * (len(held) > 3)

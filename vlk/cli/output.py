@@ -1,6 +1,7 @@
 """How commands show things. All stored text passes through `printable` here, so none can send terminal codes."""
 
 import os
+import re
 import shutil
 import sys
 import textwrap
@@ -21,6 +22,7 @@ STATE_COLOURS: dict[str, str | None] = {State.PRESENT: "yellow", State.FUTURE: "
 _GAP = "  "
 _LABEL = 12
 _WIDEST_IN_PIPE = 60  # a longer cell overflows, so that it does not pad every other row
+_COMMAND = re.compile(r"`[^`]{1,300}`")
 _TIMES = ("at", "last_seen")
 
 
@@ -106,16 +108,23 @@ def say(text: str, first: str = "", rest: str | None = None, **style: Any) -> No
     rest = " " * len(click.unstyle(first)) if rest is None else rest
     room = (width := terminal_width()) and max(width - len(click.unstyle(rest)), 20)
     for paragraph in printable(text).split("\n"):
-        wrapped = room and textwrap.wrap(paragraph, room, break_long_words=False, break_on_hyphens=False)
-        for line in wrapped or [paragraph]:
+        for line in _wrapped(paragraph, room):
             click.echo(first + (click.style(line, **style) if style else line))
             first = rest
 
 
 def hint(text: str) -> None:
     """Advice, which goes to stderr so that a pipe gets the rows alone."""
-    width = terminal_width()
-    click.echo(textwrap.fill(one_line(text), width, break_on_hyphens=False) if width else one_line(text), err=True)
+    click.echo("\n".join(_wrapped(one_line(text), terminal_width())), err=True)
+
+
+def _wrapped(paragraph: str, width: int | None) -> list[str]:
+    """A `command` stays on one line, so that it can be copied."""
+    if not width:
+        return [paragraph]
+    bound = _COMMAND.sub(lambda found: found[0].replace(" ", "\0"), paragraph)
+    lines = textwrap.wrap(bound, width, break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines] or [paragraph]
 
 
 def field(label: str, text: object, **style: Any) -> None:
