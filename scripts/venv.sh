@@ -19,7 +19,7 @@ find_bin() {
 }
 
 make_venv() {
-    for python in ${PYTHON:-python3 python python3.14 python3.13 python3.12 python3.11} ""; do
+    for python in ${PYTHON:-python3 python python3.15 python3.14 python3.13 python3.12 python3.11} ""; do
         "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && break
     done
     if [ -z "$python" ]; then
