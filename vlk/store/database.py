@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
-from vlk.store.faults import explain
+from vlk.store.faults import explain, garbled, is_garbled
 
 T = TypeVar("T")
 Row = sqlite3.Row
@@ -113,6 +113,8 @@ class Database(ABC):
                     await self.all("COMMIT")
             except BaseException as error:
                 await self._rollback()
+                if is_garbled(error):
+                    raise garbled(self.location) from error
                 if isinstance(error, sqlite3.Error):
                     raise explain(error, self.location) from error
                 raise

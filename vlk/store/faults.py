@@ -1,5 +1,6 @@
 """SQLite's errors in words that name the cause and the remedy."""
 
+import json
 import os
 import sqlite3
 
@@ -22,7 +23,7 @@ _OF_THE_VALUES = (0, sqlite3.SQLITE_CONSTRAINT, sqlite3.SQLITE_MISMATCH, sqlite3
 
 
 class RefusedStatement(StoreError):
-    """The store is well, but will never take these values. Waiting does not help, and other work can go on."""
+    """The store works, but will never take or give these values. Waiting does not help, and other work can go on."""
 
 
 def code_of(error: sqlite3.Error) -> int:
@@ -34,6 +35,22 @@ def out_of_step(cause: str) -> str:
     return (
         f"lacks a part of Vlk's schema ({cause}), so something else has changed it. "
         "Restore a backup, or move it aside and Vlk will start a new one"
+    )
+
+
+def is_garbled(error: BaseException) -> bool:
+    """Whether a row could not be read as text, JSON or a member of an enum. SQLite has no checksums that would tell."""
+    if isinstance(error, sqlite3.OperationalError):
+        return str(error).startswith("Could not decode to UTF-8")
+    if type(error) is ValueError:
+        return " is not a valid " in str(error)
+    return isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
+
+
+def garbled(location: Location) -> StoreError:
+    return RefusedStatement(
+        f"The database {location.path} is damaged: a row is not as Vlk wrote it. "
+        "Restore a backup, or move it aside and Vlk will start a new one."
     )
 
 
