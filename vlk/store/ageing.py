@@ -152,8 +152,10 @@ async def bytes_used(db: Database) -> int:
 async def release_pages(db: Database, most: int) -> int:
     """Give free pages back to the disk, and return how many."""
     before: int = await db.value("PRAGMA freelist_count")
-    # Python steps a statement without result columns only once, and each step frees one page.
-    await db.many("PRAGMA incremental_vacuum(1)", [()] * min(before, most))
+    await db.all(f"PRAGMA incremental_vacuum({most:d})")
+    # Each step frees one page, and Python 3.11 steps a statement without result columns only once.
+    freed = before - await db.value("PRAGMA freelist_count")
+    await db.many("PRAGMA incremental_vacuum(1)", [()] * (min(before, most) - freed))
     return before - int(await db.value("PRAGMA freelist_count"))
 
 
