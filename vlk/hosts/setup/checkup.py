@@ -65,7 +65,9 @@ def _try_entries(host: Host, draft: Draft, databases: dict[str, set[str]]) -> It
     if len({os.path.realpath(database) for database in used}) > 1:
         mend = f"{host.install_command} --database {commands.join(used[:1])}"
         yield Finding("fault", f"The server and the hooks use different databases. Choose one, as in `{mend}`.")
-    for database in filter(None, used or [installer.database_of(host)]):
+    if not used and (named := installer.database_of(host)):
+        used = [named]
+    for database in used:
         databases.setdefault(database, set()).add(host.name)
 
 

@@ -207,6 +207,6 @@ def _tidy(path: Path, folders: list[str]) -> None:
     cache = path.parent / "__pycache__"
     for compiled in cache.glob(f"{path.stem}.*.pyc"):
         compiled.unlink()
-    for folder in (cache, *folders):
+    for folder in (str(cache), *folders):
         with suppress(OSError):
             os.rmdir(folder)
