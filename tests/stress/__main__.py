@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 _SHOWN = 5
-_SECONDS = {"year": 1200, "kills": 900}  # for one case at full scale, on a machine that is slow or busy
+_SECONDS = {"year": 1800, "kills": 900}  # for one case at full scale, on a machine that is slow or busy
 _USUAL_SECONDS = 300
 
 

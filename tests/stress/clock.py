@@ -45,7 +45,8 @@ def jumps_under_a_running_server(trial):
     dial.touch()
     set_clock(0)
     command = (sys.executable, "-P", "-c", _SERVER, dial)
-    with Server("--database", trial.database, "--consolidation-interval", 0.05, command=command) as server:
+    options = ("--database", trial.database, "--project", agent.scope.project, "--consolidation-interval", 0.05)
+    with Server(*options, command=command) as server:
         await_cycles()
         for offset in jumps:
             for each in (offset, 0):

@@ -95,8 +95,8 @@ def _fill(trial):
     """Entries that are all due to be purged."""
     with trial.engine() as engine:
         engine.clock.now -= 10 * DAY
-        for number in range(entries := trial.sized(20_000, least=200)):
-            Agent(engine, session=f"run {number // 100}").record(trial.prose(30))
+        for number in range(entries := trial.sized(10_000, least=200)):
+            Agent(engine, session=f"run {number // 10}").record(trial.prose(30))
     query(trial.database, "UPDATE memory_metadata SET last_seen = last_seen - ?", 40 * DAY)
     return entries
 

@@ -10,10 +10,12 @@ from tests.hosts.hooking import Session
 from tests.support import query
 from vlk.hosts.hook import Hook
 from vlk.memory import consolidate, observe
+from vlk.memory.search import search
 from vlk.model import DAY, HOUR
 from vlk.rules.clock import ClockWatch
 from vlk.server.background import Background
 from vlk.settings import Settings
+from vlk.store.plain import run_now
 from vlk.store.threaded import ThreadedDatabase
 
 # Left to the script: what waits for seconds, needs a large store, or is about time and memory alone.
@@ -97,6 +99,14 @@ def test_an_old_session_goes_with_its_cursor_unless_it_holds_something(engine, c
     assert (
         query(database, "SELECT id FROM sessions UNION ALL SELECT session_id FROM transcripts") == [("forgotten",)] * 2
     )
+
+
+def test_a_search_takes_no_memory_for_the_gaps_between_ids(engine):
+    agent = Agent(engine)
+    first = agent.crash().timeline_id
+    agent.sql("UPDATE sqlite_sequence SET seq = ? WHERE name = 'agent_timeline'", 2**40)
+    second = agent.crash("stock").timeline_id
+    assert [entry.id for entry in run_now(search(engine, agent.scope, "KeyError price"))] == [first, second]
 
 
 def test_dead_facts_stay_until_the_file_is_over_its_cap(engine, clock):

@@ -6,6 +6,7 @@ from vlk.graph.arrays import Flags, Floats, Ints, among
 from vlk.tuples import NamedTuple
 
 _K1, _B = 1.2, 0.3
+_WIDEST = 1 << 19  # a slot for every id is quicker than sorting, until years or an import have spread the ids out
 _FOCUS = 1.5  # an entry whose label or cues have a key is about the query, and does not just mention it
 
 
@@ -56,9 +57,13 @@ def match(postings: list[str], subject_postings: list[str], population: int) -> 
     rarity = np.log1p((np.maximum(population - counts, 0) + 0.5) / (counts + 0.5)).astype(np.float32)
     found = np.concatenate([np.empty(0, np.int64), *holders])
     first = found.min() if len(found) else 0
-    totals = np.bincount(found - first, np.repeat(rarity, counts))
-    present = np.flatnonzero(totals)
-    ids, scores = present + first, totals[present].astype(np.float32)
+    if len(found) and found.max() - first > _WIDEST:
+        ids, places = np.unique(found, return_inverse=True)
+        scores = np.bincount(places, np.repeat(rarity, counts)).astype(np.float32)
+    else:
+        totals = np.bincount(found - first, np.repeat(rarity, counts))
+        present = np.flatnonzero(totals)
+        ids, scores = present + first, totals[present].astype(np.float32)
     scores *= focus(_holding([those for those in subjects if len(those)], ids))
     return Matches(holders, subjects, rarity, ids, scores)
 
