@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.agent import Agent, key_error
+from tests.engine.agent import key_error
 
 
 def statements(agent):
@@ -81,3 +81,61 @@ def test_throwing_an_attempt_away_does_not_make_its_test_background(agent, comma
         agent.pytest("test_total")
         agent.edit()
     assert len(agent.notices) == 1
+
+
+def test_clearing_up_after_a_wide_change_is_no_loop_for_an_older_failure(agent):
+    broken = [f"test_{name}" for name in ("cart", "tax", "mail", "stock")]
+    agent.pytest("test_total")
+    for left in range(4, 0, -1):
+        agent.edit()
+        agent.pytest("test_total", *broken[:left])
+    assert not agent.notices
+
+
+@pytest.mark.parametrize(
+    ("own", "usual", "lifts"),
+    [
+        ("pytest -k total -x", "pytest", True),
+        ("pytest -m slow", "pytest", False),
+        ("cargo test -- --ignored", "cargo test", False),
+        ("go test -run Total", "go test", True),
+        ("go test ./...", "go test", False),
+    ],
+)
+def test_a_suite_speaks_only_for_runs_that_pick_some_of_its_tests(agent, own, usual, lifts):
+    for _ in range(3):
+        agent.pytest("test_total", command=own)
+    agent.edit()
+    agent.pytest(command=usual)
+    assert (bool(agent.anchors()), bool(agent.fixes())) == (not lifts, lifts)
+
+
+@pytest.mark.parametrize("installs", [False, True])
+def test_a_new_test_that_does_not_build_yet_teaches_no_fix_unless_it_took_a_command(agent, installs):
+    agent.edit("cart_test.go", "+func TestAdd(t *testing.T) {\n+\tAdd(1, 2)")
+    agent.run("go vet ./...", "# shop\n./cart_test.go:4:2: undefined: Add\n", 1)
+    agent.edit("cart.go", "+func Add(a, b int) {}")
+    if installs:
+        agent.run("go mod tidy")
+    agent.run("go vet ./...")
+    assert len(agent.fixes()) == installs
+
+
+def test_an_edit_that_only_coincided_with_a_flaky_pass_is_withdrawn(agent, tomorrow):
+    agent.pytest("test_total")
+    agent.edit("README.md")
+    for failing in ([], ["test_total"], []):
+        agent.pytest(*failing)
+    assert statements(agent) == ["It passed with no change seen."]
+    assert "flaky" in tomorrow.pytest("test_total").notice
+
+
+def test_a_fix_that_was_discarded_before_the_run_is_not_blamed(agent, tomorrow):
+    agent.crash()
+    agent.edit()
+    agent.succeed()
+    tomorrow.crash()
+    tomorrow.edit()
+    tomorrow.run("git restore app.py")
+    tomorrow.crash()
+    assert statements(agent) == ["It went away after an edit to app.py."]

@@ -52,6 +52,12 @@ async def _has_moved_on(db: Database, scope: Scope, streak: Streak, now: Diagnos
 
 
 async def _was_intended(db: Database, scope: Scope, streak: Streak) -> bool:
-    if streak.diagnostic.nature is not Nature.TEST or streak.showings > 1 or streak.status != "open":
+    if streak.showings > 1 or streak.status != "open":
         return False
-    return fixes.was_written(streak.diagnostic, await streaks.changes_before(db, scope, streak))
+    before = await streaks.changes_before(db, scope, streak)
+    if streak.diagnostic.nature is Nature.TEST:
+        return fixes.was_written(streak.diagnostic, before)
+    # A new test may fail to build or load. If it took a command to mend that, such as an install, it is worth knowing.
+    return fixes.is_in_new_test(streak.diagnostic, before[:1]) and all(
+        change.path for change in await streaks.changes_since(db, scope, streak.last_change)
+    )

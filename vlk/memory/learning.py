@@ -46,10 +46,25 @@ async def _learn_fix(db: Database, scope: Scope, streak: Streak, known: Sequence
     fix = fixes.fix_of([change for change in changes if change != ("", streak.habit)])
     if fix is None or (not fix and streak.status == "replaced"):
         return None
+    if not fix:
+        await _withdraw_coincidences(db, scope, streak, known, now)
     fact = _fact(scope, "fix", streak.diagnostic, f"It {fixes.describe(fix)}.", fix, now)
     number = await _believe(db, fact, known, "it was followed by a pass after all")
     await facts.witness(db, number, streak.logs[-1] if streak.logs else streak.anchor, scope.session, now)
     return number
+
+
+async def _withdraw_coincidences(db: Database, scope: Scope, streak: Streak, known: Sequence[Fact], now: float) -> None:
+    """A failure that came and went by itself with an edit in place was not mended by that edit."""
+    edits = [f for f in known if f.diagnostic == streak.key and f.holds and any(part.path for part in f.changes)]
+    made = (await streaks.changes_before(db, scope, streak))[::-1] if edits else []
+    for fix in edits:
+        if fixes.was_applied(fix.changes, made):
+            await _withdraw(db, fix, "it then came and went with no change seen", now)
+
+
+async def _withdraw(db: Database, fix: Fact, why: str, now: float) -> None:
+    await revise(db, fix, False, f"It once {fixes.describe(fix.changes)}, but {why}.", why, now)
 
 
 async def note_pattern(db: Database, scope: Scope, diagnostic: Diagnostic, anchor: int, now: float) -> None:
@@ -91,7 +106,7 @@ async def test_fixes(db: Database, scope: Scope, past: Past, keys: list[str], mo
         if fix.type != "fix" or not fix.holds:
             continue
         if why := await _doubt(db, scope, fix, past.own.get(fix.diagnostic), moment):
-            await revise(db, fix, False, f"It once {fixes.describe(fix.changes)}, but {why}.", why, now)
+            await _withdraw(db, fix, why, now)
         else:
             holding.append(fix)
     return holding

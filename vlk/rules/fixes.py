@@ -10,6 +10,7 @@ MAX_FILES = 3
 _MAX_COMMANDS = 3
 _DIFF_LINES = 8
 _LINE_WIDTH = 160
+_TEST_OPENINGS = ("def test", "async def test", "func Test", "#[test]", "#[tokio::test", "@Test", "test(", "it(")
 _VAGUE = frozenset({"test", "tests", "should", "when", "with", "that", "returns", "works", "from"})
 
 
@@ -65,6 +66,8 @@ def _net_diff(diffs: Iterable[str]) -> str:
 
 def was_applied(fix: Sequence[Change], changes: Sequence[Change]) -> bool:
     """Whether the changes repeat every part of a fix. One whose content is unknown is never seen to be repeated."""
+    if detours.latest(changes) and any(part.path for part in fix):
+        return False  # whatever was edited is gone again
     done = fix_of([change for change in changes if change.path in {"", *(part.path for part in fix)}]) or ()
     lines = {(change.path, line) for change in done for line in change.text.split("\n")}
     return bool(fix) and all(
@@ -96,6 +99,16 @@ def was_written(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
         for change in changes
         if change.path
     )
+
+
+def is_in_new_test(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
+    """Whether these changes added a test to the blamed file, as when a test calls what is yet to be written."""
+    tests = [
+        change
+        for change in changes
+        if any(line[:1] == "+" and line[1:].lstrip().startswith(_TEST_OPENINGS) for line in change.text.split("\n"))
+    ]
+    return _touches(tests, diagnostic.path)
 
 
 def has_moved_on(before: Diagnostic, now: Diagnostic, recent: Iterable[Change], earlier: Iterable[Change]) -> bool:

@@ -16,6 +16,10 @@ MAX_STEPS_BETWEEN = 60
 IDLE_AFTER = 30 * MINUTE
 _LOGS_KEPT = 20
 _CAN_PASS_BY_WAITING = (Nature.TRANSIENT, Nature.SETUP, Nature.OTHER)
+_SELECTORS = (
+    *("--", "-k", "-t", "-g", "-p", "-x", "-run", "-count", "-Dtest", "--lf", "--last-failed", "--maxfail", "--exact"),
+    *("--lib", "--test", "--tests", "--filter", "--grep", "--testNamePattern", "--testPathPattern", "--no-cov"),
+)
 
 
 class Streak(NamedTuple):
@@ -91,6 +95,7 @@ def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent:
     if failure is None:
         return Verdict((), (), gone, settled)
     busy_elsewhere = bool(arrivals) and (intent.wrote_test or any(each.status == "open" for each in past.absent))
+    shrinking = not arrivals and any(streak.status == "resolved" for streak in gone)
     red_green = any(streak.key in intent.intended for streak in gone)
     shown, counted = [], []
     for key, diagnostic in zip(keys, failure.diagnostics, strict=True):
@@ -102,6 +107,7 @@ def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent:
             or key in intent.moved_on
             or (old.captured and not moment.captured)  # the model reports what the hook has just seen
             or (busy_elsewhere and key not in arrivals)
+            or (shrinking and failure.total > old.fewest)  # it is clearing up what a wide change broke
             or _is_polling(old, moment)
             or (is_background(old, reading) and key not in intent.aimed)
         )
@@ -129,6 +135,14 @@ def judge(past: Past, reading: Reading, keys: list[str], moment: Moment, intent:
 
 def is_background(streak: Streak, reading: Reading) -> bool:
     return streak.inherited and reading.passing and streak.diagnostic.nature is Nature.TEST
+
+
+def only_narrows(check: str, arguments: str) -> bool:
+    """Whether adding the arguments picks some of the check's tests. `-m slow` or `--ignored` may run others."""
+    words = arguments.split()
+    if check.endswith("go test") and words and not words[0].startswith("-"):
+        return False  # bare, it tests only the package in its folder
+    return all(word.partition("=")[0] in _SELECTORS for word in words if word.startswith("-"))
 
 
 def is_due(repeats: int, threshold: int) -> bool:

@@ -15,6 +15,7 @@ MAX_HINTS = 3
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _USUAL_ADVICE = "Do not retry the same way. Find the cause first, or ask the user."
+_NO_CHANGE_SEEN = "It may be flaky, or have been mended in a way that Vlk cannot see."
 _ADVICE = {
     Nature.EDIT: "Reread the file, then edit from its current text.",
     Nature.TRANSIENT: "This may pass. Check the service and your access to it, or wait and retry later.",
@@ -49,7 +50,7 @@ def anchor(diagnostics: Sequence[Diagnostic], times: int, tried: Sequence[Change
 def hint(diagnostic: Diagnostic, fix: Fact) -> str:
     head = "Vlk: this failure has come before in this project."
     first = _quoted(diagnostic.line, 50)
-    advice = "Check that the cause is the same before you reuse that." if fix.changes else "It may be flaky."
+    advice = "Check that the cause is the same before you reuse that." if fix.changes else _NO_CHANGE_SEEN
     return _joined(head, first, _remedy(fix, _room(head, first, advice)), advice)
 
 

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable
 
 from vlk.model import DAY, Change, Diagnostic, Nature, Scope, Stage
-from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak
+from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak, only_narrows
 from vlk.store.database import Database, Row
 
 _KEPT_FOR = 14 * DAY
+_LATEST_SIGHTINGS = 60  # that a failing step looks at, so that a check that never passes does not grow slow
 _MAX_CHANGES = 200
 _IN_COLUMNS = ("key", "session", "agent", "status", "anchor")
 
@@ -31,28 +32,38 @@ async def advance(db: Database, scope: Scope, waits: bool, now: float) -> Moment
 
 
 async def past(db: Database, scope: Scope, check: str, keys: list[str], wider: bool, now: float) -> Past:
-    """What bears on a step. A `wider` run also speaks for checks that only add arguments to its own."""
+    """What bears on a step. A `wider` run also speaks for checks that only pick some of its tests."""
     rows = await db.all(
         """WITH shown(key) AS (SELECT value FROM json_each(:keys)), found AS (
                SELECT s.*, 1 AS own, EXISTS (
                    SELECT 1 FROM sightings
-                   WHERE project = :project AND worktree = :worktree AND "check" = :check AND diagnostic = key) AS same
+                   WHERE project = :project AND worktree = :worktree AND "check" = :check AND diagnostic = key) AS same,
+                   '[]' AS extras
                FROM shown CROSS JOIN streaks s
                ON s.project = :project AND s.diagnostic = key AND s.session_id = :session AND s.agent = :agent
                UNION ALL
-               SELECT s.*, 0, max(g."check" = :check) FROM sightings g CROSS JOIN streaks s USING (project, diagnostic)
-               WHERE g.project = :project AND g.worktree = :worktree AND g."check" BETWEEN :check AND :last
-                 AND g.diagnostic NOT IN shown AND s.worktree = :worktree AND s.status <> 'resolved' GROUP BY s.rowid)
+               SELECT s.*, 0, max(g."check" = :check), json_group_array(substr(g."check", length(:check) + 1))
+               FROM (SELECT * FROM sightings
+                     WHERE project = :project AND worktree = :worktree AND "check" BETWEEN :check AND :last
+                       AND diagnostic NOT IN shown ORDER BY last_seen DESC LIMIT :most) g
+               CROSS JOIN streaks s USING (project, diagnostic)
+               WHERE s.worktree = :worktree AND s.status <> 'resolved' GROUP BY s.rowid)
            SELECT found.*, anchor IS NOT NULL AND NOT EXISTS (
                SELECT 1 FROM agent_timeline t JOIN memory_metadata m ON m.timeline_id = t.id
                WHERE t.id = anchor AND t.temporal_state = 'FUTURE' AND (t.expires_at > :now OR m.pinned)) AS dead
            FROM found""",
-        {**scope._asdict(), "keys": json.dumps(list(keys)), "check": check, "last": check + "!" * wider, "now": now},
+        {**scope._asdict(), "keys": json.dumps(list(keys)), "check": check, "last": check + "!" * wider, "now": now}
+        | {"most": _LATEST_SIGHTINGS if keys else -1},
     )
     found = [(row, _streak_of(row)) for row in rows]
+
+    def is_covered(row: Row, streak: Streak) -> bool:
+        narrower = (only_narrows(check, extra) for extra in json.loads(row["extras"]))
+        return bool(row["same"]) or (streak.diagnostic.nature is Nature.TEST and any(narrower))
+
     return Past(
         own={streak.key: streak for row, streak in found if row["own"]},
-        absent=tuple(s for row, s in found if not row["own"] and (row["same"] or s.diagnostic.nature is Nature.TEST)),
+        absent=tuple(s for row, s in found if not row["own"] and is_covered(row, s)),
         standing={s.key for row, s in found if row["own"] and row["same"] and s.status == "open"},
         dead_anchors={row["anchor"] for row in rows if row["dead"]},
     )
@@ -124,7 +135,7 @@ async def changes_since(db: Database, scope: Scope, after: int) -> list[Change]:
 
 
 async def changes_before(db: Database, scope: Scope, streak: Streak) -> list[Change]:
-    """What the streak's own session changed before the streak began."""
+    """What the streak's own session changed before the streak began, newest first."""
     rows = await db.all(
         """SELECT path, text FROM (
                SELECT * FROM changes WHERE project = ? AND worktree = ? AND id <= ? ORDER BY id DESC LIMIT ?)
