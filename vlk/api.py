@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from typing import get_args
 
 from vlk import settings as configuration
 from vlk.memory import context, episodes, lessons, recall, record, search
@@ -11,7 +12,7 @@ from vlk.memory.engine import Engine
 from vlk.memory.recall import Recalled
 from vlk.memory.record import Recorded
 from vlk.memory.scope import scope_of
-from vlk.model import Entry, Episode, Scope, Step, VlkError
+from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError
 from vlk.store.locate import locate
 from vlk.store.threaded import ThreadedDatabase
 
@@ -20,18 +21,26 @@ class Memory:
     """One session's view of a memory. Get one from `open_memory`. Its methods raise `VlkError`."""
 
     def __init__(self, engine: Engine, scope: Scope) -> None:
-        self._engine = engine
+        self._open_engine: Engine | None = engine
         self._scope = scope
+
+    @property
+    def _engine(self) -> Engine:
+        # The database would open again, and its thread would then keep the program from ever ending.
+        if self._open_engine is None:
+            raise VlkError("This memory is closed. Use it inside its `async with vlk.open_memory(...)` block.")
+        return self._open_engine
 
     async def record(
         self, raw_log: str, *, command: str = "", exit_code: int | None = None, file_context: str | None = None
     ) -> Recorded:
         """Record a failure or a state. With `exit_code=0` and no failure in the log, report a pass."""
-        return await record.record_state(self._engine, self._scope, Step(command, raw_log, exit_code), file_context)
+        step = _checked(Step(command, raw_log, exit_code))
+        return await record.record_state(self._engine, self._scope, step, file_context)
 
     async def record_step(self, step: Step) -> Recorded:
         """Take in any tool call, edits and passes included. Only a failure becomes an entry."""
-        return await record.record_step(self._engine, self._scope, step)
+        return await record.record_step(self._engine, self._scope, _checked(step))
 
     async def fetch_context(self) -> str:
         """The constraints in force and the open failures, within the token budget."""
@@ -82,6 +91,17 @@ class Memory:
             raise VlkError(error)
 
 
+def _checked(step: Step) -> Step:
+    """Steps are often built straight from `subprocess` or a model's tool call, whose values differ from these."""
+    if not isinstance(step.command, str) or not isinstance(step.output, str):
+        raise VlkError("A step's command and output must be str. Join a list of arguments, and decode bytes.")
+    if not isinstance(step.exit_code, int | None):
+        raise VlkError("A step's exit_code must be an int, or None if it is unknown.")
+    if step.tool not in get_args(Tool):
+        raise VlkError(f"A step's tool is {step.tool!r}. Use one of: {', '.join(get_args(Tool))}.")
+    return step._replace(folder=os.fspath(step.folder), edits=tuple(step.edits))
+
+
 @asynccontextmanager
 async def open_memory(
     database: str | os.PathLike[str] | None = None,
@@ -97,9 +117,11 @@ async def open_memory(
     settings = configuration.load({"database": database and os.fspath(database), "project": project})
     scope = scope_of(settings, os.fspath(folder), session_id, host="python" if session_id else "")
     db = ThreadedDatabase(locate(settings)[0])
+    memory = Memory(Engine(db, settings), scope)
     try:
         async with db.outside():  # a bad file is reported here, not at the first call
             pass
-        yield Memory(Engine(db, settings), scope)
+        yield memory
     finally:
+        memory._open_engine = None
         await db.close()

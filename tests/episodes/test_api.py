@@ -33,3 +33,19 @@ async def test_two_connections_store_and_consolidate_at_once_and_lose_nothing(da
     assert query(database, "SELECT count(DISTINCT position), max(position) FROM places WHERE kind = 'source'") == [
         (80, 80)
     ]
+
+
+async def test_a_closed_memory_refuses_instead_of_opening_again(tmp_path):
+    async with vlk.open_memory(tmp_path / "agent.db") as memory:
+        pass
+    with pytest.raises(vlk.VlkError, match="closed"):
+        await memory.fetch_context()
+
+
+async def test_a_step_with_values_of_the_wrong_kind_is_refused_and_a_list_of_edits_is_taken(tmp_path):
+    step = vlk.Step("python app.py", "KeyError: 'price'", 1)
+    async with vlk.open_memory(tmp_path / "agent.db") as memory:
+        for wrong in ({"command": ["python"]}, {"output": b"x"}, {"exit_code": "0"}, {"tool": "Bash"}):
+            with pytest.raises(vlk.VlkError, match=next(iter(wrong))):
+                await memory.record_step(step._replace(**wrong))
+        assert (await memory.record_step(step._replace(edits=[vlk.Edit("app.py")], folder=tmp_path))).timeline_id == 1
