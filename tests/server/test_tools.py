@@ -122,6 +122,15 @@ def test_search_pin_and_forget(database):
         assert b"ylophon" not in stored_bytes(database)
 
 
+def test_forgetting_names_the_other_entries_that_have_the_same_error_line(database):
+    with Server("--database", database) as server:
+        for log in ("first run\nValueError: bad xylophone", "second run\nValueError: bad xylophone", "KeyError: 'a'"):
+            server.call("vlk_record_state", raw_log=log)
+        assert server.call("vlk_forget", timeline_id=1).endswith("forget them too: 2.")
+        assert "too" not in server.call("vlk_forget", timeline_id=2)
+        assert b"ylophon" not in stored_bytes(database)
+
+
 def test_hooks_name_the_session_and_folder_and_the_caller_may_name_another(shared, tmp_path):
     hook = {"_vlk_session": "from-hook", "_vlk_folder": str(tmp_path), "_vlk_host": "claude"}
     shared.call("vlk_record_state", raw_log="one", **hook)

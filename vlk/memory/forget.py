@@ -103,6 +103,16 @@ def _quotable(entry: Entry) -> list[str]:
     return [diagnostic.line for diagnostic in failure.diagnostics]
 
 
+async def lookalikes(engine: Engine, project: str, selection: Selection) -> list[int]:
+    """The project's other entries that have a diagnostic of the selection's amid different text."""
+    line = min((line for line in selection.lines if len(line) >= _SHORTEST_QUOTE), default="")
+    if not line:
+        return []
+    async with engine.db.read() as db:
+        holding = await erasure.entries_holding(db, line) & await erasure.entries_in(db, project, None)
+    return sorted(holding - selection.entries)
+
+
 async def forget(engine: Engine, selection: Selection, show: Callable[[int, int], None] = lambda *_: None) -> bool:
     """Purge the selection. Returns whether its bytes are gone already; if not, the next cycle sees to them."""
     ids, texts = sorted(selection.entries), spellings(selection.text) if selection.text else set()

@@ -209,11 +209,16 @@ async def vlk_forget(call: Call, given: Forget) -> str:
     else:
         selection = await forget.select_entries(call.engine, call.scope.project, [given.timeline_id])
     erased = await forget.forget(call.engine, selection)
-    ids = sorted(selection.entries)
-    reply = f"Forgotten and PURGED: timeline id {', '.join(map(str, ids[:20]))}{' and more' * (len(ids) > 20)}."
+    reply = f"Forgotten and PURGED: timeline id {_listed(sorted(selection.entries))}."
     if selection.facts:
         reply += f" Facts that quoted it and went too: {len(selection.facts)}."
+    if others := await forget.lookalikes(call.engine, call.scope.project, selection):
+        reply += f" Its error line is also in other entries, which stay unless you forget them too: {_listed(others)}."
     return reply if erased else f"{reply} The file is busy or short of space, so a later cycle erases the last bytes."
+
+
+def _listed(ids: list[int]) -> str:
+    return ", ".join(map(str, ids[:20])) + " and more" * (len(ids) > 20)
 
 
 TOOLS = [member for member in list(globals().values()) if isinstance(member, Tool)]
