@@ -121,6 +121,17 @@ def test_a_new_test_that_does_not_build_yet_teaches_no_fix_unless_it_took_a_comm
     assert len(agent.fixes()) == installs
 
 
+def test_a_new_test_that_imports_what_is_yet_to_be_written_teaches_no_fix(agent):
+    agent.edit("test_add.py", "+from calc import add\n+def test_add():")
+    output = (
+        "____ ERROR collecting test_add.py ____\nE   ImportError: cannot import name 'add' from 'calc' (calc.py)\n"
+        "!!!! Interrupted: 1 error during collection !!!!\n1 error in 0.24s\n"
+    )
+    assert agent.run("pytest -q", output, 2).timeline_id
+    agent.edit("calc.py", "+def add(a, b):")
+    assert (agent.pytest().resolved, agent.fixes()) == (1, [])
+
+
 def test_an_edit_that_only_coincided_with_a_flaky_pass_is_withdrawn(agent, tomorrow):
     agent.pytest("test_total")
     agent.edit("README.md")

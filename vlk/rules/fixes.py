@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from vlk.model import Change, Diagnostic
+from vlk.model import Change, Diagnostic, Stage
 from vlk.rules import detours
 from vlk.rules.detours import Detour
 
@@ -102,13 +102,13 @@ def was_written(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
 
 
 def is_in_new_test(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
-    """Whether these changes added a test to the blamed file, as when a test calls what is yet to be written."""
+    """Whether these changes added the test that does not build or load, as when it calls what is yet to be written."""
     tests = [
         change
         for change in changes
         if any(line[:1] == "+" and line[1:].lstrip().startswith(_TEST_OPENINGS) for line in change.text.split("\n"))
     ]
-    return _touches(tests, diagnostic.path)
+    return _touches(tests, diagnostic.path) if diagnostic.path else bool(tests) and diagnostic.stage is Stage.BUILD
 
 
 def has_moved_on(before: Diagnostic, now: Diagnostic, recent: Iterable[Change], earlier: Iterable[Change]) -> bool:
