@@ -36,7 +36,9 @@ def test_a_failure_that_merely_changes_files_is_still_a_loop(agent, rounds):
     assert len(agent.notices) == 1
 
 
-@pytest.mark.parametrize("command", ["git checkout -q HEAD~3", "git checkout v1.2", "git switch origin/main"])
+@pytest.mark.parametrize(
+    "command", ["git checkout -q HEAD~3", "git checkout v1.2", "git switch origin/main", "git bisect bad"]
+)
 def test_trying_other_revisions_is_no_loop_and_no_fix(agent, command):
     for _ in range(4):
         agent.pytest("test_total")
@@ -150,3 +152,10 @@ def test_a_fix_that_was_discarded_before_the_run_is_not_blamed(agent, tomorrow):
     tomorrow.run("git restore app.py")
     tomorrow.crash()
     assert statements(agent) == ["It went away after an edit to app.py."]
+
+
+def test_a_linter_that_mends_the_code_itself_is_the_fix(agent):
+    agent.run("ruff check .", "app.py:1:8: F401 [*] `os` imported but unused\nFound 1 error.\n", 1)
+    agent.run("ruff check --fix .", "Found 1 error (1 fixed, 0 remaining).\n")
+    agent.run("ruff check .", "All checks passed!\n")
+    assert statements(agent) == ["It went away after `ruff check --fix .`."]

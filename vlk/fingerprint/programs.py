@@ -64,7 +64,7 @@ _SUBCOMMANDS = {
         "log diff show status blame annotate grep ls-files ls-tree rev-parse rev-list reflog shortlog describe "
         "cat-file merge-base show-ref check-ignore",
         "checkout switch restore stash reset revert pull merge rebase cherry-pick clean clone rm mv submodule config "
-        "init worktree am",
+        "init worktree am bisect",
     ),
     **dict.fromkeys(("docker", "podman", "docker-compose"), _CONTAINERS),
     **dict.fromkeys(("kubectl", "oc", "helm"), _CLUSTERS),
@@ -176,6 +176,8 @@ def _effect_of_subcommand(name: str, words: Words, rest: list[str]) -> Effect:
 def _changes(name: str, words: Words, rest: list[str]) -> bool:
     if name in _BUILDERS:
         return bool(rest) and names("clean distclean").issuperset(rest)
+    if "--fix" in words:
+        return True
     if name in _FORMATTERS or (name == "ruff" and rest[:1] == ["format"]):
         return names("--check --check-only --diff --version").isdisjoint(words)
     if name in ("prettier", "gofmt", "goimports"):
