@@ -21,7 +21,7 @@ from vlk.store.threaded import ThreadedDatabase
 # Left to the script: what waits for seconds, needs a large store, or is about time and memory alone.
 QUICK = {
     "year.a_year_of_heavy_use": 0,
-    **{f"kills.{name}": 0 for name in ("among_servers_and_hooks", "during_consolidation", "during_forgetting")},
+    **{f"kills.{name}": 0 for name in ("among_servers_and_hooks", "during_forgetting")},
     **{f"disk.{name}": 0 for name in ("full", "forgetting_on_a_nearly_full_disk", "deleted")},
     **{
         f"disk.{name}": 0.05
