@@ -164,10 +164,11 @@ class TestBackgroundTest:
             tomorrow.pytest("test_discount_rounding", command="pytest -k 'test_discount_rounding or cart'")
         assert len(tomorrow.notices) == 1
 
-    def test_loops_when_the_agent_keeps_editing_for_it(self, tomorrow):
+    @pytest.mark.parametrize(("path", "name"), [("discount.py", "rounding"), ("src/shop.py", "n"), ("money.py", "n")])
+    def test_loops_when_the_agent_keeps_editing_for_it(self, tomorrow, path, name):
         for digits in range(3):
-            tomorrow.pytest("test_discount_rounding")
-            tomorrow.edit("discount.py", f"+rounding = {digits}")
+            tomorrow.run("pytest -q", "money.py:12: in cents\n" + pytest_output("test_discount_rounding"), 1)
+            tomorrow.edit(path, f"+{name} = {digits}")
         assert len(tomorrow.notices) == 1
 
     def test_does_not_keep_another_anchor_from_lifting(self, tomorrow):
@@ -258,3 +259,9 @@ def test_a_failure_that_the_model_reports_after_the_hook_saw_it_counts_once(agen
         agent.run("python app.py", key_error(), 1, call_id=call)
         assert not agent.record(key_error()).notice
     assert len(agent.notices) == 1
+
+
+def test_polling_with_a_script_that_crashes_until_the_job_is_done_is_no_loop(agent):
+    for _ in range(5):
+        agent.run("sleep 10 && python status.py", key_error("result"), 1)
+    assert not agent.notices

@@ -20,7 +20,8 @@ async def infer(db: Database, scope: Scope, seen: Observation, past: Past, keys:
         aimed={
             streak.key
             for streak in past.own.values()
-            if loop.is_background(streak, seen.reading) and fixes.is_aimed_at(streak.diagnostic, seen.command, changes)
+            if loop.is_background(streak, seen.reading)
+            and fixes.is_aimed_at(streak.diagnostic, seen.command, seen.log if len(keys) == 1 else "", changes)
         },
         intended={streak.key for streak in past.absent if await _was_intended(db, scope, streak)},
         wrote_test=any(

@@ -80,14 +80,23 @@ def _telling_lines(change: Change) -> list[str]:
     return [line for line in lines if line.startswith("+")] or lines
 
 
-def is_aimed_at(diagnostic: Diagnostic, command: str, changes: Iterable[Change]) -> bool:
-    """Whether the command names this test, or the edits touch what its name speaks of."""
+def is_aimed_at(diagnostic: Diagnostic, command: str, log: str, changes: Sequence[Change]) -> bool:
+    """Whether the command names this test, or the edits touch a file in its trace, the file that it tests, or what
+    its name speaks of. `log` is empty unless it is about this test alone."""
     if diagnostic.test and diagnostic.test in command:
         return True
+    tested = _stem(diagnostic.path).removeprefix("test_").removesuffix("_test").removesuffix("Test")
+    for name in {change.path.rpartition("/")[2] for change in changes if change.path}:
+        if _stem(name) == tested or any(f"{name}:{digit}" in log for digit in "123456789") or f'{name}", line' in log:
+            return True
     spaced = "".join(f" {c.lower()}" if c.isupper() else c if c.isalpha() else " " for c in diagnostic.test)
     words = {word for word in spaced.split() if len(word) > 2} - _VAGUE
     edited = " ".join(f"{change.path} {change.text}" for change in changes if change.path).lower()
     return bool(words) and 2 * sum(word in edited for word in words) > len(words)
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0] or path
 
 
 def was_written(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:

@@ -15,7 +15,7 @@ from vlk.tuples import NamedTuple
 MAX_STEPS_BETWEEN = 60
 IDLE_AFTER = 30 * MINUTE
 _LOGS_KEPT = 20
-_CAN_PASS_BY_WAITING = (Nature.TRANSIENT, Nature.SETUP, Nature.OTHER)
+_CAN_PASS_BY_WAITING = (Nature.TRANSIENT, Nature.SETUP, Nature.CRASH, Nature.OTHER)
 _SELECTORS = (
     *("--", "-k", "-t", "-g", "-p", "-x", "-run", "-count", "-Dtest", "--lf", "--last-failed", "--maxfail", "--exact"),
     *("--lib", "--test", "--tests", "--filter", "--grep", "--testNamePattern", "--testPathPattern", "--no-cov"),
