@@ -1,0 +1,45 @@
+"""Whatever a released version stored opens whole."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.formats.make import HERE, SCOPE, checksum, views
+from tests.support import Clock, vlk
+from vlk.memory.engine import plain_engine
+from vlk.memory.record import record_state
+from vlk.memory.search import search
+from vlk.model import Step
+from vlk.settings import Location, Settings
+from vlk.store import schema
+from vlk.store.plain import run_now
+
+FORMATS = sorted(path for path in HERE.iterdir() if path.name.isdecimal())
+
+
+def test_the_current_format_has_fixtures():
+    assert HERE / str(schema.migrations()[-1][0]) in FORMATS, "run python -m tests.formats.make"
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
+class TestFormat:
+    def test_its_migrations_are_unchanged(self, folder):
+        now = {Path(path).name: checksum(path) for _, path in schema.migrations()}
+        assert json.loads((folder / "expected.json").read_text())["migrations"].items() <= now.items()
+
+    @pytest.mark.parametrize("form", ["database", "export"])
+    def test_it_opens_whole_and_its_fixes_and_logs_are_found(self, folder, form, database):
+        if form == "database":
+            database.write_bytes(gzip.decompress((folder / "vlk.db.gz").read_bytes()))
+        else:
+            assert vlk("import", folder / "export.jsonl.gz", "--database", database).returncode == 0
+        assert vlk("sql", "SELECT 1", "--database", database).returncode == 0
+        assert views(database) == json.loads((folder / "expected.json").read_text())["views"]
+
+        with plain_engine(Location(str(database)), Settings()) as engine:
+            engine, scope = engine._replace(clock=Clock()), SCOPE._replace(session="new")
+            relapse = Step("", "ModuleNotFoundError: No module named 'reportlab'")
+            assert "after `pip install reportlab`" in run_now(record_state(engine, scope, relapse)).notice
+            assert len(run_now(search(engine, scope, "reportlab"))) > 1
