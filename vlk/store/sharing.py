@@ -1,11 +1,12 @@
 """The projects that are shared with a team, and their outbox."""
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from vlk.store.database import Database
 from vlk.store.entries import listed
 from vlk.store.outgoing import decided
+from vlk.tuples import NamedTuple
 
 _IDS = "(SELECT value FROM json_each(?))"
 

@@ -4,7 +4,6 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from vlk.memory.lessons import MAX_LESSON
 from vlk.model import Role, State, VlkError
@@ -15,6 +14,7 @@ from vlk.team.membership import MAX_NAME
 from vlk.text.digest import digest
 from vlk.text.quote import inline, without_escapes
 from vlk.text.redact import redact
+from vlk.tuples import NamedTuple
 
 Shared = EntryRecord | FactRecord | ContradictionRecord
 

@@ -3,7 +3,6 @@
 import getpass
 import os
 import socket
-from typing import NamedTuple
 
 from vlk.memory.engine import Engine
 from vlk.memory.forget import Selection
@@ -11,6 +10,7 @@ from vlk.model import Scope, VlkError
 from vlk.store import meta, sharing
 from vlk.store.sharing import Membership
 from vlk.text.quote import inline
+from vlk.tuples import NamedTuple
 
 MAX_NAME = 80
 

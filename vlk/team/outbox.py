@@ -1,7 +1,6 @@
 """Turning what waits in the outbox into what leaves the machine."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from vlk.model import VlkError
 from vlk.store import outgoing, sharing
@@ -9,6 +8,7 @@ from vlk.store.database import Database
 from vlk.store.plain import run_now
 from vlk.store.sharing import Membership, Waiting
 from vlk.team.boundary import Folders, Parcel, pack
+from vlk.tuples import NamedTuple
 
 _BATCH_ROWS, _BATCH_BYTES = 200, 1024 * 1024
 

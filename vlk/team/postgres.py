@@ -5,11 +5,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 from vlk.model import VlkError
 from vlk.team.boundary import Parcel
 from vlk.text.quote import inline
+from vlk.tuples import NamedTuple
 
 try:
     import psycopg

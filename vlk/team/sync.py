@@ -9,7 +9,7 @@ It blocks, and needs an engine on the plain driver.
 from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from vlk.memory import forget, merge
 from vlk.memory.engine import Engine
@@ -22,6 +22,7 @@ from vlk.store.plain import run_now
 from vlk.store.sharing import Membership
 from vlk.team import membership, outbox
 from vlk.team.boundary import unpack
+from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from vlk.team.postgres import Item, TeamServer

@@ -1,11 +1,10 @@
 """Where things go in the two drawings. An `x` is a percentage of the width, so text keeps its size on any screen."""
 
-from typing import NamedTuple
-
 from vlk.memory.browse import Detail
 from vlk.model import Role, State
 from vlk.rules.transitions import MOVES, NEW
 from vlk.store.browse import Item
+from vlk.tuples import NamedTuple
 
 # PAST lies between the two lanes that feed it, so no move crosses a lane.
 _LANES = {State.PRESENT: 32, State.PAST: 96, State.FUTURE: 160}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from vlk.hosts.setup import commands, files, installer
 from vlk.hosts.setup.files import Draft
@@ -17,6 +17,7 @@ from vlk.model import DAY, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.store.plain import run_now
 from vlk.text.times import ago
+from vlk.tuples import NamedTuple
 
 _ERRORS_SHOWN = 5
 

@@ -8,9 +8,9 @@ import sys
 import sysconfig
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
-from typing import NamedTuple
 
 from vlk.model import VlkError
+from vlk.tuples import NamedTuple
 
 WINDOWS = os.name == "nt"
 PROGRAMS = ("vlk-core", "vlk2")

@@ -12,7 +12,6 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from vlk.hosts.setup.formats.document import Document
 from vlk.hosts.setup.formats.jsonc import Json
@@ -20,6 +19,7 @@ from vlk.hosts.setup.formats.toml import Toml
 from vlk.hosts.setup.formats.yaml import Yaml
 from vlk.model import VlkError
 from vlk.settings import data_folder
+from vlk.tuples import NamedTuple
 
 _FORMATS: dict[str, type[Document]] = {".json": Json, ".jsonc": Json, ".toml": Toml, ".yaml": Yaml}
 _BOM = "\ufeff"

@@ -5,12 +5,13 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 from vlk.hosts.setup import commands
 from vlk.hosts.setup.commands import Launch
 from vlk.hosts.setup.files import Draft
 from vlk.model import VlkError
+from vlk.tuples import NamedTuple
 
 NAME = "vlk"
 DATABASE_VARIABLES = ("VLK_DATABASE_URL", "DATABASE_URL")

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import chdir, suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from vlk.hosts.setup import commands, files
 from vlk.hosts.setup.claude import Claude
@@ -18,6 +17,7 @@ from vlk.hosts.setup.opencode import OpenCode
 from vlk.model import VlkError
 from vlk.settings import MEMORY, Location, config_path, default_database, install_note, parse_url
 from vlk.store.locate import is_foreign
+from vlk.tuples import NamedTuple
 
 HOSTS: dict[str, type[Host]] = {host.name: host for host in (Claude, Codex, OpenCode, Hermes, Gemini)}
 

@@ -1,7 +1,8 @@
 """Adding and removing an item between brackets, as in JSON and YAML's flow style. Each undoes the other."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+
+from vlk.tuples import NamedTuple
 
 
 class Item(NamedTuple):

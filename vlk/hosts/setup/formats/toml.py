@@ -2,13 +2,14 @@
 
 import tomllib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from vlk.hosts.setup.formats.brackets import line_end, line_start
 from vlk.hosts.setup.formats.document import Document, Keys, Malformed, look_up
+from vlk.tuples import NamedTuple
 
 
 class Statement(NamedTuple):

@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
@@ -12,6 +12,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from vlk.hosts.setup.formats import brackets
 from vlk.hosts.setup.formats.brackets import Brackets, Item, line_end, line_start
 from vlk.hosts.setup.formats.document import Document, Key, Keys, Malformed
+from vlk.tuples import NamedTuple
 
 _PLAIN = re.compile(r"(?ai)(?!(?:true|false|yes|no|on|off|null|y|n)\Z)[a-z/][\w./-]*")
 _COMMA = re.compile(r"(?:\s++|#[^\n]*+)*+,")
