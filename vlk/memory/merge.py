@@ -30,7 +30,6 @@ Arrival = Literal[Reason.IMPORT, Reason.SYNC]
 
 # Seconds. A hook that waits for the lock looks again at least every 25 ms, so it gets in at the first breath.
 _SLICE = 0.08
-BREATH = 0.03
 
 
 async def merge_slice(db: Database, waiting: deque[Record], arrival: Arrival, now: float) -> Counter[str]:

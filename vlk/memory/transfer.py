@@ -130,7 +130,7 @@ async def take_in(engine: Engine, checked: str, progress: Progress = unwatched) 
                 with suppress(FileNotFoundError):
                     os.utime(checked)
                 if waiting or file.tell() < total:
-                    await engine.db.pause(merge.BREATH)
+                    await engine.db.breathe()
             progress(file.tell(), total)
     discard(checked)
     await merge.erase_forgotten(engine)

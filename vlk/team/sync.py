@@ -112,7 +112,7 @@ class _Exchange:
                 await sharing.drop_queued_after(db, queued)  # the team needs no echo of its own news
                 if not waiting:
                     return await sharing.advance(db, project, items[-1].position, items[-1].mark, refused)
-            await db.pause(merge.BREATH)
+            await db.breathe()
 
     async def _forget_revisions(self, project: str) -> None:
         """One machine may revise a record while another forgets it."""
