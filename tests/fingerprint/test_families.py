@@ -63,6 +63,9 @@ KNOWN_MISSES = {
     "black/parse-pay": "only the quoted source differs",
     "black/parse-owe": "the same",
     "stylelint/prop-widht": "each format puts the rule's name in another way",
+    "tsc/argc-charge": "the plain format does not name the function that was called",
+    "tsc/argc-refund": "the same",
+    "unittest/tail-rows": "a one-word name needs its class, which `| tail` cut off",
 }
 
 

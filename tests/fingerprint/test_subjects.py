@@ -16,8 +16,8 @@ def failure(output, command="./run"):
     return read(Step(command, output, 1)).failure
 
 
-def subjects(output):
-    return [each.subject for each in failure(output).diagnostics]
+def subjects(output, command="./run"):
+    return [each.subject for each in failure(output, command).diagnostics]
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,8 @@ def test_the_digits_of_a_name_are_part_of_the_subject(template):
         ("{} failed: expected 3 got 4", "test_login", "test_logout"),
         ("FAILED t.py::{}::test_init", "TestQueue", "TestStack"),
         ("FAIL: test_init (t.{}.test_init)", "QueueTest", "StackTest"),
+        ("TypeError: {}.__init__() takes 1 positional argument but 2 were given", "Cart", "User"),
+        ("a.ts(1,1): error TS2554: Expected 2 arguments, but got {}.", "1", "3"),
     ],
 )
 def test_another_name_is_another_failure(template, one, other):
@@ -63,6 +65,7 @@ def test_another_name_is_another_failure(template, one, other):
         ("FAILED t.py::test_show[<Cart at {}>]", "0x7f99248", "0x7fd59b5"),
         ("FAIL: test_init ({})", "old.QueueTest", "new.QueueTest.test_init"),
         ("test {}::tests::rounds_half_up ... FAILED", "money", "prices"),
+        ("FieldError: Cannot resolve keyword 'nme' into field. Choices are: {}", "id", "id, name"),
     ],
 )
 def test_an_id_or_a_place_is_no_part_of_the_subject(template, one, other):
@@ -133,3 +136,45 @@ def test_a_compiler_error_counts_before_pytest_starts_but_not_inside_its_report(
 )
 def test_a_run_that_may_hide_a_failure_proves_no_fix(step):
     assert not read(step).complete
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "FAILED t.py::test_sum - KeyE...\n",
+        "E   KeyError: 'a'\n\nt.py:3: KeyError\nFAILED t.py::test_sum\n",
+        "t.py:2: ValueError\n\nt.py:3: KeyError\nFAILED t.py::test_sum - K...\n",
+    ],
+)
+def test_the_exception_of_a_test_is_found_when_its_summary_is_cut_short(output):
+    assert failure(output).fingerprint == failure("FAILED t.py::test_sum - KeyError: 'a'\n").fingerprint
+
+
+def test_errors_printed_one_to_a_line_go_to_the_tests_in_order():
+    output = (
+        "=== FAILURES ===\nt.py:3: KeyError: 'a'\nt.py:6: assert 1 == 2\nFAILED t.py::test_a\nFAILED t.py::test_b\n"
+    )
+    assert [each.kind for each in failure(output).diagnostics] == ["test:KeyError", "test:failed"]
+
+
+def test_a_logged_error_counts_when_an_assertion_only_notices_it():
+    logged = "ERROR in app: Exception on /\n" + traceback("KeyError: 'sku'")
+    assert "'sku'" in subjects(logged + traceback("AssertionError"))
+
+
+def test_an_error_body_is_a_failure_from_a_server_but_not_from_a_file():
+    body = '{"status": 404, "error": "Not Found"}\n'
+    assert read(Step("curl -s http://localhost/a.json", body, 0)).failure.diagnostics[0].kind == "http:404"
+    assert read(Step("python show.py reply.json", body, 0)).failure is None
+
+
+def test_a_bare_status_is_a_failure_only_when_curl_was_asked_for_it():
+    asked = "curl -s -o /dev/null -w '%{http_code}' http://localhost/stock"
+    assert subjects("503", asked) == subjects("HTTP/1.1 503 Busy", "curl -i http://localhost/stock") == ["/stock"]
+    assert read(Step(asked, "200", 0)).failure is None
+    assert read(Step("./count", "503", 0)).failure is None
+
+
+def test_a_program_that_says_why_it_aborts_is_known_by_its_words():
+    assert "double free" in read(Step("./app", "free(): double free detected\n", 134)).failure.diagnostics[0].subject
+    assert read(Step("./app", "step 3\n", 134)).failure.diagnostics[0].kind == "signal:SIGABRT"

@@ -40,7 +40,7 @@ _ADVICE = (
     "After correcting",
     "Please refer to",
 )
-_NO_ERRORS = frozenset(("none", "null", "nil", "<nil>", "false", "no", "undefined", "[]", "{}", '""', "''", "n/a"))
+_NO_ERRORS = names("none (none) null nil <nil> false no undefined [] {} \"\" '' n/a")
 
 
 def findings(log: Log) -> list[Finding]:
@@ -87,6 +87,8 @@ def _read_line(log: Log, index: int) -> Finding | None:
         finding = Finding(Rank.STATED, index, line)
     if finding is None or (is_verdict(line) and not _goes_on(finding)):
         return None
+    if not (finding.labelled or finding.path) and _is_a_count(line):
+        return None
     message = _with_details(log, index, finding)
     if (
         _is_a_value(message)
@@ -121,6 +123,15 @@ def _is_a_value(message: str) -> bool:
     first = message.partition(" ")[0].strip("-+,%")
     is_decimal = first.count(".") == 1 and first.partition("e")[0].replace(".", "").isdigit()
     return is_decimal or message.lower().rstrip(",;.") in _NO_ERRORS
+
+
+def _is_a_count(line: str) -> bool:
+    """As in `Invalid rows: 3`, `Could not parse: 0`, `Unknown fields: none` and `FAIL 0  PASS 9`."""
+    name, _, value = line.replace("=", ":").partition(":")
+    first = "".join(value.split()[:1]).rstrip(",;.").lower()
+    plural = name.endswith(("rows", "files", "lines", "items", "records", "entries", "words", "retries", "cases"))
+    counted = first in ("0", "0%", "0.0%", "[]", "{}", "none", "(none)") or (plural and first.isdigit())
+    return (counted and name.count(" ") < 5) or line.split()[1:2] == ["0"]
 
 
 def _goes_on(finding: Finding) -> bool:

@@ -34,7 +34,7 @@ _LABELLED_ID = pattern(
 # a count of arguments, which is often all that tells two functions apart.
 _NUMBER = pattern(
     r"((?<=[A-Za-z0-9]_)0{0,8}\d[A-Za-z0-9]{0,3}(?![A-Za-z0-9])|(?<![\w.])\d{1,4}(?=_[A-Za-z])"
-    r"|(?<=[A-Za-z]-)\d{1,3}(?='|\.[a-z]|$)|\b\d(?= argument))"
+    r"|(?<=[A-Za-z]-)\d{1,3}(?='|\.[a-z]|$)|\b\d(?= argument)|(?<=arguments, but got )\d)"
     r"|(?<![A-Za-z0-9])(?:\d++[a-f][0-9a-f]{2,}+"
     r"|(?:\d++[hm](?=\d))*+\d++(?:[.,:]\d++)*+(?: ?(?:[nuµm]?s|[kKMG]i?B)\b|[a-zA-Z%]{1,2})?)(?![A-Za-z0-9])"
 )
@@ -46,7 +46,7 @@ _URL = pattern(r"\b[a-z]{2,12}://(?:[^\s/@']*+@)?([^\s/:?#']*+)(?::\d+)?([^\s?#'
 # What follows these depends on the tool's version or on the code nearby.
 _HINTS = (
     *("Did you mean", "did you mean", "Did you forget", "Perhaps you", "(you may need", "(@INC", "(include_path"),
-    *("(from versions", " imported from "),
+    *("(from versions", " imported from ", "Choices are: ", "Possible choices", "Available options", "(choose from "),
 )
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
 
@@ -71,7 +71,7 @@ def subject_of(message: str) -> str:
         text = _OBJECT.sub("<", text)
     digits = has_digit(text)
     if digits and ("." in text or " line" in text.lower() or "position" in text):
-        text = _PLACE.sub("", text)
+        text = _PLACE.sub("", text).replace(" ()", "")
     before, quote, after = text.partition("' ")
     if " in " in f" {after}" or "from " in after or " by " in after:
         text = before + _HOLDER.sub("", quote + after)

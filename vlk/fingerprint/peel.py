@@ -58,17 +58,20 @@ _TROUBLE = names(
     "not_allowed not_set mismatch too_many not_match unresolved forbidden "
     "unauthorized conflict no_space not_empty no_module no_matching incorrect exceeded unreachable "
     "not_supported duplicate not_installed not_exist not_be not_available not_valid undeclared "
-    "insufficient unavailable not_recognized"
+    "insufficient unavailable not_recognized not_specified not_configured not_provided not_enough too_few "
+    "double_free corrupted smashing"
 )
 _OPENINGS = (
     *("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "Error ", "No such ", "Invalid "),
     *("Permission denied", "Unknown ", "Undefined ", "Illegal ", "Uncaught ", "Unhandled "),
 )
+_TOPICS = tuple(f"Error {noun}" for noun in ("log:", "logs", "count", "rate", "handling:", "summary", "messages"))
 _HARMLESS_LABELS = names("warning warn note info hint help debug notice deprecated trace w ok pass passed")
 # Programs print their results under these names, which are no program's own.
 _FIELDS = names(
     "status state result results message msg reason output input value name type description expected actual got "
-    "response detail details title text label summary before after left right received comment body data case test"
+    "response detail details title text label summary before after left right received comment body data case test "
+    "feat fix chore docs refactor"
 )
 
 
@@ -106,12 +109,12 @@ def peel(line: str, index: int) -> Finding | None:
         rest, code, labelled = rest[: thrown.start()], thrown[1].rpartition(":")[2], True
     if labelled:
         return Finding(Rank.LABELLED, index, rest, code if " " not in code else "", path, labelled=True)
-    return _unlabelled(Finding(Rank.MENTION, index, rest, path=path), owned, placed, logged)
+    return _unlabelled(Finding(Rank.MENTION, index, rest, path=path), owned, placed, logged, "sh: line " in line)
 
 
-def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool) -> Finding | None:
+def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool, by_shell: bool) -> Finding | None:
     rest = finding.message
-    troubled = is_troubled(rest)
+    troubled = is_troubled(rest) or by_shell  # a shell names a line only to complain
     if not placed and " line " in rest and rest.endswith(".") and rest.rpartition(" ")[2][:-1].isdigit():
         placed = owned = True  # Perl puts the place last
     finding = finding._replace(troubled=troubled)
@@ -119,7 +122,7 @@ def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool) -> Fi
         return finding._replace(rank=Rank.LOCATED if rest.endswith(" failed") else Rank.LABELLED)  # that, and not why
     if level := _LEVEL.match(rest):
         return finding._replace(rank=Rank.STATED, message=rest[level.end() :])
-    if logged or (rest.startswith(_OPENINGS) and not placed):
+    if logged or (rest.startswith(_OPENINGS) and not rest.startswith(_TOPICS) and not placed):
         return finding._replace(rank=Rank.STATED)
     if placed and " " in rest.strip() and not rest.startswith(("in ", "In ")):
         return finding._replace(rank=Rank.LOCATED)
@@ -127,6 +130,13 @@ def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool) -> Fi
 
 
 def is_troubled(line: str) -> bool:
-    words = words_of(line)
-    phrases = [*words, *map("_".join, pairwise(words))]
-    return not _TROUBLE.isdisjoint(phrases) or "rror" in line or "xception" in line or "FAIL" in line
+    """Whether a word suggests an error. In `logs/error`, `no errors` and `0 invalid rows`, none does."""
+    if "/" in line:
+        line = " ".join(word for word in line.split() if "/" not in word or ":" in word)
+    words = words_of(f" {line}".replace(" 0 ", " no "))
+    if not _TROUBLE.isdisjoint(map("_".join, pairwise(words))):
+        return True
+    if "no" in words:
+        words = [word for before, word in pairwise(["", *words]) if before != "no"]
+    text = " ".join(words)
+    return not _TROUBLE.isdisjoint(words) or "error" in text or "exception" in text or "FAIL" in line

@@ -115,7 +115,8 @@ def _read_run(step: Step, log: Log) -> Reading:
     succeeded = _succeeded(step)
     found = search(log, tally, failed, succeeded)
     if (found.guessed or not found.diagnostics) and (ending := _ending(step, log)):
-        found = Found([ending], guessed=True)
+        said_why = ending.kind == "signal:SIGABRT" and found.troubled  # a program aborts by its own choice
+        found = found if said_why else Found([ending], guessed=True)
     if found.diagnostics:
         failure = failure_of(found.diagnostics, max(tally.failed, len(found.diagnostics)))
         complete = not (stopped or found.guessed or _stops_early(log, tally)) and _shows_all(step, log, tally, failure)

@@ -54,23 +54,26 @@ _OTHERS: _Finders = (
     ("java.gradle", ("* What went wrong:",)),
     ("c.make", (": *** ",)),
 )
+_BARE_STATUS: _Finders = (("http.bare_status", ("40", "41", "42", "50")),)
 _SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
 _PYTEST_HEADINGS = ("= test session starts =", "= FAILURES =", "= PASSES =", "- Captured std")
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
 _COMPLAINTS = (
     *("not found", "no such", "cannot ", "can't ", "could not ", "unable to ", "failed to ", "denied", "refused"),
-    *(" failed with ", " failed because ", "out of memory", " is missing"),
+    *(" failed with ", " failed because ", "out of memory", " is missing", " is not set", " is not configured"),
+    *(" must be set", "hunk failed", "hunks failed"),
 )
 _WORRYING = (
     *("not ", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
     *("illegal", "unterminated", "missing", "no module", "attempt to", "unrecognized", "timed out", "unbound", "must"),
-    *("requires", "bad ", "wrong", "out of "),
+    *("requires", "bad ", "wrong", "out of ", "sh: line ", "\tfrom "),
 )
 
 
 class Found(NamedTuple):
     diagnostics: list[Diagnostic]
     guessed: bool = False  # the run failed, and nothing in view says plainly why
+    troubled: bool = False  # the guess rests on a line's words, not only on its being last
 
 
 def search(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
@@ -109,7 +112,8 @@ def bad_verdict(log: Log) -> str:
 
 def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
     shell = () if succeeded and says_success(log) else _SHELL  # a script may shrug off a missing file
-    if found := _ask(_CRASHES, log) or _ask(_OTHERS, log) + _ask(shell, log):
+    others = _OTHERS + _BARE_STATUS if "http_code}" in log.command else _OTHERS
+    if found := _ask(_CRASHES, log) or _ask(others, log) + _ask(shell, log):
         return Found(found)
     if not succeeded and (found := _passing_fault(log)):
         return Found(found)
@@ -176,7 +180,7 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
         ends_there = sum(1 for line in log.lines[found[-1].at + 1 :] if not (is_aside(line) or is_verdict(line))) < 4
         plain = found[-1].troubled if rank is Rank.LOCATED else rank >= Rank.STATED or _is_short_complaint(log)
         believed = ends_there and plain
-    return Found([diagnostic_of(log, finding) for finding in found[:_MAX_FOUND] if believed], guessed=prose)
+    return Found([diagnostic_of(log, finding) for finding in found[:_MAX_FOUND] if believed], prose, prose)
 
 
 def _is_short_complaint(log: Log) -> bool:

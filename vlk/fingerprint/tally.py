@@ -41,6 +41,8 @@ class Tally:
             elif line.startswith(("--- pass", "ok ")) or line.endswith("... ok"):
                 self.passing = True
             failed, passed, ran = _counts(line)
+            if passed and not failed and "error: " in line:
+                continue  # "TypeError: too few arguments, 1 passed"
             if line.startswith("ran ") and ran:  # unittest gives its verdict on a later line
                 ran_above = ran
             elif line.startswith(("failed (", "ok (")) or line == "ok":

@@ -31,9 +31,18 @@ def responses(log: Log) -> Iterator[Diagnostic]:
                 yield http_error(outcome, service, line, "curl")
 
 
+def bare_status(log: Log) -> Iterator[Diagnostic]:
+    """What `curl -w '%{http_code}'` prints, alone on the last line."""
+    numbers = [line for line in log.lines if len(line) == 3 and line.isdigit()]
+    if len(numbers) == 1 and "400" <= numbers[0] < "600" and log.text.rstrip().endswith(numbers[0]):
+        yield http_error(numbers[0], _service(log), f"HTTP {numbers[0]}", "HTTP status")
+
+
 def _status_of_body(log: Log) -> list[tuple[str, str]]:
     """A client that prints only the body, which is one small object that calls itself an error."""
     bodies = [line for line in log.lines if line.startswith("{")]
+    if ".json" in log.command and not ("://" in log.command or "localhost" in log.command or "curl" in log.command):
+        return []  # it came from a file
     if len(bodies) != 1 or not log.has('"error":', '"message":', '"title":'):
         return []
     body = " ".join([bodies[0], *log.after(log.lines.index(bodies[0]), 12)]) if bodies[0] == "{" else bodies[0]

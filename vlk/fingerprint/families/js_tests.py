@@ -49,5 +49,7 @@ def _crossed(log: Log) -> Iterator[tuple[int, str]]:
     marks = ("✕ ", "× ", "✖ ", "✗ ", "(fail) ")
     counted = any(word in log.lower for word in ("tests", "passed", "# pass", "ℹ pass", " pass\n"))
     for index, line in log.holding(*marks):
+        if "".join(log.after(index, 1)).endswith(("subtest failed'", "subtests failed'")):
+            continue  # a suite
         if line.startswith(marks) and (counted or line.endswith(("ms", "ms)", "ms]"))):
             yield index, line

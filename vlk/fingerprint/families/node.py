@@ -53,6 +53,8 @@ def uncaught(log: Log) -> Iterator[Diagnostic]:
         if cause and found:
             found.pop()
         message = message.removesuffix(" {").rpartition("rejected with the reason ")[2]
+        if message.endswith("is not valid JSON"):
+            message = message.partition("', ")[0] + "' in JSON"  # the rest is a piece of the input
         if url and status_in(message) and "://" not in message:
             message = f"{message} {url[1]}"
         found.append(crash(f"node:{name}", message, line, "uncaught error in Node", function, path))
@@ -79,4 +81,5 @@ def npm(log: Log) -> Iterator[Diagnostic]:
     telling = [each for each in messages if each.startswith(("peer ", "Missing: ", "Invalid: "))]
     for message in (telling or [each for each in messages if each and not each.startswith(_NPM_DETAILS)])[:1]:
         line = lines[messages.index(message)]
-        yield diagnostic(f"npm:{code}", message, line, "npm error", Nature.SETUP, Stage.START)
+        said = message.partition(" while parsing ")[0]  # the rest is a piece of the input
+        yield diagnostic(f"npm:{code}", said, line, "npm error", Nature.SETUP, Stage.START)

@@ -13,7 +13,7 @@ from vlk.tuples import NamedTuple
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 _SYNTAX = ("SyntaxError", "IndentationError", "TabError")
 _JVM = ("java.", "javax.", "org.", "com.", "kotlin.", "scala.", "junit.")
-_BUILT_IN = (
+BUILT_IN = (
     *("KeyError", "ValueError", "AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "IndexError"),
     *("FileNotFoundError", "ZeroDivisionError", "RuntimeError", "OSError", "PermissionError", "UnboundLocalError"),
     *("NotImplementedError", "IndentationError", "RecursionError", "ConnectionRefusedError", "TypeError"),
@@ -30,9 +30,10 @@ def tracebacks(log: Log) -> Iterator[Diagnostic]:
     found = _tracebacks(log)
     if not found:
         yield from _without_frames(log)
-    else:  # those that were logged before a crash were survived
-        crashed = found[-1].level != "error"
-        yield from (each.diagnostic for each in found if each is found[-1] or not (crashed and each.level))
+    else:  # those that were logged before a crash were survived, unless an assertion only noticed the harm
+        explained = found[-1].level == "error" or found[-1].diagnostic.kind == "python:AssertionError"
+        kept = ("", "error") if explained else ("",)
+        yield from (each.diagnostic for each in found if each is found[-1] or each.level in kept)
 
 
 def _tracebacks(log: Log) -> list[_Traceback]:
@@ -132,7 +133,8 @@ def _in_any_version(name: str, message: str) -> str:
     if name == "RecursionError":
         return message.partition(" exceeded")[0]
     callee, called, rest = message.partition("() ")
-    if name == "TypeError" and called and " " not in callee:
+    only_class_tells = callee.endswith("__") and "'" not in rest  # `Cart.__init__() takes 2 positional arguments`
+    if name == "TypeError" and called and " " not in callee and not only_class_tells:
         return callee.rpartition(".")[2] + called + rest
     return message
 
@@ -148,5 +150,5 @@ def _without_frames(log: Log) -> Iterator[Diagnostic]:
     for line in log.lines:
         name, colon, _ = line.partition(": ")
         in_module = "." in name and name[0].islower() and not name.startswith(_JVM) and name.endswith("Error")
-        if colon and (name in _BUILT_IN or (in_module and exception_name(line))):
+        if colon and (name in BUILT_IN or (in_module and exception_name(line))):
             yield raised(line)

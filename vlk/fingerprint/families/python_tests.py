@@ -1,9 +1,10 @@
 """pytest, unittest and the runners that copy their layout, such as Django's and SymPy's."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
-from vlk.fingerprint.diagnostics import build_error, failed_test
-from vlk.fingerprint.families.python import exception_name, raised, tracebacks
+from vlk.fingerprint.diagnostics import build_error, failed_test, suite_if_vague
+from vlk.fingerprint.families.python import BUILT_IN, exception_name, raised, tracebacks
 from vlk.fingerprint.log import Log
 from vlk.fingerprint.masks import base_name
 from vlk.fingerprint.tally import Tally
@@ -19,15 +20,18 @@ def pytest(log: Log) -> Iterator[Diagnostic]:
             uncollected += _collection_errors(body)
         elif error := _error_in(body):
             errors[_name_in(title)] = error
+    if not sections and log.has(" during collection"):  # `| tail` took the title
+        uncollected = _collection_errors(log.lines)
     yield from uncollected
     listed = dict(_listed(log))
     if listed and not sections and _all_passed(log):
         return  # a test printed the line
+    untitled = _untitled_errors(log, [node for node in listed if _name_in(node.partition("::")[2]) not in errors])
     for node, message in listed.items():
         path, _, inner = node.partition("::")
         if inner:
             name = _name_in(inner)
-            error = errors.get(name) or message
+            error = errors.get(name) or (message if ":" in message else untitled.get(node, message))
             yield _failed(name, f"FAILED {node}", error, path)
         elif not uncollected and exception_name(message) and not message.endswith("..."):
             yield _before_tests(raised(message, path=path))
@@ -46,6 +50,9 @@ def unittest(log: Log) -> Iterator[Diagnostic]:
         if "_FailedTest" in where:
             yield from _collection_errors(body)
             continue
+        if name.endswith(("Class", "Module")) and name.startswith(("setUp", "tearDown")):
+            yield from tracebacks(Log(body))  # no test is at fault
+            continue
         error = _last_exception(body) if line.startswith("ERROR") else ""
         quoted = f"{line} - {error}" if error else line
         yield failed_test(name, quoted, "unittest", raised=exception_name(error), suite=_class_in(where, name))
@@ -63,15 +70,36 @@ def unittest(log: Log) -> Iterator[Diagnostic]:
 
 def _failed(name: str, head: str, error: str, path: str) -> Diagnostic:
     line = f"{head} - {error}" if error else head
-    cut = error.endswith("...") and ":" not in error
     own, bracket, case = name.partition("[")
     suite, _, own = own.rpartition(".")
-    return failed_test(own + bracket + case, line, "pytest", path, "" if cut else exception_name(error), suite)
+    return failed_test(own + bracket + case, line, "pytest", path, _class_raised(error), suite)
+
+
+def _class_raised(error: str) -> str:
+    """The summary is cut to the terminal's width, but `KeyE...` can only be one thing."""
+    if ":" in error or not error.endswith("..."):
+        return exception_name(error)
+    fitting = [name for name in BUILT_IN if name.startswith(error[:-3])]
+    return fitting[0] if len(fitting) == 1 and len(error) > 5 else ""
+
+
+def _untitled_errors(log: Log, nodes: list[str]) -> dict[str, str]:
+    """A report ends in `file.py:3: Error`, which outlasts `| tail` and is all that `--tb=line` prints."""
+    errors = []
+    for line in takewhile(lambda line: not line.startswith(("___", "FAILED ")), log.lines):
+        number, _, error = line.partition(".py:")[2].partition(": ")
+        if number.isdigit() and (error.startswith("assert") or exception_name(error)) and "Warning" not in error:
+            errors.append(error)
+    if log.has("\nERROR "):
+        return {}  # errors in fixtures are listed in another order than they are reported
+    if not log.has("= FAILURES ="):
+        errors = errors[-1:]  # the others are its causes
+    return dict(zip(reversed(nodes), reversed(errors), strict=False))
 
 
 def _class_in(where: str, name: str) -> str:
-    """`Class` in `(module.Class)` or, from Python 3.11, in `(module.Class.name)`."""
-    return where.strip("()").removesuffix(f".{name}").rpartition(".")[2]
+    """`Class` in `(module.Class)` or `(module.Class.name)`, if the name needs it: `| tail` often cuts it off."""
+    return suite_if_vague(name, where.strip("()").removesuffix(f".{name}").rpartition(".")[2])
 
 
 def _all_passed(log: Log) -> bool:

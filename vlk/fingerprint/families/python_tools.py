@@ -36,6 +36,8 @@ def lint(log: Log) -> Iterator[Diagnostic]:
         below = next(iter(log.after(index, 1)), "")
         if not path and below.startswith("--> "):
             path = below[4:].partition(":")[0]
+        if "`" in message.partition(": ")[0]:  # the short formats add the label that the long one shows below
+            message = message.partition(": `")[0]
         if code == "E999":  # the parser's words shift with each attempt at mending one file
             message = f"syntax error in {base_name(path)}"
         if path or grouped:

@@ -1,6 +1,7 @@
 """rustc, cargo and Rust's test harness."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from vlk.fingerprint.diagnostics import build_error, crash, failed_test, suite_if_vague
 from vlk.fingerprint.log import Log
@@ -24,6 +25,8 @@ def errors(log: Log) -> Iterator[Diagnostic]:
             below = log.after(index, 24)
             path = below[0][4:].partition(":")[0] if below and below[0].startswith("--> ") else ""
             label = next((each.rpartition("^")[2].lstrip("- ") for each in below if "^" in each and "|" in each), "")
+            if message == "mismatched types" and not label.startswith("expected"):
+                label = _hanging_label(below)
             marked = log.underlined(index)
         if not code and not path.endswith(".rs"):
             continue
@@ -60,6 +63,13 @@ def _listed(log: Log) -> list[str]:
                 break
             names.append(below.strip())
     return names
+
+
+def _hanging_label(below: list[str]) -> str:
+    """Where a line has several marks, their labels hang underneath."""
+    report = takewhile(lambda line: not line.startswith(("error", "warning")), below)
+    labels = (line.lstrip("| ") for line in report)
+    return next((label for label in labels if label.startswith("expected ") and ", found " in label), "")
 
 
 def _split_label(message: str) -> tuple[str, str]:

@@ -17,6 +17,7 @@ _FILE = pattern(
     r"(?:['‘\"]([^'’\"]+)['’\"]|((?:[A-Za-z]:)?[^\s:]+))(?: for reading)?: (?:\[Errno \d+\] )?"
     r"(No such file or directory|Permission denied|Is a directory|Not a directory)$"
 )
+_LAUNCHERS = ("make", "gmake", "env", "xargs")  # they start a program without a shell
 _SQL = pattern(
     r"(?:(?:Parse|Runtime) error(?: near line \d+)?|Error: (?:in prepare|stepping|near line \d+)"
     r"|ERROR \d+ \(\w{5}\)(?: at line \d+)?)[:,] (.+)|(?:psql:\S+ )?ERROR:  (?!\s)(?:[0-9A-Z]{5}: )?(.+)"
@@ -26,8 +27,7 @@ _SQL = pattern(
 def commands(log: Log) -> Iterator[Diagnostic]:
     for _, line in log.holding("not found", "is not recognized as"):
         if missing := _NOT_FOUND.match(line):
-            name = base_name(missing[missing.lastindex or 0])
-            yield diagnostic("shell:not-found", "command not found", line, "missing command", subject=name)
+            yield _missing_command(missing[missing.lastindex or 0], line)
     for _, line in log.holding("No such file or directory", ": Permission denied", " a directory"):
         trouble = _FILE.match(line)
         if not trouble or trouble[1].lower() in ("warning", "warn", "note"):
@@ -35,9 +35,16 @@ def commands(log: Log) -> Iterator[Diagnostic]:
         if trouble[1] in ("find", "du", "grep", "rg") and "No such" not in line:
             continue  # a walk through the disk meets closed doors, and goes on
         path = (trouble[2] or trouble[3]).replace("\\", "/").removeprefix("./")
+        if "No such" in line and base_name(trouble[1]).partition("[")[0] in _LAUNCHERS:
+            yield _missing_command(path, line)
+            continue
         kind = "file:missing" if "No such" in line else "file:denied" if "denied" in line else "file:wrong-type"
         subject = subject_of(path) if path.startswith("/") or path[1:2] == ":" else path
         yield diagnostic(kind, "", line, "file error", Nature.SETUP, Stage.START, path, subject)
+
+
+def _missing_command(path: str, line: str) -> Diagnostic:
+    return diagnostic("shell:not-found", "command not found", line, "missing command", subject=base_name(path))
 
 
 def conflicts(log: Log) -> Iterator[Diagnostic]:
