@@ -178,3 +178,11 @@ def test_a_bare_status_is_a_failure_only_when_curl_was_asked_for_it():
 def test_a_program_that_says_why_it_aborts_is_known_by_its_words():
     assert "double free" in read(Step("./app", "free(): double free detected\n", 134)).failure.diagnostics[0].subject
     assert read(Step("./app", "step 3\n", 134)).failure.diagnostics[0].kind == "signal:SIGABRT"
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["[main 8c7624a] error: no file", "HEAD is now at 8c7624a error: no file", "mkdir: created directory 'errors'"],
+)
+def test_a_commit_subject_or_a_name_that_a_tool_repeats_is_no_failure(line):
+    assert read(Step("./release", f"{line}\n")).failure is None

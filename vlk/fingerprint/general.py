@@ -77,7 +77,7 @@ def _read_line(log: Log, index: int) -> Finding | None:
     line = raw.lstrip(_DECORATION).removeprefix("##")
     if not line or line.startswith(("✓", "✔", "ok ", "> ", "+", "#", "//", "$ ", "at ", "from ")):
         return None
-    if line.endswith((" ok", " OK", " PASSED")) or " ... skipped" in line or _is_data(raw):
+    if line.endswith((" ok", " OK", " PASSED")) or " ... skipped" in line or _is_data(raw) or _is_a_commit(line):
         return None
     crossed = raw.lstrip()[0] in _CROSSES
     if ":" not in line and not crossed and not is_troubled(line) and " line " not in line:
@@ -116,6 +116,13 @@ def _is_source(raw: str, line: str) -> bool:
 def _is_data(raw: str) -> bool:
     """A row of a table or of a JSON array."""
     return raw.count("│") > 2 or (raw[0] == "|" and raw.count("|") > 2) or raw.endswith(('"},', '"}]'))
+
+
+def _is_a_commit(line: str) -> bool:
+    """Git quotes a commit's subject after `[main 3f2a1bc]` and `HEAD is now at`."""
+    branch, _, name = line.partition("] ")[0].rpartition(" ")
+    is_hash = 7 <= len(name) <= 12 and not name.strip("0123456789abcdef")
+    return (branch.startswith("[") and is_hash and not name.isdigit()) or line.startswith("HEAD is now at ")
 
 
 def _is_a_value(message: str) -> bool:

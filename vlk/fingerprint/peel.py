@@ -59,7 +59,7 @@ _TROUBLE = names(
     "unauthorized conflict no_space not_empty no_module no_matching incorrect exceeded unreachable "
     "not_supported duplicate not_installed not_exist not_be not_available not_valid undeclared "
     "insufficient unavailable not_recognized not_specified not_configured not_provided not_enough too_few "
-    "double_free corrupted smashing"
+    "double_free corrupted smashing unmatched"
 )
 _OPENINGS = (
     *("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "Error ", "No such ", "Invalid "),
@@ -130,9 +130,9 @@ def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool, by_sh
 
 
 def is_troubled(line: str) -> bool:
-    """Whether a word suggests an error. In `logs/error`, `no errors` and `0 invalid rows`, none does."""
-    if "/" in line:
-        line = " ".join(word for word in line.split() if "/" not in word or ":" in word)
+    """Whether a word suggests an error. In `logs/error`, `'errors'`, `no errors` and `0 invalid rows`, none does."""
+    if "/" in line or "'" in line:
+        line = " ".join(word for word in line.split() if not _is_a_name(word))
     words = words_of(f" {line}".replace(" 0 ", " no "))
     if not _TROUBLE.isdisjoint(map("_".join, pairwise(words))):
         return True
@@ -140,3 +140,7 @@ def is_troubled(line: str) -> bool:
         words = [word for before, word in pairwise(["", *words]) if before != "no"]
     text = " ".join(words)
     return not _TROUBLE.isdisjoint(words) or "error" in text or "exception" in text or "FAIL" in line
+
+
+def _is_a_name(word: str) -> bool:
+    return ("/" in word and ":" not in word) or word[0] == word[-1] == "'"

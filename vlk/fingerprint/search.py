@@ -66,7 +66,7 @@ _COMPLAINTS = (
 _WORRYING = (
     *("not ", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
     *("illegal", "unterminated", "missing", "no module", "attempt to", "unrecognized", "timed out", "unbound", "must"),
-    *("requires", "bad ", "wrong", "out of ", "sh: line ", "\tfrom "),
+    *("requires", "bad ", "wrong", "out of ", "unmatched", "sh: line ", "\tfrom "),
 )
 
 
