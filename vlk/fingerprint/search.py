@@ -111,6 +111,8 @@ def bad_verdict(log: Log) -> str:
 
 
 def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
+    if not failed and _shows_json_file(log):
+        return Found([])
     shell = () if succeeded and says_success(log) else _SHELL  # a script may shrug off a missing file
     others = _OTHERS + _BARE_STATUS if "http_code}" in log.command else _OTHERS
     if found := _ask(_CRASHES, log) or _ask(others, log) + _ask(shell, log):
@@ -126,6 +128,12 @@ def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found
     if not failed or says_waiting(log):
         return Found([])
     return Found(_guess(log, tally, verdict), guessed=True)
+
+
+def _shows_json_file(log: Log) -> bool:
+    """An error in a document that came from the disk is old news."""
+    fetched = any(sign in log.command for sign in ("://", "localhost", "curl"))
+    return ".json" in log.command and not fetched and log.text[:1] == "{" and log.text.rstrip().endswith("}")
 
 
 def _passing_fault(log: Log) -> list[Diagnostic]:

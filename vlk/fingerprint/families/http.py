@@ -41,8 +41,6 @@ def bare_status(log: Log) -> Iterator[Diagnostic]:
 def _status_of_body(log: Log) -> list[tuple[str, str]]:
     """A client that prints only the body, which is one small object that calls itself an error."""
     bodies = [line for line in log.lines if line.startswith("{")]
-    if ".json" in log.command and not ("://" in log.command or "localhost" in log.command or "curl" in log.command):
-        return []  # it came from a file
     if len(bodies) != 1 or not log.has('"error":', '"message":', '"title":'):
         return []
     body = " ".join([bodies[0], *log.after(log.lines.index(bodies[0]), 12)]) if bodies[0] == "{" else bodies[0]
