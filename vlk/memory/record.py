@@ -67,8 +67,9 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
 
     failure = seen.reading.failure
     keys = [diagnostic_key(each) for each in failure.diagnostics] if failure else []
-    wider = failure is None and seen.reading.passing
-    past = await streaks.past(db, scope, seen.check, keys, wider, now) if keys or seen.reading.complete else Past({})
+    past = Past({})
+    if keys or seen.reading.complete:
+        past = await streaks.past(db, scope, seen.check, keys, seen.reading, now)
     recorded = Recorded()
     if keys or past.absent:
         habit = "".join(change.text for change in seen.changes if not change.path)

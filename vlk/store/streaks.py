@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterable
 
-from vlk.model import DAY, Change, Diagnostic, Nature, Scope, Stage
+from vlk.model import DAY, Change, Diagnostic, Nature, Reading, Scope, Stage
 from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak, only_narrows
 from vlk.store.database import Database, Row
 
 _KEPT_FOR = 14 * DAY
-_LATEST_SIGHTINGS = 60  # that a failing step looks at, so that a check that never passes does not grow slow
 _MAX_CHANGES = 200
 _IN_COLUMNS = ("key", "session", "agent", "status", "anchor")
 
@@ -31,8 +30,12 @@ async def advance(db: Database, scope: Scope, waits: bool, now: float) -> Moment
     return Moment(scope.session, scope.agent, *rows[0])
 
 
-async def past(db: Database, scope: Scope, check: str, keys: list[str], wider: bool, now: float) -> Past:
-    """What bears on a step. A `wider` run also speaks for checks that only pick some of its tests."""
+async def past(db: Database, scope: Scope, check: str, keys: list[str], reading: Reading, now: float) -> Past:
+    """What bears on a step. A run whose tests all pass also speaks for checks that only pick some of them."""
+    last = check + "!" * (reading.passing and not keys)
+    # A failing step looks only at the latest sightings, so that a check that never passes does not grow slow.
+    # One that proves nothing needs only to know what it has taken the place of.
+    most = -1 if not keys else 60 if reading.complete else 3
     rows = await db.all(
         """WITH shown(key) AS (SELECT value FROM json_each(:keys)), found AS (
                SELECT s.*, 1 AS own, EXISTS (
@@ -52,8 +55,7 @@ async def past(db: Database, scope: Scope, check: str, keys: list[str], wider: b
                SELECT 1 FROM agent_timeline t JOIN memory_metadata m ON m.timeline_id = t.id
                WHERE t.id = anchor AND t.temporal_state = 'FUTURE' AND (t.expires_at > :now OR m.pinned)) AS dead
            FROM found""",
-        {**scope._asdict(), "keys": json.dumps(list(keys)), "check": check, "last": check + "!" * wider, "now": now}
-        | {"most": _LATEST_SIGHTINGS if keys else -1},
+        {**scope._asdict(), "keys": json.dumps(keys), "check": check, "last": last, "most": most, "now": now},
     )
     found = [(row, _streak_of(row)) for row in rows]
 
