@@ -9,7 +9,7 @@ from vlk.model import Diagnostic
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(?:\[(?:ERROR|javac)\] +)?(\S+\.java):(?:\d+: error:|\[\d+,\d+\](?: error:)?) (.+)")
-_CLASS = pattern(r" in class [\w$]+")  # named after the file
+_CLASS = pattern(r" in (?:class [\w$]+|method [\w$]+\(.*)")  # where it is, not what it is
 _THROWN = pattern(r'(Caused by: |Exception in thread "[^"]*" )?(?:[a-z][\w$]*+\.)*+([A-Z][\w$]*+)(?:: (.*)|:?$)')
 _FRAME = pattern(r"at (?:\S*/)?([\w$.<>]+)\(([\w$ ]+(?:\.(?:java|kt|scala|groovy|clj))?)(?::\d+)?\)")
 # Each layout gives a class and a test.
