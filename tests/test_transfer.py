@@ -21,7 +21,7 @@ from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import search
 from vlk.model import DAY, Episode, StoreError, VlkError
 from vlk.store import episodes
-from vlk.store.plain import run_now
+from vlk.store.plain import PlainDatabase, run_now
 
 SAME = (
     "SELECT * FROM sessions",
@@ -254,7 +254,7 @@ def test_any_value_in_any_field_is_imported_or_refused_by_the_check(full, tmp_pa
 
 def test_others_write_during_an_import_and_a_cycle_finishes_one_that_died(full, database, monkeypatch):
     monkeypatch.setattr(merge, "_SLICE", 0)
-    monkeypatch.setattr(merge, "BREATH", 0)
+    monkeypatch.setattr(PlainDatabase, "breathe", lambda db: db.pause(0))
     with store_at(database) as store:
         breaths = []
 
