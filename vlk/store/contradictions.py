@@ -1,5 +1,6 @@
 """Contradictions between two facts, or between two entries."""
 
+import json
 from typing import Literal
 
 from vlk.store.database import Database
@@ -49,6 +50,16 @@ async def unresolved(db: Database, project: str | None, limit: int = 500) -> lis
         {"project": project, "limit": limit},
     )
     return [Contradiction._make(row) for row in rows]
+
+
+async def opponents(db: Database, lessons: list[int]) -> dict[int, tuple[int, int]]:
+    """For each of these lessons that is disputed: an open contradiction, and the lesson on its other side."""
+    rows = await db.all(
+        """SELECT value, x.id, first_entry + second_entry - value FROM json_each(?)
+           CROSS JOIN fact_contradictions x ON first_entry = value OR second_entry = value WHERE +resolved_at IS NULL""",
+        (json.dumps(lessons),),
+    )
+    return {row[0]: (row[1], row[2]) for row in rows}
 
 
 async def of_fact(db: Database, fact: int) -> list[Contradiction]:
