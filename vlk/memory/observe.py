@@ -84,7 +84,8 @@ def observe_state(
     """What a caller asked to have recorded. Unless it reports a pass, it gets an entry and a fingerprint."""
     seen = observe(step, scope, settings)
     secret = names_secret_file(step.command) or is_secret_file((file_context or "").partition(":")[0].strip())
-    step = step._replace(command=safe(step.command))
+    if secret or seen.reading.failure is None:
+        step = step._replace(command=safe(step.command))
     if seen.reading.failure is None:
         if step.exit_code == 0:
             return seen
@@ -105,11 +106,13 @@ def observe_state(
 def _stored_form(failure: Failure, settings: Settings) -> Failure:
     # Cleaning can join the pieces of a secret that the raw output had on two sides of a progress bar.
     # A path or a test's name may come from the call, not from its output.
-    found = tuple(
-        each._replace(subject=safe(each.subject), line=safe(each.line), test=safe(each.test), path=safe(each.path))
-        for each in failure.diagnostics
-    )
-    failure = failure._replace(diagnostics=found)
+    texts = "\n".join(text for each in failure.diagnostics for text in (each.subject, each.line, each.test, each.path))
+    if safe(texts) != texts:
+        found = tuple(
+            each._replace(subject=safe(each.subject), line=safe(each.line), test=safe(each.test), path=safe(each.path))
+            for each in failure.diagnostics
+        )
+        failure = failure._replace(diagnostics=found)
     return by_kind(failure) if settings.loop_match == "kind" else failure
 
 

@@ -11,6 +11,7 @@ from vlk.store import backlog, entries
 from vlk.store import search as index
 from vlk.store.database import Database, T
 
+_RECALLED = 5  # a match further down the list has not shown that it is of use
 _BATCH, _BATCH_TOKENS = 250, 30_000
 
 
@@ -22,7 +23,7 @@ async def search(engine: Engine, scope: Scope, query: str, limit: int = 20, all_
         async with db.read():
             ids = await find_entries(db, index.Reach("search", scope, all_projects), query, limit)
             found = await entries.get(db, ids)
-        await count_recalls(db, ids, engine.clock())
+        await count_recalls(db, ids[:_RECALLED], engine.clock())
         return [found[entry] for entry in ids if entry in found]
 
     return await when_current(engine, scope, look)
