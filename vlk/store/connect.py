@@ -28,6 +28,7 @@ def connect(location: Location, timeout: float) -> sqlite3.Connection:
         if schema.is_behind(connection, path):
             _bring_up_to_date(connection, location, timeout)
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA temp_store = MEMORY")  # a tenth of a record's time, otherwise
         connection.execute("PRAGMA synchronous = NORMAL")
         connection.execute("PRAGMA journal_size_limit = 8388608")
     except BaseException:

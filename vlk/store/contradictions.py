@@ -56,7 +56,8 @@ async def opponents(db: Database, lessons: list[int]) -> dict[int, tuple[int, in
     """For each of these lessons that is disputed: an open contradiction, and the lesson on its other side."""
     rows = await db.all(
         """SELECT value, x.id, first_entry + second_entry - value FROM json_each(?)
-           CROSS JOIN fact_contradictions x ON first_entry = value OR second_entry = value WHERE +resolved_at IS NULL""",
+           CROSS JOIN fact_contradictions x ON first_entry = value OR second_entry = value
+           WHERE +resolved_at IS NULL""",
         (json.dumps(lessons),),
     )
     return {row[0]: (row[1], row[2]) for row in rows}

@@ -174,7 +174,11 @@ async def vacuum(db: Database) -> None:
             "free space. Free some, and the next cycle will do it."
         )
     await db.all("PRAGMA auto_vacuum = INCREMENTAL")  # an adopted file gets it only by being rewritten
-    await db.all("VACUUM")
+    await db.all("PRAGMA temp_store = FILE")  # the copy is as large as the store
+    try:
+        await db.all("VACUUM")
+    finally:
+        await db.all("PRAGMA temp_store = MEMORY")
 
 
 async def empty_wal(db: Database) -> bool:
