@@ -3,8 +3,8 @@
 import json
 
 from tests.hosts.hooking import CRASH, Session, exchange, hook, message
+from tests.secrets.test_redact import KEY, KEY_BODY, ORDINARY, PASSWORD_PLACES, TOKEN_PLACES, TOKENS, WHOLE_LINES
 from tests.support import Server, query, stored_bytes, vlk
-from tests.text.test_redact import KEY, KEY_BODY, ORDINARY, PASSWORD_PLACES, TOKEN_PLACES, TOKENS, WHOLE_LINES
 
 _AT_ONCE = 12  # lines in one event, few enough that no clipping hides a leak
 

@@ -18,12 +18,12 @@ from vlk.hosts.setup.installer import HOSTS
 from vlk.memory.capture import probe
 from vlk.memory.engine import plain_engine
 from vlk.model import VlkError
+from vlk.secrets.redact import redact
 from vlk.settings import Location, Settings, config_path
 from vlk.store import legacy
 from vlk.store.locate import locate
 from vlk.store.plain import run_now
 from vlk.text.quote import printable
-from vlk.text.redact import redact
 
 _HOST = click.Choice(list(HOSTS), case_sensitive=False)
 

@@ -13,10 +13,10 @@ from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.rules import importance, notices
 from vlk.rules.transitions import Reason
+from vlk.secrets.redact import redact
 from vlk.store import ageing, entries, facts, live, meta
 from vlk.store.database import Database
 from vlk.store.faults import RefusedStatement
-from vlk.text.redact import redact
 from vlk.tuples import NamedTuple
 
 _LAST_CYCLE = "last cycle"

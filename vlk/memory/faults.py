@@ -5,8 +5,8 @@ import os
 import time
 from contextlib import suppress
 
+from vlk.secrets.redact import redact
 from vlk.settings import MEMORY
-from vlk.text.redact import redact
 from vlk.tuples import NamedTuple
 
 MAX_FAULTS = 20

@@ -7,9 +7,9 @@ from typing import Any
 from vlk.fingerprint.action import action_of
 from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
+from vlk.secrets.redact import is_secret_file, names_secret_file, redact
 from vlk.settings import Settings
 from vlk.text.quote import encodable, without_escapes
-from vlk.text.redact import is_secret_file, names_secret_file, redact
 from vlk.tuples import NamedTuple
 
 _MAX_COMMAND = 2000
@@ -117,7 +117,7 @@ def _stored_form(failure: Failure, settings: Settings) -> Failure:
 
 
 def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Observation:
-    from vlk.text.secret_files import without_secret_files
+    from vlk.secrets.files import without_secret_files
 
     failure = seen.reading.failure
     command, log = step.command[:_MAX_COMMAND], step.output

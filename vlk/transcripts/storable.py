@@ -1,9 +1,9 @@
 """A transcript record as the episode that is stored: redacted, and of bounded size."""
 
 from vlk.model import MAX_LOG_KEPT, Episode, Scope, Step
+from vlk.secrets.files import without_secret_files
+from vlk.secrets.redact import is_secret_file, names_secret_file, redact
 from vlk.text.quote import encodable, without_escapes
-from vlk.text.redact import is_secret_file, names_secret_file, redact
-from vlk.text.secret_files import without_secret_files
 from vlk.transcripts.records import Record
 
 MAX_OUTPUT = 8 * 1024

@@ -19,8 +19,8 @@ from vlk.hosts.setup import commands
 from vlk.hosts.setup.formats.document import look_up
 from vlk.hosts.setup.host import Hook, Host, Server
 from vlk.model import VlkError
+from vlk.secrets.redact import redact
 from vlk.text.quote import inline
-from vlk.text.redact import redact
 
 ANSWER_SECONDS = 30.0  # as long as the hosts wait for a server
 _PASSED_ON = ("HOME", "PATH", "SHELL", "TERM", "USER", "LANG")

@@ -1,7 +1,7 @@
 """Takes secrets out of text before it is stored. This is best effort: a secret with no known shape or name stays."""
 
-from vlk.text.secret_shapes import EXACT, FOLDED
-from vlk.text.secret_values import REDACTED, Span
+from vlk.secrets.shapes import EXACT, FOLDED
+from vlk.secrets.values import REDACTED, Span
 
 _MAX_CANDIDATES = 30_000
 _EDGE = 32 * 1024  # what is kept of each end of a text with more candidates than that

@@ -1,6 +1,6 @@
 """Takes out of a tool's output what a search or a diff over many files shows of those that hold secrets."""
 
-from vlk.text.redact import is_secret_file, names_secret_file
+from vlk.secrets.redact import is_secret_file, names_secret_file
 
 _SECTIONS = ("diff ", "Index: ", "==> ")
 _DIFF_LINES = ("+", "-", " ", "@@", "\\", "index ", "new file", "deleted file", "===")

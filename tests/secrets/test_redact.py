@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from vlk.text.redact import is_secret_file, names_secret_file, redact
-from vlk.text.secret_shapes import EXACT, FOLDED
+from vlk.secrets.redact import is_secret_file, names_secret_file, redact
+from vlk.secrets.shapes import EXACT, FOLDED
 
 MARK = "[REDACTED]"
 

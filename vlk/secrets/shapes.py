@@ -7,8 +7,8 @@ consumes what it has read. That keeps a search linear.
 import re
 from collections.abc import Callable
 
+from vlk.secrets.values import Span, is_reference, looks_random, named_value
 from vlk.text.lazy import pattern
-from vlk.text.secret_values import Span, is_reference, looks_random, named_value
 from vlk.tuples import NamedTuple
 
 Judge = Callable[[re.Match[str], str], list[Span]]

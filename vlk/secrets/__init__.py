@@ -1,0 +1,1 @@
+"""Redaction: what keeps a secret off the disk. Pure."""
