@@ -3,8 +3,8 @@
 from enum import IntEnum
 from itertools import pairwise
 
+from vlk.commands.wrappers import names
 from vlk.fingerprint.verdicts import is_aside, words_of
-from vlk.fingerprint.wrappers import names
 from vlk.text.lazy import pattern
 from vlk.tuples import NamedTuple
 

@@ -1,16 +1,16 @@
 """What a step shows: whether it failed, with which diagnostics, and whether its output tells the whole story."""
 
-from vlk.fingerprint.action import action_of, backgrounded, filter_of, only_looks, programs
+from vlk.commands.action import action_of, backgrounded, filter_of, only_looks, programs
+from vlk.commands.pipelines import pipelines_of
+from vlk.commands.programs import Effect
+from vlk.commands.wrappers import names
 from vlk.fingerprint.diagnostics import diagnostic
 from vlk.fingerprint.identity import MAX_DIAGNOSTICS, by_kind, diagnostic_key, failure_of
 from vlk.fingerprint.log import Log, clean
 from vlk.fingerprint.masks import base_name, subject_of
-from vlk.fingerprint.pipelines import pipelines_of
-from vlk.fingerprint.programs import Effect
 from vlk.fingerprint.search import Found, bad_verdict, builds_and_tests, search
 from vlk.fingerprint.tally import Tally
 from vlk.fingerprint.verdicts import hints_at_failure, says_success, says_waiting, signal_in
-from vlk.fingerprint.wrappers import names
 from vlk.model import Diagnostic, Failure, Nature, Reading, Step
 from vlk.text.digest import digest
 

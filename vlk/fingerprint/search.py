@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from vlk.fingerprint.action import action_of
+from vlk.commands.action import action_of
 from vlk.fingerprint.diagnostics import diagnostic, failed_request, is_transient, status_in
 from vlk.fingerprint.log import Log
 from vlk.fingerprint.masks import subject_of

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from vlk.commands import detours
+from vlk.commands.detours import Detour
 from vlk.memory.observe import Observation
 from vlk.model import Change, Diagnostic, Nature, Scope
-from vlk.rules import detours, fixes, loop
-from vlk.rules.detours import Detour
+from vlk.rules import fixes, loop
 from vlk.rules.loop import Intent, Moment, Past, Streak
 from vlk.store import streaks
 from vlk.store.database import Database

@@ -4,7 +4,7 @@ import json
 import os
 from typing import Any
 
-from vlk.fingerprint.action import action_of
+from vlk.commands.action import action_of
 from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
 from vlk.secrets.redact import is_secret_file, names_secret_file, redact

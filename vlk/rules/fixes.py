@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from vlk.commands import detours
+from vlk.commands.detours import Detour
 from vlk.model import Change, Diagnostic, Stage
-from vlk.rules import detours
-from vlk.rules.detours import Detour
 
 MAX_FILES = 3
 _MAX_COMMANDS = 3

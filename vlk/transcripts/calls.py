@@ -95,7 +95,7 @@ def _within(folder: str, path: str) -> str:
 
 def _edits(arguments: Json, diff: str) -> list[Edit]:
     if patch := _first(arguments, "patch", "patchText", "input", "command"):
-        from vlk.fingerprint.shell_edits import patch_edits
+        from vlk.commands.shell_edits import patch_edits
 
         return patch_edits(patch)
     if not (path := _path(arguments)):

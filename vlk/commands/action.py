@@ -1,8 +1,8 @@
 """What a step set out to do, judged from its command alone."""
 
-from vlk.fingerprint.pipelines import Call, Pipeline, join_path, pipelines_of
-from vlk.fingerprint.programs import PRINTS, SEARCHES, Effect, is_noise_variable, selects_tests, waits, without_noise
-from vlk.fingerprint.shell_edits import patch_edits
+from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
+from vlk.commands.programs import PRINTS, SEARCHES, Effect, is_noise_variable, selects_tests, waits, without_noise
+from vlk.commands.shell_edits import patch_edits
 from vlk.model import Action, Edit, Step
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple

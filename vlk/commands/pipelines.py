@@ -4,10 +4,10 @@ import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
 
-from vlk.fingerprint.programs import MOVES, PRINTS, Effect, effect_of
-from vlk.fingerprint.shell_edits import added, edits_by, printed_text, script_writes
-from vlk.fingerprint.shell_words import Part, split
-from vlk.fingerprint.wrappers import is_shell, program_name, script_of, unwrap
+from vlk.commands.programs import MOVES, PRINTS, Effect, effect_of
+from vlk.commands.shell_edits import added, edits_by, printed_text, script_writes
+from vlk.commands.shell_words import Part, split
+from vlk.commands.wrappers import is_shell, program_name, script_of, unwrap
 from vlk.model import Edit
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple

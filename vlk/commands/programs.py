@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from vlk.fingerprint.wrappers import names, program_name, unwrap
+from vlk.commands.wrappers import names, program_name, unwrap
 
 Words = tuple[str, ...]
 

@@ -1,7 +1,7 @@
 """The files that a shell command writes."""
 
-from vlk.fingerprint.programs import PRINTS, Words, edits_in_place
-from vlk.fingerprint.wrappers import names, program_name
+from vlk.commands.programs import PRINTS, Words, edits_in_place
+from vlk.commands.wrappers import names, program_name
 from vlk.model import Edit
 
 _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from vlk.fingerprint.action import Filter, action_of, backgrounded, filter_of, only_looks, programs
+from vlk.commands.action import Filter, action_of, backgrounded, filter_of, only_looks, programs
 from vlk.model import Action, Edit, Step
 
 

@@ -1,0 +1,1 @@
+"""From a shell line to its programs, folder, edits and check. Pure."""
