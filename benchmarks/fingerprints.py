@@ -13,11 +13,11 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from vlk.fingerprint.clip import keep
-from vlk.fingerprint.reader import by_kind, read
 from vlk.model import MAX_LOG_READ, Step
+from vlk.output.clip import keep
+from vlk.output.reader import by_kind, read
 
-FIXTURES = Path(__file__).parent.parent / "tests" / "fingerprint"
+FIXTURES = Path(__file__).parent.parent / "tests" / "output"
 OWN_CORPORA = (FIXTURES / "toolchains.jsonl", FIXTURES / "faults.jsonl")
 
 Method = Callable[[Step], str | None]

@@ -6,9 +6,9 @@ from typing import IO, Any
 import click
 
 from vlk.cli.common import json_option, print_json, with_settings
-from vlk.fingerprint.reader import by_kind, read
 from vlk.memory.analyze import steps_of
 from vlk.model import MAX_LOG_READ, Reading, Step, VlkError
+from vlk.output.reader import by_kind, read
 from vlk.secrets.redact import redact
 from vlk.settings import Settings
 from vlk.text.lines import decoded, json_lines

@@ -6,10 +6,10 @@
 import json
 from typing import Any
 
-from vlk.fingerprint.reader import read
 from vlk.memory.curate import known_entries
 from vlk.memory.engine import Engine
 from vlk.model import Entry, Fact, Role, State, Step, VlkError
+from vlk.output.reader import read
 from vlk.rules.importance import decayed
 from vlk.rules.notices import ANCHOR_TAG
 from vlk.store import browse, contradictions, entries, links

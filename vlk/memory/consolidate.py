@@ -3,7 +3,6 @@
 import time
 from collections.abc import Awaitable, Callable
 
-from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
 from vlk.memory import anchors, forget, purge, spool
 from vlk.memory.capture import end_idle_sessions
 from vlk.memory.connectivity import update_graph
@@ -11,6 +10,7 @@ from vlk.memory.engine import Engine
 from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
+from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.rules import importance, notices
 from vlk.rules.transitions import Reason
 from vlk.secrets.redact import redact

@@ -5,12 +5,12 @@ import json
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
-from vlk.fingerprint.reader import fingerprint_anything, read
 from vlk.memory import faults, spool
 from vlk.memory.curate import known_entries
 from vlk.memory.engine import Engine
 from vlk.memory.search import scrub_index
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
+from vlk.output.reader import fingerprint_anything, read
 from vlk.rules.transitions import Reason
 from vlk.store import entries, episodes, erasure, legacy, meta
 from vlk.store.database import Database

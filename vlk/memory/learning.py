@@ -3,8 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from vlk.fingerprint.reader import diagnostic_key
 from vlk.model import DEFAULT_SESSION, Change, Diagnostic, Fact, Nature, Scope, State
+from vlk.output.reader import diagnostic_key
 from vlk.rules import fixes, notices
 from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak, Verdict
 from vlk.rules.transitions import Reason

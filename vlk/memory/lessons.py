@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from vlk.fingerprint.clip import keep
 from vlk.memory.curate import known_entries
 from vlk.memory.engine import Engine
 from vlk.memory.observe import safe
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Entry, Role, Scope, State, VlkError
+from vlk.output.clip import keep
 from vlk.rules import opposition
 from vlk.rules.transitions import Reason
 from vlk.store import contradictions, entries, live, sessions

@@ -5,8 +5,8 @@ import os
 from typing import Any
 
 from vlk.commands.action import action_of
-from vlk.fingerprint.reader import by_kind, fingerprint_anything, read
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
+from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.secrets.redact import is_secret_file, names_secret_file, redact
 from vlk.settings import Settings
 from vlk.text.quote import encodable, without_escapes
@@ -128,7 +128,7 @@ def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Obse
         command = seen.check.partition("\n")[2] if step.command else ""
         log = "\n".join(each.line for each in failure.diagnostics) if failure else WITHHELD
     if 4 * len(log) > MAX_LOG_KEPT:
-        from vlk.fingerprint.clip import keep
+        from vlk.output.clip import keep
 
         log = keep(log, failure)
     log = without_secret_files(log)

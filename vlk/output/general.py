@@ -8,12 +8,12 @@ the less plain ones are a failure at all.
 from itertools import pairwise, takewhile
 
 from vlk.commands.wrappers import names
-from vlk.fingerprint.diagnostics import crash, diagnostic
-from vlk.fingerprint.log import Log
-from vlk.fingerprint.masks import is_nameless, subject_of
-from vlk.fingerprint.peel import LABEL, Finding, Rank, is_troubled, peel
-from vlk.fingerprint.verdicts import is_aside, is_verdict
 from vlk.model import Diagnostic, Nature, Stage
+from vlk.output.diagnostics import crash, diagnostic
+from vlk.output.log import Log
+from vlk.output.masks import is_nameless, subject_of
+from vlk.output.peel import LABEL, Finding, Rank, is_troubled, peel
+from vlk.output.verdicts import is_aside, is_verdict
 from vlk.text.lazy import pattern
 
 _MAX_LINES = 3000  # from each end

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import http_error
-from vlk.fingerprint.log import Log
-from vlk.fingerprint.masks import service_in, subject_of
 from vlk.model import Diagnostic
+from vlk.output.diagnostics import http_error
+from vlk.output.log import Log
+from vlk.output.masks import service_in, subject_of
 from vlk.text.lazy import pattern
 
 _STATUS = pattern(

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vlk.fingerprint.clip import keep
-from vlk.fingerprint.reader import by_kind, diagnostic_key, fingerprint_anything, read
 from vlk.model import Edit, Nature, Stage, Step
+from vlk.output.clip import keep
+from vlk.output.reader import by_kind, diagnostic_key, fingerprint_anything, read
 
 TRACEBACK = 'Traceback (most recent call last):\n  File "a.py", line 3, in load\n    row["sku"]\nKeyError: \'sku\'\n'
 IGNORED = "Remainder of file ignored\n"

@@ -4,14 +4,14 @@ from vlk.commands.action import action_of, backgrounded, filter_of, only_looks, 
 from vlk.commands.pipelines import pipelines_of
 from vlk.commands.programs import Effect
 from vlk.commands.wrappers import names
-from vlk.fingerprint.diagnostics import diagnostic
-from vlk.fingerprint.identity import MAX_DIAGNOSTICS, by_kind, diagnostic_key, failure_of
-from vlk.fingerprint.log import Log, clean
-from vlk.fingerprint.masks import base_name, subject_of
-from vlk.fingerprint.search import Found, bad_verdict, builds_and_tests, search
-from vlk.fingerprint.tally import Tally
-from vlk.fingerprint.verdicts import hints_at_failure, says_success, says_waiting, signal_in
 from vlk.model import Diagnostic, Failure, Nature, Reading, Step
+from vlk.output.diagnostics import diagnostic
+from vlk.output.identity import MAX_DIAGNOSTICS, by_kind, diagnostic_key, failure_of
+from vlk.output.log import Log, clean
+from vlk.output.masks import base_name, subject_of
+from vlk.output.search import Found, bad_verdict, builds_and_tests, search
+from vlk.output.tally import Tally
+from vlk.output.verdicts import hints_at_failure, says_success, says_waiting, signal_in
 from vlk.text.digest import digest
 
 __all__ = ["by_kind", "diagnostic_key", "fingerprint_anything", "read"]
@@ -58,7 +58,7 @@ def fingerprint_anything(text: str) -> Failure:
 
 
 def _read_tool(step: Step, log: Log) -> Reading:
-    from vlk.fingerprint.tools import echoes_source, failed_call, failed_edit
+    from vlk.output.tools import echoes_source, failed_call, failed_edit
 
     action = action_of(step)
     if step.tool != "edit":
@@ -105,7 +105,7 @@ def _names_argument(line: str, command: str) -> bool:
 
 def _read_run(step: Step, log: Log) -> Reading:
     if log.has("Exception ignored", "Remainder of file ignored") or (log.has("WARN") and log.has("Traceback")):
-        from vlk.fingerprint.families.python import without_ignored
+        from vlk.output.toolchains.python import without_ignored
 
         log = without_ignored(log, bool(step.exit_code))
     tally = Tally(log)

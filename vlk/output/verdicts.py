@@ -1,7 +1,7 @@
 """Lines that say how a run ended and not why: wrappers' last words, summaries, success and waiting."""
 
 from vlk.commands.wrappers import names
-from vlk.fingerprint.log import Log
+from vlk.output.log import Log
 
 _BLANKS = str.maketrans(dict.fromkeys("0123456789:;,.!?()[]{}<>=*#-–—_|/\\'\"`%✖✗×❌⚠", " "))
 _BAD = names("fail failed failing fails failure failures error errors aborted aborting halted err fatal")

@@ -1,9 +1,9 @@
 """The hosts' own tools: failed edits, reads and other calls. Only the opening of a reply is the tool's own voice."""
 
-from vlk.fingerprint.diagnostics import diagnostic
-from vlk.fingerprint.log import Log
-from vlk.fingerprint.masks import MAX_SUBJECT
 from vlk.model import Diagnostic, Nature, Stage, Step
+from vlk.output.diagnostics import diagnostic
+from vlk.output.log import Log
+from vlk.output.masks import MAX_SUBJECT
 
 _REFUSALS = (
     *(" error ", " errors ", " failed ", " failure ", " could not ", " couldn't ", " cannot ", " can't ", " did not "),

@@ -4,7 +4,7 @@ from enum import IntEnum
 from itertools import pairwise
 
 from vlk.commands.wrappers import names
-from vlk.fingerprint.verdicts import is_aside, words_of
+from vlk.output.verdicts import is_aside, words_of
 from vlk.text.lazy import pattern
 from vlk.tuples import NamedTuple
 

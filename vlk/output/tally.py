@@ -1,7 +1,7 @@
 """What a tool's own summary counts. This runs on passing output too, so it compiles no pattern."""
 
 from vlk.commands.wrappers import names
-from vlk.fingerprint.log import Log
+from vlk.output.log import Log
 
 _FAILED = names("failed failing failure failures fail error errors exceptions errored offense offenses")
 _PASSED = frozenset(("passed", "passing", "pass", "successes", "successful", "succeeded"))

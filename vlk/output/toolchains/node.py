@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from vlk.fingerprint.diagnostics import build_error, crash, diagnostic, status_in
-from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic, Nature, Stage
+from vlk.output.diagnostics import build_error, crash, diagnostic, status_in
+from vlk.output.log import Log
 from vlk.text.lazy import pattern
 
 _TSC = pattern(r"(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+): (.+)")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from vlk.fingerprint.diagnostics import build_error, crash, failed_test, suite_if_vague
-from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic
+from vlk.output.diagnostics import build_error, crash, failed_test, suite_if_vague
+from vlk.output.log import Log
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(?:(\S+\.rs):\d+:\d+: )?error(?:\[(E\d{4})\])?: (.+)")

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
-from vlk.fingerprint.diagnostics import build_error, failed_test, suite_if_vague
-from vlk.fingerprint.families.python import BUILT_IN, exception_name, raised, tracebacks
-from vlk.fingerprint.log import Log
-from vlk.fingerprint.masks import base_name
-from vlk.fingerprint.tally import Tally
 from vlk.model import Diagnostic, Stage
+from vlk.output.diagnostics import build_error, failed_test, suite_if_vague
+from vlk.output.log import Log
+from vlk.output.masks import base_name
+from vlk.output.tally import Tally
+from vlk.output.toolchains.python import BUILT_IN, exception_name, raised, tracebacks
 
 
 def pytest(log: Log) -> Iterator[Diagnostic]:

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.fingerprints import OWN_CORPORA, fingerprint, load, output_alone, score
-from vlk.fingerprint.reader import read
 from vlk.model import Nature, Stage, Step
+from vlk.output.reader import read
 
 FAMILIES = load(Path(__file__).with_name("families.jsonl"))
 TOOLCHAINS, FAULTS = map(load, OWN_CORPORA)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from vlk.fingerprint.reader import fingerprint_anything, read
 from vlk.model import Nature, Step
+from vlk.output.reader import fingerprint_anything, read
 
 RED = "FAILED t.py::test_sum - assert 1 == 2\n"
 

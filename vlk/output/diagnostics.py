@@ -1,7 +1,7 @@
 """Making diagnostics, and judging from their words what sort of trouble they are."""
 
-from vlk.fingerprint.masks import MAX_SUBJECT, is_nameless, service_in, subject_of, without_ids
 from vlk.model import Diagnostic, Nature, Stage
+from vlk.output.masks import MAX_SUBJECT, is_nameless, service_in, subject_of, without_ids
 from vlk.text.lazy import pattern
 
 _STATUS = pattern(

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import build_error, crash, diagnostic
-from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic, Nature, Stage
+from vlk.output.diagnostics import build_error, crash, diagnostic
+from vlk.output.log import Log
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(\S+\.(?:[ch](?:c|h|pp|xx|\+\+)?|mm?|cu|inc|tcc))(?::\d+)+: (?:fatal )?error: (.+)")

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from vlk.fingerprint.diagnostics import crash, failed_request
-from vlk.fingerprint.log import Log
-from vlk.fingerprint.masks import subject_of
-from vlk.fingerprint.verdicts import says_success
 from vlk.model import Diagnostic
+from vlk.output.diagnostics import crash, failed_request
+from vlk.output.log import Log
+from vlk.output.masks import subject_of
+from vlk.output.verdicts import says_success
 from vlk.tuples import NamedTuple
 
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")

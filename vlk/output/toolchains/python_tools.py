@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import build_error, diagnostic
-from vlk.fingerprint.log import Log
-from vlk.fingerprint.masks import base_name
 from vlk.model import Diagnostic, Nature, Stage
+from vlk.output.diagnostics import build_error, diagnostic
+from vlk.output.log import Log
+from vlk.output.masks import base_name
 from vlk.text.lazy import pattern
 
 _MYPY = pattern(r"(\S+\.pyi?)(?::\d+)+: error: (.*)")

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 from vlk.commands.action import action_of
-from vlk.fingerprint.diagnostics import diagnostic, failed_request, is_transient, status_in
-from vlk.fingerprint.log import Log
-from vlk.fingerprint.masks import subject_of
-from vlk.fingerprint.tally import Tally
-from vlk.fingerprint.verdicts import is_aside, is_verdict, says_failed, says_success, says_waiting
 from vlk.model import Diagnostic, Step
+from vlk.output.diagnostics import diagnostic, failed_request, is_transient, status_in
+from vlk.output.log import Log
+from vlk.output.masks import subject_of
+from vlk.output.tally import Tally
+from vlk.output.verdicts import is_aside, is_verdict, says_failed, says_success, says_waiting
 from vlk.tuples import NamedTuple
 
 _MAX_FOUND = 2000  # from one finder
@@ -167,8 +167,8 @@ def _may_complain(log: Log, succeeded: bool) -> bool:
 
 
 def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
-    from vlk.fingerprint.general import diagnostic_of, findings
-    from vlk.fingerprint.peel import Rank
+    from vlk.output.general import diagnostic_of, findings
+    from vlk.output.peel import Rank
 
     found = findings(log)
     if not found:
@@ -211,6 +211,6 @@ def _ask(finders: _Finders, log: Log) -> list[Diagnostic]:
         if log.has(*literals):
             module, _, function = name.partition(".")
             finder: Callable[[Log], Iterator[Diagnostic]]
-            finder = getattr(__import__(f"vlk.fingerprint.families.{module}", fromlist=[function]), function)
+            finder = getattr(__import__(f"vlk.output.toolchains.{module}", fromlist=[function]), function)
             found += islice(finder(log), _MAX_FOUND)
     return found

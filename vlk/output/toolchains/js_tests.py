@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from vlk.fingerprint.diagnostics import build_error, failed_test, is_test_file
-from vlk.fingerprint.log import Log
 from vlk.model import Diagnostic
+from vlk.output.diagnostics import build_error, failed_test, is_test_file
+from vlk.output.log import Log
 from vlk.text.lazy import pattern
 
 _DURATION = pattern(r" [(\[]?\d[\d.]* ?m?s[)\]]?$")

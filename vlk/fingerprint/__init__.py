@@ -1,1 +1,0 @@
-"""Pure: from a step's output to the failure that it shows."""

@@ -1,0 +1,1 @@
+"""From a step's output to the failure that it shows. Pure."""
