@@ -21,13 +21,13 @@ from statistics import median, quantiles
 import click
 
 from tests.support import Server, query
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.memory.connectivity import update_graph
-from vlk.memory.engine import plain_engine
 from vlk.memory.episodes import store_episode
 from vlk.model import Episode, Scope
 from vlk.settings import Location, Settings
 from vlk.store import episodes
-from vlk.store.plain import run_now
 from vlk.text.english import STOP_WORDS
 
 FLOOR = """

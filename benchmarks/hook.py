@@ -13,14 +13,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from vlk.memory.engine import plain_engine
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.memory.faults import recent_faults
 from vlk.memory.record import record_step
 from vlk.memory.scope import scope_of
 from vlk.model import Episode, Step
 from vlk.settings import Location, Settings
 from vlk.store import episodes
-from vlk.store.plain import run_now
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
 TARGETS = {"failing": 2.5, "passing": 2.0}

@@ -10,9 +10,9 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from vlk.db.plain import run_now
 from vlk.memory.analyze import analyze, steps_of
 from vlk.settings import Settings
-from vlk.store.plain import run_now
 from vlk.text.lines import json_lines
 
 

@@ -21,14 +21,14 @@ import click
 
 from benchmarks.episode_speed import episode
 from tests.support import VLK_CORE
+from vlk.db.database import Database
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.memory import anchors, sample
-from vlk.memory.engine import plain_engine
 from vlk.model import Change, Diagnostic, Fact, Role, Scope, State
 from vlk.rules.transitions import Reason
 from vlk.settings import Location, Settings
 from vlk.store import entries, episodes, facts, sessions
-from vlk.store.database import Database
-from vlk.store.plain import run_now
 
 PROJECT = "bench"
 ROUNDS = 9

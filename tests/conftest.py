@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support import Clock
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
+from vlk.db.plain import PlainDatabase, run_now
 from vlk.settings import Location, Settings
-from vlk.store.plain import PlainDatabase, run_now
 
 settings.register_profile(
     "vlk", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

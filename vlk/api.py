@@ -6,15 +6,15 @@ from contextlib import asynccontextmanager
 from typing import get_args
 
 from vlk import settings as configuration
+from vlk.db.engine import Engine
+from vlk.db.locate import locate
+from vlk.db.threaded import ThreadedDatabase
 from vlk.memory import context, episodes, lessons, recall, record, search
 from vlk.memory.consolidate import consolidate
-from vlk.memory.engine import Engine
 from vlk.memory.recall import Recalled
 from vlk.memory.record import Recorded
 from vlk.memory.scope import scope_of
 from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError
-from vlk.store.locate import locate
-from vlk.store.threaded import ThreadedDatabase
 
 
 class Memory:

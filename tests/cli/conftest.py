@@ -5,11 +5,11 @@ import pytest
 from click.testing import CliRunner
 
 from vlk.cli.main import cli
-from vlk.memory.engine import plain_engine
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.memory.sample import fill
 from vlk.model import Scope
 from vlk.settings import Location, Settings
-from vlk.store.plain import run_now
 
 
 @pytest.fixture(autouse=True)

@@ -1,9 +1,9 @@
 """A scripted agent for the engine's tests, and output in the shapes of real tools."""
 
 from tests.support import SCOPE, query
+from vlk.db.plain import run_now
 from vlk.memory import consolidate, context, knowledge, record
 from vlk.model import Edit, Step
-from vlk.store.plain import run_now
 
 
 def key_error(key="price", line=7, folder="/home/dev/shop"):

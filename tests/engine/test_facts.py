@@ -1,9 +1,9 @@
 import pytest
 
 from tests.engine.agent import Agent, key_error, pytest_output
+from vlk.db.plain import run_now
 from vlk.memory import curate, lessons
 from vlk.model import DAY, VlkError
-from vlk.store.plain import run_now
 
 DIFF = "-    return prices[item]\n+    return prices.get(item, 0)"
 

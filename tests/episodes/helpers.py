@@ -1,6 +1,7 @@
 """A memory to drive in-process, on the plain driver."""
 
 from tests.support import SCOPE
+from vlk.db.plain import run_now
 from vlk.memory.connectivity import update_graph
 from vlk.memory.episodes import store_episode
 from vlk.memory.recall import recall
@@ -9,7 +10,6 @@ from vlk.model import Episode, Role, State
 from vlk.rules.transitions import Reason
 from vlk.store import entries, episodes
 from vlk.store.entries import Draft
-from vlk.store.plain import run_now
 
 
 class Memory:

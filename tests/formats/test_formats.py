@@ -8,13 +8,13 @@ import pytest
 
 from tests.formats.make import HERE, SCOPE, checksum, views
 from tests.support import Clock, vlk
-from vlk.memory.engine import plain_engine
+from vlk.db import schema
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.memory.record import record_state
 from vlk.memory.search import search
 from vlk.model import Step
 from vlk.settings import Location, Settings
-from vlk.store import schema
-from vlk.store.plain import run_now
 
 FORMATS = sorted(path for path in HERE.iterdir() if path.name.isdecimal())
 

@@ -7,13 +7,13 @@ import pytest
 
 from tests.hosts.hooking import NOTICE, Session, crash, exchange, message, steps_counted, texts, told
 from tests.support import Server, query, stored_bytes, until
+from vlk.db.plain import run_now
 from vlk.memory.capture import end_idle_sessions, health
 from vlk.memory.recall import recall
 from vlk.memory.scan import scan
 from vlk.memory.scope import scope_of
 from vlk.model import MINUTE
 from vlk.server.tailer import Tailer
-from vlk.store.plain import run_now
 
 
 @pytest.fixture

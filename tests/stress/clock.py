@@ -7,9 +7,9 @@ import time
 from tests.engine.agent import Agent
 from tests.stress.trial import count, last_cycle
 from tests.support import Server, query, until
+from vlk.db.plain import run_now
 from vlk.memory import lessons
 from vlk.model import DAY, HOUR
-from vlk.store.plain import run_now
 
 YEAR = 365 * DAY
 # The real server, whose wall clock is off by the time of a file's last change.

@@ -14,6 +14,7 @@ from tests.stress import noise
 from tests.stress.trial import OWN_FAULT, answer
 from tests.support import SCOPE, Server
 from vlk import settings
+from vlk.db.plain import run_now
 from vlk.hosts.hook import Hook
 from vlk.memory import consolidate, knowledge, lessons, scan, transfer
 from vlk.memory.delivery import Delivery, Source
@@ -25,7 +26,6 @@ from vlk.memory.receive import receive
 from vlk.memory.scope import find_project
 from vlk.memory.search import search
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
-from vlk.store.plain import run_now
 from vlk.text.keys import text_keys
 
 COMMANDS = [

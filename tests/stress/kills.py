@@ -15,9 +15,9 @@ from tests.engine.agent import Agent, key_error
 from tests.hosts.hooking import Session
 from tests.stress.trial import OWN_FAULT, answer, count, last_cycle
 from tests.support import SCOPE, VLK_CORE, Server, query, stored_bytes, until, vlk
+from vlk.db.plain import run_now
 from vlk.memory import curate
 from vlk.model import DAY
-from vlk.store.plain import run_now
 
 SERVERS, HOOKS = 8, 2
 SECRET = "quetzalcoatl"

@@ -8,6 +8,8 @@ import pytest
 from tests.engine.agent import Agent
 from tests.hosts.hooking import Session
 from tests.support import query
+from vlk.db.plain import run_now
+from vlk.db.threaded import ThreadedDatabase
 from vlk.hosts.hook import Hook
 from vlk.memory import consolidate, observe
 from vlk.memory.search import search
@@ -15,8 +17,6 @@ from vlk.model import DAY, HOUR
 from vlk.rules.clock import ClockWatch
 from vlk.server.background import Background
 from vlk.settings import Settings
-from vlk.store.plain import run_now
-from vlk.store.threaded import ThreadedDatabase
 
 # Left to the script: what waits for seconds, needs a large store, or is about time and memory alone.
 QUICK = {

@@ -8,10 +8,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tests.support import Clock, query
-from vlk.memory.engine import plain_engine
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.settings import Location, Settings
 from vlk.store import search
-from vlk.store.plain import run_now
 
 OWN_FAULT = "fault of its own"
 

@@ -11,13 +11,13 @@ from tests.engine.agent import Agent, key_error
 from tests.hosts.hooking import message
 from tests.stress.trial import count, size_of
 from tests.support import query
+from vlk.db.plain import run_now
 from vlk.memory import curate, lessons
 from vlk.memory.delivery import Delivery, Source
 from vlk.memory.episodes import read_episode, store_episode
 from vlk.memory.receive import receive
 from vlk.memory.search import search
 from vlk.model import DAY, Episode
-from vlk.store.plain import run_now
 
 SESSIONS, STEPS = 10, 200  # a day's, and each one's
 CAP_MB = 60  # far below the default, so that it bites

@@ -3,11 +3,11 @@
 import itertools
 
 from tests.support import SCOPE, query
+from vlk.db.engine import Engine
+from vlk.db.plain import PlainDatabase, run_now
 from vlk.memory import curate, episodes, forget, lessons, record
-from vlk.memory.engine import Engine
 from vlk.model import Edit, Episode, Step
 from vlk.settings import Location, Settings
-from vlk.store.plain import PlainDatabase, run_now
 from vlk.team import membership
 from vlk.team.sync import sync
 

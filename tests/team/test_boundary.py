@@ -10,9 +10,9 @@ from tests.hosts.hooking import Session, message
 from tests.support import SCOPE, query, vlk
 from tests.team.cluster import ask
 from tests.team.stores import settle
+from vlk.db.plain import run_now
 from vlk.memory.context import fetch_context
 from vlk.model import Step
-from vlk.store.plain import run_now
 from vlk.team import outbox
 from vlk.team.boundary import Folders
 

@@ -7,9 +7,9 @@ import pytest
 from tests.support import stored_bytes, until
 from tests.team.cluster import ask
 from tests.team.stores import Member, settle
+from vlk.db.plain import run_now
 from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, HOUR, VlkError
-from vlk.store.plain import run_now
 from vlk.team import outbox
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.ui.browser import CHROMIUM, NO_CHROMIUM, Served, chromium, environment
 from tests.ui.reader import Memory, Reader
-from vlk.memory.engine import plain_engine
+from vlk.db.engine import plain_engine
 from vlk.settings import Location, Settings
 
 

@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 
 from tests.ui.browser import CHROMIUM, NO_CHROMIUM, Served, chromium, environment
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.memory import sample
-from vlk.memory.engine import plain_engine
 from vlk.model import Scope
 from vlk.settings import Location, Settings
-from vlk.store.plain import run_now
 
 PROJECT = "example.com/acme/shop"
 MOST_BYTES = 300_000

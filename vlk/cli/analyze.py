@@ -8,12 +8,12 @@ import click
 
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import hint
+from vlk.db.plain import run_now
 from vlk.hosts import history
 from vlk.memory.analyze import Analysis, analyze, steps_of
 from vlk.model import VlkError
 from vlk.settings import Settings
 from vlk.store.host_stores import is_sqlite
-from vlk.store.plain import run_now
 from vlk.text.counts import counted
 from vlk.text.lines import Line, json_lines
 from vlk.text.quote import inline

@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from vlk import settings as configuration
-from vlk.memory.engine import Engine, plain_engine
+from vlk.db.engine import Engine, plain_engine
+from vlk.db.locate import locate
 from vlk.settings import MEMORY, PARSERS, Location, Settings
-from vlk.store.locate import locate
 
 Command = Callable[..., None]
 

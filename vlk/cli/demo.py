@@ -94,10 +94,10 @@ def _section(title: str, body: str, colour: str | None = None) -> None:
 
 def _show_page(location: Location) -> None:
     from vlk.cli.ui import open_page
-    from vlk.memory.engine import plain_engine
+    from vlk.db.engine import plain_engine
+    from vlk.db.plain import run_now
     from vlk.memory.sample import fill
     from vlk.model import Scope
-    from vlk.store.plain import run_now
 
     with plain_engine(location, Settings()) as engine:
         run_now(fill(engine, Scope(_PROJECT)))

@@ -7,12 +7,12 @@ import click
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import say
 from vlk.cli.setup import chosen, hosts_argument, project_option
+from vlk.db.locate import locate
 from vlk.hosts.setup import checkup, installer
 from vlk.hosts.setup.checkup import Finding
 from vlk.hosts.setup.commands import DATABASE_FLAGS
 from vlk.hosts.setup.host import Host
 from vlk.settings import Location, Settings
-from vlk.store.locate import locate
 from vlk.text.counts import counted
 
 _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}

@@ -10,15 +10,15 @@ from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.output import Column
 from vlk.cli.progress import progress_bar
+from vlk.db import legacy
+from vlk.db.engine import Engine
+from vlk.db.plain import run_now
 from vlk.memory import browse
 from vlk.memory import forget as forgetting
-from vlk.memory.engine import Engine
 from vlk.memory.forget import Selection
 from vlk.memory.scope import scope_of
 from vlk.model import EVERY_PROJECT, VlkError
 from vlk.settings import Settings
-from vlk.store import legacy
-from vlk.store.plain import run_now
 from vlk.team import membership
 from vlk.text.counts import counted
 from vlk.text.quote import encodable

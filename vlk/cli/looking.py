@@ -10,13 +10,13 @@ from typing import TypeVar
 import click
 
 from vlk.cli import output
+from vlk.db.engine import Engine
+from vlk.db.locate import locate
+from vlk.db.plain import run_now
 from vlk.memory import browse
-from vlk.memory.engine import Engine
 from vlk.memory.scope import scope_of
 from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
 from vlk.settings import Settings
-from vlk.store.locate import locate
-from vlk.store.plain import run_now
 from vlk.text.quote import encodable
 
 T = TypeVar("T")

@@ -5,10 +5,10 @@ import gc
 import click
 
 from vlk.cli.common import json_option, opened, print_json, with_settings
+from vlk.db.locate import locate
+from vlk.db.plain import run_now
 from vlk.model import VlkError
 from vlk.settings import Location, Settings
-from vlk.store.locate import locate
-from vlk.store.plain import run_now
 
 _budget_option = click.option("--token-budget", metavar="N", help="Tokens of live context in a session.")
 _size_option = click.option("--max-db-mb", metavar="MB", help="Purge the oldest of PAST above this size.")

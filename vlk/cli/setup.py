@@ -10,19 +10,19 @@ import click
 from vlk import settings as configuration
 from vlk.cli.common import database_options, with_settings
 from vlk.cli.output import say, tilde
+from vlk.db import legacy
+from vlk.db.engine import plain_engine
+from vlk.db.locate import locate
+from vlk.db.plain import run_now
 from vlk.hosts.setup import commands, files, installer
 from vlk.hosts.setup.commands import DATABASE_FLAGS, Launch
 from vlk.hosts.setup.files import Change
 from vlk.hosts.setup.host import Host
 from vlk.hosts.setup.installer import HOSTS
 from vlk.memory.capture import probe
-from vlk.memory.engine import plain_engine
 from vlk.model import VlkError
 from vlk.secrets.redact import redact
 from vlk.settings import Location, Settings, config_path
-from vlk.store import legacy
-from vlk.store.locate import locate
-from vlk.store.plain import run_now
 from vlk.text.quote import printable
 
 _HOST = click.Choice(list(HOSTS), case_sensitive=False)

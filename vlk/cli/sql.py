@@ -12,9 +12,9 @@ import click
 
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, with_settings
+from vlk.db.console import Rows, query
+from vlk.db.locate import locate
 from vlk.settings import MEMORY, Location, Settings
-from vlk.store.console import Rows, query
-from vlk.store.locate import locate
 from vlk.text.quote import encodable, printable
 
 _FIRST_ROWS = 200  # which set the table's widths

@@ -12,16 +12,16 @@ import click
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import Column, field, joined
+from vlk.db import legacy
+from vlk.db.engine import Engine, plain_engine
+from vlk.db.locate import locate
+from vlk.db.plain import run_now
 from vlk.hosts.setup.commands import DATABASE_FLAGS
 from vlk.memory import browse, capture
 from vlk.memory.consolidate import Cycle, last_cycle
-from vlk.memory.engine import Engine, plain_engine
 from vlk.memory.scope import scope_of
 from vlk.model import DAY, StoreError
 from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path, installed_database
-from vlk.store import legacy
-from vlk.store.locate import locate
-from vlk.store.plain import run_now
 from vlk.text.counts import counted
 from vlk.text.times import utc
 from vlk.tuples import NamedTuple

@@ -6,11 +6,11 @@ from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.output import ago, field, heading, hint, say
 from vlk.cli.progress import progress_bar
 from vlk.cli.transfer import tally
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
+from vlk.db.plain import run_now
 from vlk.memory.scope import scope_of
 from vlk.model import VlkError
 from vlk.settings import Settings, config_path
-from vlk.store.plain import run_now
 from vlk.store.sharing import Membership
 from vlk.team import membership
 from vlk.text.quote import inline

@@ -12,13 +12,13 @@ from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.detail import belief_json, print_belief, print_detail
 from vlk.cli.output import Column, Table
+from vlk.db.engine import plain_engine
+from vlk.db.locate import locate
+from vlk.db.plain import run_now
 from vlk.memory import browse
-from vlk.memory.engine import plain_engine
 from vlk.model import Role, State
 from vlk.settings import Settings
 from vlk.store.browse import Filter, Item
-from vlk.store.locate import locate
-from vlk.store.plain import run_now
 
 _POLL_SECONDS = 0.5
 

@@ -14,14 +14,14 @@ import click
 from vlk.cli.common import opened, with_settings
 from vlk.cli.output import say
 from vlk.cli.progress import progress_bar
-from vlk.memory.engine import Engine
+from vlk.db import backup as backups
+from vlk.db.engine import Engine
+from vlk.db.locate import locate
+from vlk.db.plain import run_now
 from vlk.memory.import_copies import discard
 from vlk.memory.scope import find_project
 from vlk.model import StoreError, VlkError
 from vlk.settings import MEMORY, Settings
-from vlk.store import backup as backups
-from vlk.store.locate import locate
-from vlk.store.plain import run_now
 from vlk.text.counts import counted
 from vlk.text.quote import encodable, printable
 

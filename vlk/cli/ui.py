@@ -11,12 +11,12 @@ from contextlib import suppress
 import click
 
 from vlk.cli.common import with_settings
+from vlk.db.engine import plain_engine
+from vlk.db.locate import locate
+from vlk.db.plain import run_now
 from vlk.memory import browse
-from vlk.memory.engine import plain_engine
 from vlk.memory.scope import scope_of
 from vlk.settings import Location, Settings
-from vlk.store.locate import locate
-from vlk.store.plain import run_now
 
 
 @click.command()

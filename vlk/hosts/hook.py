@@ -79,11 +79,11 @@ class Hook:
         self.capture(event, scope, settings, lambda text: adapter.reply(payload, text))
 
     def capture(self, event: Event, scope: Scope, settings: Settings, reply: Callable[[str], Json]) -> None:
+        from vlk.db.engine import plain_engine
+        from vlk.db.locate import locate
+        from vlk.db.plain import run_now
         from vlk.memory import spool
-        from vlk.memory.engine import plain_engine
         from vlk.memory.receive import receive
-        from vlk.store.locate import locate
-        from vlk.store.plain import run_now
 
         self.location, _ = locate(settings, quiet=True)
         if any(record.step and len(record.step.output) > 8 * _ENDS for record in event.records):
@@ -96,10 +96,10 @@ class Hook:
             self.unwritten, self.reply = None, reply(text) if text else self.reply
 
     def probe(self) -> None:
+        from vlk.db.engine import plain_engine
+        from vlk.db.locate import locate
+        from vlk.db.plain import run_now
         from vlk.memory.capture import probe
-        from vlk.memory.engine import plain_engine
-        from vlk.store.locate import locate
-        from vlk.store.plain import run_now
 
         settings = configuration.load(self.flags)
         location, _ = locate(settings, quiet=True)
@@ -127,8 +127,8 @@ class Hook:
 
     def keep(self, error: BaseException) -> None:
         """Log the error, and spool the event if the store was at fault."""
+        from vlk.db.locate import is_foreign, locate
         from vlk.memory.faults import log_fault
-        from vlk.store.locate import is_foreign, locate
 
         if self.location is None:
             try:

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory import learning
-from vlk.memory.engine import Engine
 from vlk.model import Diagnostic, Fact, Role, Scope, State
 from vlk.rules import loop, notices
 from vlk.rules.loop import Past, Streak, Verdict
 from vlk.rules.transitions import Reason
 from vlk.store import entries, facts, live, streaks
-from vlk.store.database import Database
 from vlk.text.tokens import estimate
 from vlk.tuples import NamedTuple
 

@@ -5,12 +5,12 @@ Facts are revised by the step that tells against them (see `learning`), so what 
 
 from contextlib import suppress
 
-from vlk.memory.engine import Engine
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.model import Scope, State, StoreError
 from vlk.rules.notices import day
 from vlk.rules.transitions import Reason
 from vlk.store import contradictions, entries, live
-from vlk.store.database import Database
 from vlk.text.tokens import estimate
 
 

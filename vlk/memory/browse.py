@@ -6,8 +6,9 @@
 import json
 from typing import Any
 
+from vlk.db.database import Database, Row
+from vlk.db.engine import Engine
 from vlk.memory.curate import known_entries
-from vlk.memory.engine import Engine
 from vlk.model import Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
 from vlk.rules.importance import decayed
@@ -16,7 +17,6 @@ from vlk.store import browse, contradictions, entries, links
 from vlk.store import facts as stored_facts
 from vlk.store.browse import Counts, Filter, Item, Move, Session
 from vlk.store.contradictions import Contradiction
-from vlk.store.database import Database, Row
 from vlk.store.facts import Evidence
 from vlk.text.quote import encodable, printable
 from vlk.tuples import NamedTuple

@@ -1,13 +1,13 @@
 """Live sessions: ending those that have gone quiet, and how capture is doing."""
 
+from vlk.db.engine import Engine
+from vlk.db.integrity import verify
 from vlk.memory import spool
 from vlk.memory.delivery import IDLE
-from vlk.memory.engine import Engine
 from vlk.memory.faults import Fault, recent_faults
 from vlk.memory.scan import end_session, scan, scan_session
 from vlk.model import StoreError
 from vlk.store import capture, transcripts
-from vlk.store.integrity import verify
 from vlk.tuples import NamedTuple
 
 

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
 from vlk.store import backlog
 
 

@@ -3,10 +3,13 @@
 import time
 from collections.abc import Awaitable, Callable
 
+from vlk.db import meta
+from vlk.db.database import Database
+from vlk.db.engine import Engine
+from vlk.db.faults import RefusedStatement
 from vlk.memory import anchors, forget, purge, spool
 from vlk.memory.capture import end_idle_sessions
 from vlk.memory.connectivity import update_graph
-from vlk.memory.engine import Engine
 from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
@@ -14,9 +17,7 @@ from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.rules import importance, notices
 from vlk.rules.transitions import Reason
 from vlk.secrets.redact import redact
-from vlk.store import ageing, entries, facts, live, meta
-from vlk.store.database import Database
-from vlk.store.faults import RefusedStatement
+from vlk.store import ageing, entries, facts, live
 from vlk.tuples import NamedTuple
 
 _LAST_CYCLE = "last cycle"

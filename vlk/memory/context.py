@@ -1,12 +1,12 @@
 """What a session is shown: its context, its history and its totals."""
 
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory import beliefs
-from vlk.memory.engine import Engine
 from vlk.memory.search import count_recalls
 from vlk.model import Entry, Role, Scope, State
 from vlk.rules.context import OPENING_TOKENS, Page, in_order
 from vlk.store import contradictions, entries, live
-from vlk.store.database import Database
 
 _BATCH = 40
 

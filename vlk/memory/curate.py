@@ -5,13 +5,13 @@
 
 from collections.abc import Sequence
 
-from vlk.memory.engine import Engine
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory.observe import safe_start
 from vlk.model import EVERY_PROJECT, Entry, State, VlkError
 from vlk.rules.transitions import Reason
 from vlk.store import contradictions, entries, episodes, facts, live
 from vlk.store.contradictions import Contradiction, Keep
-from vlk.store.database import Database
 
 
 async def known_entries(db: Database, project: str | None, ids: Sequence[int], purged: bool = False) -> list[Entry]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from vlk.db.engine import Engine
 from vlk.memory import observe
-from vlk.memory.engine import Engine
 from vlk.memory.record import apply
 from vlk.model import MINUTE, Episode, Scope
 from vlk.store import capture, sessions

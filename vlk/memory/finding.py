@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from vlk.db.database import Database
 from vlk.graph import matching
 from vlk.graph.arrays import Flags, Floats, Ints, among
 from vlk.graph.matching import Matches
 from vlk.rules.episodes import MAX_QUERY, episode_ids_in, is_episode_id
 from vlk.store import backlog, episodes, search
-from vlk.store.database import Database
 from vlk.store.search import Reach
 from vlk.text.keys import query_keys
 from vlk.text.quote import encodable

@@ -5,16 +5,17 @@ import json
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
+from vlk.db import legacy, meta
+from vlk.db.database import Database
+from vlk.db.engine import Engine
+from vlk.db.meta import SCRUB_DUE
 from vlk.memory import faults, spool
 from vlk.memory.curate import known_entries
-from vlk.memory.engine import Engine
 from vlk.memory.search import scrub_index
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.output.reader import fingerprint_anything, read
 from vlk.rules.transitions import Reason
-from vlk.store import entries, episodes, erasure, legacy, meta
-from vlk.store.database import Database
-from vlk.store.meta import SCRUB_DUE
+from vlk.store import entries, episodes, erasure
 from vlk.tuples import NamedTuple
 
 _SHORTEST_QUOTE = 12  # a shorter line, such as "FAILED", is in too many entries to count as a copy

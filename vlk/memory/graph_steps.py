@@ -10,13 +10,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from vlk.db.database import Database, Row
 from vlk.graph import settling
 from vlk.graph.arrays import Floats, positions
 from vlk.graph.strengths import weigh
 from vlk.model import StoreError
 from vlk.rules import regions
 from vlk.store import backlog, claims, episodes, links
-from vlk.store.database import Database, Row
 
 BATCH = 400
 TOLERANCE = 1e-5  # a score that moved less is not written

@@ -5,7 +5,7 @@ import os
 import time
 from contextlib import suppress
 
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
 
 INFIX, CHECKED, UNCHECKED = ".import-", ".checked", ".unchecked"
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from vlk.commands import detours
 from vlk.commands.detours import Detour
+from vlk.db.database import Database
 from vlk.memory.observe import Observation
 from vlk.model import Change, Diagnostic, Nature, Scope
 from vlk.rules import fixes, loop
 from vlk.rules.loop import Intent, Moment, Past, Streak
 from vlk.store import streaks
-from vlk.store.database import Database
 
 
 async def infer(db: Database, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment) -> Intent:

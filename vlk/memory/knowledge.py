@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory import beliefs
-from vlk.memory.engine import Engine
 from vlk.model import Fact, Role, Scope
 from vlk.store import contradictions, entries, facts, live
 from vlk.store.contradictions import Contradiction
-from vlk.store.database import Database
 from vlk.text.quote import encodable
 from vlk.text.times import utc
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory.curate import known_entries
-from vlk.memory.engine import Engine
 from vlk.memory.observe import safe
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Entry, Role, Scope, State, VlkError
 from vlk.output.clip import keep
 from vlk.rules import opposition
 from vlk.rules.transitions import Reason
 from vlk.store import contradictions, entries, live, sessions
-from vlk.store.database import Database
 from vlk.text.tokens import estimate
 from vlk.tuples import NamedTuple
 

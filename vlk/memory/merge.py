@@ -8,8 +8,9 @@ from collections import Counter, deque
 from contextlib import suppress
 from typing import Literal
 
+from vlk.db.database import Database, Row
+from vlk.db.engine import Engine
 from vlk.memory import forget
-from vlk.memory.engine import Engine
 from vlk.memory.lessons import find_opposition
 from vlk.model import Role, Scope, State, StoreError
 from vlk.rules import opposition
@@ -23,7 +24,6 @@ from vlk.rules.records import (
 )
 from vlk.rules.transitions import Reason
 from vlk.store import claims, contradictions, entries, episodes, erasure, incoming
-from vlk.store.database import Database, Row
 from vlk.text.tokens import estimate
 
 Arrival = Literal[Reason.IMPORT, Reason.SYNC]

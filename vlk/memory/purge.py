@@ -2,13 +2,13 @@
 
 from collections.abc import Awaitable, Callable
 
-from vlk.memory.engine import Engine
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory.search import scrub_index
 from vlk.model import State
 from vlk.rules import importance
 from vlk.rules.transitions import Reason
 from vlk.store import ageing, entries, links, streaks
-from vlk.store.database import Database
 
 _BATCH = 200
 _QUIET_WINDOWS = 5

@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from vlk.memory.engine import Engine
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory.search import count_recalls, when_current
 from vlk.model import Scope, VlkError
 from vlk.rules.episodes import MAX_QUERY, check_text, is_snapshot
 from vlk.store import episodes, snapshots
 from vlk.store import recall as store
-from vlk.store.database import Database
 from vlk.store.episodes import Original
 from vlk.store.search import Reach
 from vlk.text.quote import encodable

@@ -2,9 +2,9 @@
 
 import time
 
+from vlk.db.engine import Engine
 from vlk.memory import spool
 from vlk.memory.delivery import IDLE, Delivery, arrive, write
-from vlk.memory.engine import Engine
 from vlk.store import capture
 
 _MAX_NOTICES = 2

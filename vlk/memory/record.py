@@ -1,13 +1,13 @@
 """Recording a step: the one road into the loop rule, for the server, the hook, `analyze` and the Python API."""
 
-from vlk.memory.engine import Engine
+from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.memory.observe import Observation, observe, observe_state
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, VlkError
 from vlk.output.reader import diagnostic_key
 from vlk.rules import loop
 from vlk.rules.loop import Moment, Past, Streak, Verdict
 from vlk.store import sessions, streaks
-from vlk.store.database import Database
 from vlk.tuples import NamedTuple
 
 _OFFLOAD_ABOVE = 20_000  # characters of output

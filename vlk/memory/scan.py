@@ -4,8 +4,8 @@ import os
 import time
 from importlib import import_module
 
+from vlk.db.engine import Engine
 from vlk.memory.delivery import Delivery, write
-from vlk.memory.engine import Engine
 from vlk.memory.observe import Observation, observe
 from vlk.model import Episode, Step
 from vlk.settings import Settings

@@ -4,12 +4,12 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from vlk.db.database import Database, T
+from vlk.db.engine import Engine
 from vlk.memory import beliefs
-from vlk.memory.engine import Engine
 from vlk.model import Entry, Scope, StoreError
 from vlk.store import backlog, entries
 from vlk.store import search as index
-from vlk.store.database import Database, T
 
 _RECALLED = 5  # a match further down the list has not shown that it is of use
 _BATCH, _BATCH_TOKENS = 250, 30_000

@@ -5,12 +5,12 @@ import os
 import time
 from contextlib import suppress
 
+from vlk.db.engine import Engine
+from vlk.db.faults import RefusedStatement
 from vlk.memory import delivery as deliveries
 from vlk.memory.delivery import Delivery
-from vlk.memory.engine import Engine
 from vlk.model import MINUTE, StoreError, VlkError
 from vlk.settings import MEMORY
-from vlk.store.faults import RefusedStatement
 
 MAX_EVENTS = 2000
 

@@ -11,7 +11,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from vlk import __version__
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
 from vlk.server.background import Background
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
+from vlk.db.threaded import ThreadedDatabase
 from vlk.model import StoreError
 from vlk.rules.clock import ClockWatch
 from vlk.server.lead import Lead
 from vlk.server.syncing import Syncing
 from vlk.settings import MEMORY
-from vlk.store.threaded import ThreadedDatabase
 
 if TYPE_CHECKING:
     from vlk.memory.consolidate import Cycle

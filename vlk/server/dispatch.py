@@ -6,8 +6,8 @@ from typing import Any
 
 import mcp_types
 
+from vlk.db.engine import Engine
 from vlk.memory import capture
-from vlk.memory.engine import Engine
 from vlk.memory.scope import scope_of
 from vlk.model import Scope, VlkError
 from vlk.server import memory_tools, vlk_tools

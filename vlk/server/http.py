@@ -14,15 +14,15 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from vlk.memory.engine import Engine
+from vlk.db import meta
+from vlk.db.engine import Engine
+from vlk.db.threaded import ThreadedDatabase
 from vlk.memory.scope import MAX_NAME, scope_of
 from vlk.model import MAX_MESSAGE, StoreError, VlkError
 from vlk.server import app
 from vlk.server.background import Background
 from vlk.server.dispatch import Remote
 from vlk.settings import Location, Settings
-from vlk.store import meta
-from vlk.store.threaded import ThreadedDatabase
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 

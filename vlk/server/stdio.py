@@ -19,12 +19,12 @@ import mcp_types
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from mcp.shared.message import SessionMessage
 
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
+from vlk.db.threaded import ThreadedDatabase
 from vlk.model import MAX_MESSAGE
 from vlk.server import app, wire
 from vlk.server.background import Background
 from vlk.settings import Location, Settings
-from vlk.store.threaded import ThreadedDatabase
 
 _CHUNK = 1 << 20
 _ANSWER_WITHIN = 1.2  # seconds left to calls that are under way when stdin closes

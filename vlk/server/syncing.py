@@ -4,9 +4,9 @@ import logging
 import threading
 from contextlib import suppress
 
-from vlk.memory.engine import Engine, plain_engine
+from vlk.db.engine import Engine, plain_engine
+from vlk.db.plain import run_now
 from vlk.model import StoreError, VlkError
-from vlk.store.plain import run_now
 
 log = logging.getLogger("vlk")
 

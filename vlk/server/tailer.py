@@ -2,7 +2,7 @@
 
 import os
 
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
 from vlk.memory.faults import log_fault
 from vlk.memory.scan import scan
 from vlk.model import MINUTE, StoreError

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import mcp_types
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from vlk.memory.engine import Engine
+from vlk.db.engine import Engine
 from vlk.model import Scope, VlkError
 from vlk.server.background import Background
 from vlk.text.quote import encodable, inline

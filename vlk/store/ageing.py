@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from vlk.db.database import Database
 from vlk.rules.importance import Standing
-from vlk.store.database import Database
 from vlk.store.entries import listed
 from vlk.store.live import SELECT_STANDING
 from vlk.tuples import NamedTuple

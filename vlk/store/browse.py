@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from vlk.db.database import Database, Row
 from vlk.model import Fact, Role, State
-from vlk.store.database import Database, Row
 from vlk.store.entries import listed
 from vlk.store.facts import SELECT_FACT, fact_of
 from vlk.tuples import NamedTuple

@@ -1,8 +1,8 @@
 """What a host's event writes besides its steps: where its transcript is, notices that wait, and its session."""
 
+from vlk.db.database import Database
 from vlk.model import DEFAULT_SESSION, Scope
 from vlk.rules.clock import LEAP
-from vlk.store.database import Database
 
 
 async def register(db: Database, path: str, scope: Scope, folder: str, keep: bool, size: int, resumed: bool) -> None:

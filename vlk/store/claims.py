@@ -1,6 +1,6 @@
 """Which episodes still count as evidence, and the contradictions between them."""
 
-from vlk.store.database import Database
+from vlk.db.database import Database
 
 _NEWEST = """
     SELECT timeline_id, source FROM episodes

@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from vlk.store.database import Database
+from vlk.db.database import Database
 from vlk.tuples import NamedTuple
 
 Keep = Literal["first", "second", "both"]

@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Iterable
 
+from vlk.db.database import Database, Row
 from vlk.model import Entry, Role, Scope, State
 from vlk.rules.transitions import AUTOMATIC, Reason, check_arrival, sources
-from vlk.store.database import Database, Row
 from vlk.tuples import NamedTuple
 
 SELECT_ENTRY = """

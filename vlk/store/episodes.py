@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterable
 
+from vlk.db.database import Database, Row
 from vlk.model import Episode, Role, Scope, State
 from vlk.rules.episodes import canonical, episode_id, episode_uid
 from vlk.rules.regions import SOURCE, region_of
 from vlk.rules.transitions import Reason
 from vlk.store import claims, entries
-from vlk.store.database import Database, Row
 from vlk.store.entries import Draft, listed
 from vlk.text.tokens import estimate
 from vlk.tuples import NamedTuple

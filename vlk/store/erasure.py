@@ -4,10 +4,10 @@ import json
 import shutil
 from collections.abc import Iterable
 
+from vlk.db.database import Database
 from vlk.model import Entry, StoreError
 from vlk.settings import MEMORY
 from vlk.store.ageing import bytes_used
-from vlk.store.database import Database
 from vlk.store.entries import listed
 
 _IDS = "(SELECT value FROM json_each(:ids))"

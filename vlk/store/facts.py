@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
+from vlk.db.database import Database, Row
 from vlk.model import Change, Fact
-from vlk.store.database import Database, Row
 from vlk.store.entries import listed, new_uid
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple

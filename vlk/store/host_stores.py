@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any
 
+from vlk.db.connect import uri
 from vlk.model import VlkError
-from vlk.store.connect import uri
 
 # For each host: the table that marks its store, its sessions with their folders, and one session's rows.
 _STORES = {

@@ -3,10 +3,10 @@
 import json
 from typing import Literal
 
+from vlk.db.database import Database, Row
 from vlk.model import Role, State
 from vlk.rules.records import ContradictionRecord, EntryRecord, EpisodePart, FactRecord, SessionRecord
 from vlk.store import snapshots
-from vlk.store.database import Database, Row
 from vlk.store.entries import listed
 from vlk.store.outgoing import decided
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from vlk.db.database import Database, Row
 from vlk.rules.regions import KINDS
-from vlk.store.database import Database, Row
 from vlk.store.entries import listed
 from vlk.tuples import NamedTuple
 

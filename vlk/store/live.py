@@ -1,11 +1,11 @@
 """The live entries, PRESENT and FUTURE: what a session sees, and what is due to leave."""
 
+from vlk.db.database import Database
 from vlk.model import Entry, Role, Scope, State
 from vlk.rules.clock import LEAP
 from vlk.rules.importance import STALE_AFTER, Standing
 from vlk.rules.transitions import Reason
 from vlk.store import entries
-from vlk.store.database import Database
 
 SELECT_STANDING = """
     SELECT t.id, t.role, t.temporal_state, t.tokens, m.pinned, t.private, m.recurrence + m.recall_count, m.connectivity,

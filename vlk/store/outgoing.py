@@ -4,7 +4,7 @@ import json
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
-from vlk.store.database import Database, Row
+from vlk.db.database import Database, Row
 from vlk.store.entries import listed
 
 Fields = dict[str, Any]

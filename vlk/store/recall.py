@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vlk.store.database import Database, Row
+from vlk.db.database import Database, Row
 from vlk.store.entries import listed
 from vlk.store.links import NEIGHBOURS
 from vlk.store.search import Reach

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Literal
 
+from vlk.db.database import Database, Row
+from vlk.db.faults import code_of
 from vlk.model import Scope
-from vlk.store.database import Database, Row
 from vlk.store.entries import listed
-from vlk.store.faults import code_of
 from vlk.text.keys import label_of, text_keys
 from vlk.tuples import NamedTuple
 

@@ -1,7 +1,7 @@
 """Sessions."""
 
+from vlk.db.database import Database
 from vlk.model import DEFAULT_SESSION, Scope
-from vlk.store.database import Database
 
 
 async def touch(db: Database, scope: Scope, now: float) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from vlk.store.database import Database
+from vlk.db.database import Database
 from vlk.store.entries import listed
 from vlk.store.outgoing import decided
 from vlk.tuples import NamedTuple

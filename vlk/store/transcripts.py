@@ -2,8 +2,8 @@
 
 import json
 
+from vlk.db.database import Database, Row
 from vlk.model import Scope
-from vlk.store.database import Database, Row
 from vlk.transcripts.cursor import Cursor
 from vlk.tuples import NamedTuple
 

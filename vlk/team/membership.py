@@ -4,10 +4,11 @@ import getpass
 import os
 import socket
 
-from vlk.memory.engine import Engine
+from vlk.db import meta
+from vlk.db.engine import Engine
 from vlk.memory.forget import Selection
 from vlk.model import Scope, VlkError
-from vlk.store import meta, sharing
+from vlk.store import sharing
 from vlk.store.sharing import Membership
 from vlk.text.quote import inline
 from vlk.tuples import NamedTuple

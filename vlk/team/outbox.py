@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from vlk.db.database import Database
+from vlk.db.plain import run_now
 from vlk.model import VlkError
 from vlk.store import outgoing, sharing
-from vlk.store.database import Database
-from vlk.store.plain import run_now
 from vlk.store.sharing import Membership, Waiting
 from vlk.team.boundary import Folders, Parcel, pack
 from vlk.tuples import NamedTuple

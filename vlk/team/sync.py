@@ -11,14 +11,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from vlk.db.engine import Engine
+from vlk.db.plain import run_now
 from vlk.memory import forget, merge
-from vlk.memory.engine import Engine
 from vlk.model import StoreError, VlkError
 from vlk.rules.records import Record
 from vlk.rules.transitions import Reason
 from vlk.settings import config_path
 from vlk.store import sharing
-from vlk.store.plain import run_now
 from vlk.store.sharing import Membership
 from vlk.team import membership, outbox
 from vlk.team.boundary import unpack

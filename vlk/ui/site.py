@@ -9,11 +9,11 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from vlk.db.engine import Engine
+from vlk.db.threaded import ThreadedDatabase
 from vlk.memory import browse
-from vlk.memory.engine import Engine
 from vlk.model import MINUTE, VlkError
 from vlk.settings import MEMORY, Location, Settings
-from vlk.store.threaded import ThreadedDatabase
 from vlk.ui import drawings, wording
 
 _TEMPLATES = jinja2.Environment(

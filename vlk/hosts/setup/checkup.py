@@ -7,15 +7,15 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from vlk.db.engine import plain_engine
+from vlk.db.plain import run_now
 from vlk.hosts.setup import commands, files, installer
 from vlk.hosts.setup.files import Draft
 from vlk.hosts.setup.host import Host
 from vlk.hosts.setup.probe import probe_hook, probe_server
 from vlk.memory.capture import Health, examine, health
-from vlk.memory.engine import plain_engine
 from vlk.model import DAY, VlkError
 from vlk.settings import MEMORY, Location, Settings
-from vlk.store.plain import run_now
 from vlk.text.times import ago
 from vlk.tuples import NamedTuple
 

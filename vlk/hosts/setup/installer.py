@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import chdir, suppress
 from pathlib import Path
 
+from vlk.db.locate import is_foreign
 from vlk.hosts.setup import commands, files
 from vlk.hosts.setup.claude import Claude
 from vlk.hosts.setup.codex import Codex
@@ -16,7 +17,6 @@ from vlk.hosts.setup.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.hosts.setup.opencode import OpenCode
 from vlk.model import VlkError
 from vlk.settings import MEMORY, Location, config_path, default_database, install_note, parse_url
-from vlk.store.locate import is_foreign
 from vlk.tuples import NamedTuple
 
 HOSTS: dict[str, type[Host]] = {host.name: host for host in (Claude, Codex, OpenCode, Hermes, Gemini)}

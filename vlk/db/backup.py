@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 
+from vlk.db.connect import connect
+from vlk.db.database import BUSY_SECONDS
+from vlk.db.faults import explain
 from vlk.settings import Location
-from vlk.store.connect import connect
-from vlk.store.database import BUSY_SECONDS
-from vlk.store.faults import explain
 
 _PAGES_A_STEP = 2000
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
+from vlk.db.connect import connect
+from vlk.db.database import BUSY_SECONDS
+from vlk.db.faults import code_of, explain
 from vlk.model import VlkError
 from vlk.settings import MEMORY, Location
-from vlk.store.connect import connect
-from vlk.store.database import BUSY_SECONDS
-from vlk.store.faults import code_of, explain
 
 Rows = Iterator[tuple[Any, ...]]
 

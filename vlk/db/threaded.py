@@ -9,10 +9,10 @@ from typing import Any
 import aiosqlite
 import anyio
 
+from vlk.db.connect import connect
+from vlk.db.database import BUSY_SECONDS, Database, Parameters, Row, T
+from vlk.db.plain import PlainDatabase, run_now
 from vlk.settings import Location
-from vlk.store.connect import connect
-from vlk.store.database import BUSY_SECONDS, Database, Parameters, Row, T
-from vlk.store.plain import PlainDatabase, run_now
 
 
 class _OnThread(PlainDatabase):

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from tests.support import query, vlk
 from vlk import settings
+from vlk.db.connect import connect
+from vlk.db.locate import locate
 from vlk.memory.scope import find_project
 from vlk.model import VlkError
 from vlk.settings import MEMORY, parse_url
-from vlk.store.connect import connect
-from vlk.store.locate import locate
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from vlk.db.database import BUSY_SECONDS, Database
+from vlk.db.plain import PlainDatabase, run_now
 from vlk.settings import Location, Settings
-from vlk.store.database import BUSY_SECONDS, Database
-from vlk.store.plain import PlainDatabase, run_now
 from vlk.tuples import NamedTuple
 
 

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mappin
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any, TypeVar
 
+from vlk.db.faults import explain, garbled, is_garbled
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
-from vlk.store.faults import explain, garbled, is_garbled
 
 T = TypeVar("T")
 Row = sqlite3.Row

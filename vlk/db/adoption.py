@@ -13,15 +13,15 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from vlk.db import schema
+from vlk.db.legacy import ADOPTION, BACKUP, CARRIED, KEPT, Adoption, quoted
+from vlk.db.meta import SCRUB_DUE
 from vlk.model import DAY, DEFAULT_SESSION, EVERY_PROJECT, Role, State, StoreError
 from vlk.rules.notices import ANCHOR_TAG
 from vlk.rules.opposition import topic
 from vlk.rules.transitions import Reason
 from vlk.settings import Location
-from vlk.store import schema
 from vlk.store.entries import new_uid
-from vlk.store.legacy import ADOPTION, BACKUP, CARRIED, KEPT, Adoption, quoted
-from vlk.store.meta import SCRUB_DUE
 from vlk.text.quote import encodable
 from vlk.text.tokens import estimate
 

@@ -3,10 +3,10 @@
 import sqlite3
 from contextlib import closing
 
+from vlk.db import schema
+from vlk.db.database import Database
+from vlk.db.faults import out_of_step
 from vlk.model import StoreError
-from vlk.store import schema
-from vlk.store.database import Database
-from vlk.store.faults import out_of_step
 
 # Views are left out, since Vlk itself works without them.
 _PARTS = """

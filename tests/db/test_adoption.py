@@ -301,4 +301,4 @@ def test_a_process_that_dies_midway_leaves_the_old_database_whole(database, step
 def test_adoption_is_not_imported_for_a_new_database(database):
     command = [sys.executable, "-X", "importtime", VLK_CORE, "lesson", "Be brief", "--database", database]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert ("vlk.store.connect" in imports, "vlk.store.adoption" in imports) == (True, False)
+    assert ("vlk.db.connect" in imports, "vlk.db.adoption" in imports) == (True, False)

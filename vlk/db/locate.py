@@ -5,10 +5,10 @@ import sqlite3
 import sys
 from contextlib import closing
 
+from vlk.db import schema
+from vlk.db.connect import uri
 from vlk.model import VlkError
 from vlk.settings import MEMORY, Location, Settings, parse_url
-from vlk.store import schema
-from vlk.store.connect import uri
 
 
 def locate(settings: Settings, quiet: bool = False) -> tuple[Location, str]:

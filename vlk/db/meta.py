@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from vlk.store.database import Database
+from vlk.db.database import Database
 
 SCRUB_DUE = "scrub due"  # set while the file is still to be rewritten
 

@@ -5,10 +5,10 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
+from vlk.db import schema
+from vlk.db.faults import code_of
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
-from vlk.store import schema
-from vlk.store.faults import code_of
 
 
 def uri(path: str, options: str) -> str:
@@ -39,7 +39,7 @@ def connect(location: Location, timeout: float) -> sqlite3.Connection:
 
 def _bring_up_to_date(connection: sqlite3.Connection, location: Location, timeout: float) -> None:
     if schema.owner(connection) == "rust vlk":
-        from vlk.store import adoption
+        from vlk.db import adoption
 
         backup = adoption.prepare(connection, location)
         _use_wal(connection, timeout)

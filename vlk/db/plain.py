@@ -6,8 +6,8 @@ from collections.abc import Callable, Coroutine, Iterable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from typing import Any
 
-from vlk.store.connect import connect
-from vlk.store.database import Database, Parameters, Row, T
+from vlk.db.connect import connect
+from vlk.db.database import Database, Parameters, Row, T
 
 
 def run_now(coroutine: Coroutine[Any, Any, T]) -> T:

@@ -5,11 +5,11 @@ import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 
+from vlk.db import meta
+from vlk.db.database import Database
+from vlk.db.faults import explain
 from vlk.settings import Location
-from vlk.store import meta
-from vlk.store.database import Database
 from vlk.store.entries import listed
-from vlk.store.faults import explain
 from vlk.tuples import NamedTuple
 
 ADOPTION = "adoption"
