@@ -17,8 +17,8 @@ from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.memory.faults import recent_faults
 from vlk.memory.record import record_step
-from vlk.memory.scope import scope_of
 from vlk.model import Episode, Step
+from vlk.projects.scope import scope_of
 from vlk.settings import Location, Settings
 from vlk.store import episodes
 

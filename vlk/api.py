@@ -13,8 +13,8 @@ from vlk.memory import context, episodes, lessons, recall, record, search
 from vlk.memory.consolidate import consolidate
 from vlk.memory.recall import Recalled
 from vlk.memory.record import Recorded
-from vlk.memory.scope import scope_of
 from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError
+from vlk.projects.scope import scope_of
 
 
 class Memory:

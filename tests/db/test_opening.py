@@ -11,8 +11,8 @@ from tests.support import query, vlk
 from vlk import settings
 from vlk.db.connect import connect
 from vlk.db.locate import locate
-from vlk.memory.scope import find_project
 from vlk.model import VlkError
+from vlk.projects.scope import find_project
 from vlk.settings import MEMORY, parse_url
 
 

@@ -11,8 +11,8 @@ from vlk.db.plain import run_now
 from vlk.memory.capture import end_idle_sessions, health
 from vlk.memory.recall import recall
 from vlk.memory.scan import scan
-from vlk.memory.scope import scope_of
 from vlk.model import MINUTE
+from vlk.projects.scope import scope_of
 from vlk.server.tailer import Tailer
 
 

@@ -23,9 +23,9 @@ from vlk.memory.import_copies import discard
 from vlk.memory.observe import observe_state
 from vlk.memory.recall import recall
 from vlk.memory.receive import receive
-from vlk.memory.scope import find_project
 from vlk.memory.search import search
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
+from vlk.projects.scope import find_project
 from vlk.text.keys import text_keys
 
 COMMANDS = [

@@ -8,8 +8,8 @@ from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.db.plain import run_now
 from vlk.memory import browse, curate, lessons
-from vlk.memory.scope import scope_of
 from vlk.model import Entry, State
+from vlk.projects.scope import scope_of
 from vlk.settings import Settings
 from vlk.store.contradictions import Keep
 

@@ -16,8 +16,8 @@ from vlk.db.plain import run_now
 from vlk.memory import browse
 from vlk.memory import forget as forgetting
 from vlk.memory.forget import Selection
-from vlk.memory.scope import scope_of
 from vlk.model import EVERY_PROJECT, VlkError
+from vlk.projects.scope import scope_of
 from vlk.settings import Settings
 from vlk.team import membership
 from vlk.text.counts import counted

@@ -14,8 +14,8 @@ from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.memory import browse
-from vlk.memory.scope import scope_of
 from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
+from vlk.projects.scope import scope_of
 from vlk.settings import Settings
 from vlk.text.quote import encodable
 

@@ -14,8 +14,8 @@ from vlk.memory import recall as recalling
 from vlk.memory import search as searching
 from vlk.memory.episodes import store_episode, with_defaults
 from vlk.memory.recall import LAYERS, Recalled
-from vlk.memory.scope import scope_of
 from vlk.model import Episode, Scope, VlkError
+from vlk.projects.scope import scope_of
 from vlk.rules.episodes import OUTCOMES, POLARITIES
 from vlk.settings import Settings
 from vlk.text.keys import query_keys, text_keys

@@ -19,8 +19,8 @@ from vlk.db.plain import run_now
 from vlk.hosts.setup.commands import DATABASE_FLAGS
 from vlk.memory import browse, capture
 from vlk.memory.consolidate import Cycle, last_cycle
-from vlk.memory.scope import scope_of
 from vlk.model import DAY, StoreError
+from vlk.projects.scope import scope_of
 from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path, installed_database
 from vlk.text.counts import counted
 from vlk.text.times import utc

@@ -8,8 +8,8 @@ from vlk.cli.progress import progress_bar
 from vlk.cli.transfer import tally
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
-from vlk.memory.scope import scope_of
 from vlk.model import VlkError
+from vlk.projects.scope import scope_of
 from vlk.settings import Settings, config_path
 from vlk.store.sharing import Membership
 from vlk.team import membership

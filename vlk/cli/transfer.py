@@ -19,8 +19,8 @@ from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.memory.import_copies import discard
-from vlk.memory.scope import find_project
 from vlk.model import StoreError, VlkError
+from vlk.projects.scope import find_project
 from vlk.settings import MEMORY, Settings
 from vlk.text.counts import counted
 from vlk.text.quote import encodable, printable

@@ -15,7 +15,7 @@ from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.memory import browse
-from vlk.memory.scope import scope_of
+from vlk.projects.scope import scope_of
 from vlk.settings import Location, Settings
 
 

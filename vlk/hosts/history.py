@@ -10,8 +10,8 @@ from pathlib import Path
 
 from vlk.hosts.setup.host import folder_from
 from vlk.hosts.setup.installer import HOSTS
-from vlk.memory.scope import find_project
 from vlk.model import VlkError
+from vlk.projects.scope import find_project
 from vlk.store.host_stores import sessions_in
 from vlk.text.lines import json_lines
 from vlk.transcripts.runs import Run, folder_in, runs_of

@@ -162,7 +162,7 @@ def _arguments(argv: list[str]) -> tuple[dict[str, str], list[str]]:
 
 def _scope(event: Event, host: str, settings: Settings) -> tuple[Scope, str]:
     """The event's scope, and the folder that names its project."""
-    from vlk.memory.scope import scope_of
+    from vlk.projects.scope import scope_of
 
     folder = event.folder or os.getcwd()
     scope = scope_of(settings, folder, event.session, host, event.agent)

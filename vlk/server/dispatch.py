@@ -8,8 +8,8 @@ import mcp_types
 
 from vlk.db.engine import Engine
 from vlk.memory import capture
-from vlk.memory.scope import scope_of
 from vlk.model import Scope, VlkError
+from vlk.projects.scope import scope_of
 from vlk.server import memory_tools, vlk_tools
 from vlk.server.background import Background
 from vlk.server.tool import Call, as_json

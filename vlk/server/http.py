@@ -17,8 +17,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from vlk.db import meta
 from vlk.db.engine import Engine
 from vlk.db.threaded import ThreadedDatabase
-from vlk.memory.scope import MAX_NAME, scope_of
 from vlk.model import MAX_MESSAGE, StoreError, VlkError
+from vlk.projects.scope import MAX_NAME, scope_of
 from vlk.server import app
 from vlk.server.background import Background
 from vlk.server.dispatch import Remote
