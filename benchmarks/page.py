@@ -26,9 +26,10 @@ from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.memory import anchors, sample
 from vlk.model import Change, Diagnostic, Fact, Role, Scope, State
-from vlk.rules.transitions import Reason
 from vlk.settings import Location, Settings
-from vlk.store import entries, episodes, facts, sessions
+from vlk.store import episodes, facts
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries, sessions
 
 PROJECT = "bench"
 ROUNDS = 9

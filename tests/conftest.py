@@ -4,6 +4,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.agent import Agent
+from tests.episodes.helpers import Memory
 from tests.support import Clock
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
@@ -47,3 +49,19 @@ def engine(database, clock):
     db = PlainDatabase(Location(str(database)))
     yield Engine(db, Settings(), clock)
     run_now(db.close())
+
+
+@pytest.fixture
+def agent(engine):
+    return Agent(engine)
+
+
+@pytest.fixture
+def tomorrow(engine):
+    """Another session of the same project."""
+    return Agent(engine, session="tuesday")
+
+
+@pytest.fixture
+def memory(engine):
+    return Memory(engine)

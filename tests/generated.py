@@ -11,9 +11,9 @@ import vlk
 from vlk.cli.main import SECTIONS, cli
 from vlk.db.connect import connect
 from vlk.db.engine import plain_engine
-from vlk.rules.transitions import MOVES, Reason
 from vlk.server.dispatch import listing
 from vlk.settings import MEMORY, PARSERS, Location, Settings
+from vlk.timeline.rules.transitions import MOVES, Reason
 
 ROOT = Path(__file__).parent.parent
 SNAPSHOT = ROOT / "tests/surface.json"

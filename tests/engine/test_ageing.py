@@ -4,16 +4,16 @@ import sqlite3
 
 import pytest
 
-from tests.engine.agent import Agent, key_error
+from tests.agent import Agent, key_error
 from tests.support import stored_bytes
 from vlk.db.plain import run_now
 from vlk.memory import curate, forget, lessons
 from vlk.memory.episodes import store_episode
 from vlk.model import DAY, Edit, Episode, State, VlkError
-from vlk.rules import importance
-from vlk.rules.transitions import IllegalMove, Reason
-from vlk.store import entries
 from vlk.text.tokens import estimate
+from vlk.timeline.rules import importance
+from vlk.timeline.rules.transitions import IllegalMove, Reason
+from vlk.timeline.sql import entries
 
 
 def with_settings(agent, **settings):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.agent import Agent, key_error, pytest_output
+from tests.agent import Agent, key_error, pytest_output
 from vlk.db.plain import run_now
 from vlk.memory import curate, lessons
 from vlk.model import DAY, VlkError

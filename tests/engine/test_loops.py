@@ -1,6 +1,6 @@
 import pytest
 
-from tests.engine.agent import Agent, key_error, pytest_output
+from tests.agent import Agent, key_error, pytest_output
 from vlk.model import MINUTE, Edit
 from vlk.rules import notices
 from vlk.text.tokens import estimate

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.engine.agent import key_error
+from tests.agent import key_error
 
 
 def statements(agent):

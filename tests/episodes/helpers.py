@@ -7,9 +7,10 @@ from vlk.memory.episodes import store_episode
 from vlk.memory.recall import recall
 from vlk.memory.search import search
 from vlk.model import Episode, Role, State
-from vlk.rules.transitions import Reason
-from vlk.store import entries, episodes
-from vlk.store.entries import Draft
+from vlk.store import episodes
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries
+from vlk.timeline.sql.entries import Draft
 
 
 class Memory:

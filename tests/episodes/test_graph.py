@@ -14,8 +14,9 @@ from vlk.graph.settling import Links, settle
 from vlk.graph.strengths import weigh
 from vlk.memory import graph_steps
 from vlk.model import State
-from vlk.rules.transitions import Reason
-from vlk.store import entries, links
+from vlk.store import links
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries
 
 VALUES = "SELECT timeline_id, strength, connectivity, memberships FROM memory_metadata"
 

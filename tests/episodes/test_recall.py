@@ -8,8 +8,8 @@ from vlk.db.plain import run_now
 from vlk.memory.recall import read_page, recall
 from vlk.model import Episode, VlkError
 from vlk.rules.episodes import episode_id
-from vlk.rules.transitions import Reason
 from vlk.store import episodes
+from vlk.timeline.rules.transitions import Reason
 
 TUESDAY = SCOPE._replace(session="tuesday")
 ELSEWHERE = SCOPE._replace(project="example.test/blog")

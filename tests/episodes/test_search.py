@@ -11,9 +11,9 @@ from vlk.db.plain import PlainDatabase, run_now
 from vlk.memory.search import index_pending, scrub_index
 from vlk.model import EVERY_PROJECT
 from vlk.settings import Location
-from vlk.store import entries
-from vlk.store.search import is_sound
 from vlk.text.keys import query_keys, text_keys
+from vlk.timeline.sql import entries
+from vlk.timeline.sql.index import is_sound
 
 ELSEWHERE = SCOPE._replace(project="example.test/blog")
 

@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from tests.engine.agent import Agent
+from tests.agent import Agent
 from tests.stress.trial import count, last_cycle
 from tests.support import Server, query, until
 from vlk.db.plain import run_now

@@ -8,7 +8,7 @@ import subprocess
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.engine.agent import Agent
+from tests.agent import Agent
 from tests.hosts.hooking import Session, steps_counted
 from tests.stress.trial import OWN_FAULT, NotTried, answer, last_cycle, size_of
 from tests.support import Server, query, stored_bytes, until, vlk

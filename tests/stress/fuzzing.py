@@ -8,7 +8,7 @@ import traceback
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from tests.engine.agent import Agent, key_error
+from tests.agent import Agent, key_error
 from tests.hosts.hooking import CAPTURES, HOSTS, captured
 from tests.stress import noise
 from tests.stress.trial import OWN_FAULT, answer

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from tests import rust_vlk
-from tests.engine.agent import Agent, key_error
+from tests.agent import Agent, key_error
 from tests.hosts.hooking import Session
 from tests.stress.trial import OWN_FAULT, answer, count, last_cycle
 from tests.support import SCOPE, VLK_CORE, Server, query, stored_bytes, until, vlk

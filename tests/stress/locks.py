@@ -3,7 +3,7 @@
 import subprocess
 import time
 
-from tests.engine.agent import Agent
+from tests.agent import Agent
 from tests.hosts.hooking import Session, steps_counted
 from tests.stress.trial import answer, count, holding, last_cycle, size_of
 from tests.support import VLK_CORE, Server, query, stored_bytes, until

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.engine.agent import Agent
+from tests.agent import Agent
 from tests.hosts.hooking import Session
 from tests.support import query
 from vlk.db.plain import run_now
@@ -14,9 +14,9 @@ from vlk.hosts.hook import Hook
 from vlk.memory import consolidate, observe
 from vlk.memory.search import search
 from vlk.model import DAY, HOUR
-from vlk.rules.clock import ClockWatch
 from vlk.server.background import Background
 from vlk.settings import Settings
+from vlk.timeline.rules.clock import ClockWatch
 
 # Left to the script: what waits for seconds, needs a large store, or is about time and memory alone.
 QUICK = {

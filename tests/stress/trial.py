@@ -11,7 +11,7 @@ from tests.support import Clock, query
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.settings import Location, Settings
-from vlk.store import search
+from vlk.timeline.sql import index as search
 
 OWN_FAULT = "fault of its own"
 

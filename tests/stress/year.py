@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from contextlib import contextmanager
 
-from tests.engine.agent import Agent, key_error
+from tests.agent import Agent, key_error
 from tests.hosts.hooking import message
 from tests.stress.trial import count, size_of
 from tests.support import query

@@ -10,10 +10,10 @@ from vlk.cli import looking, output
 from vlk.cli.output import Column, field, heading, joined
 from vlk.memory.browse import Belief, Detail, headline
 from vlk.model import Fact, Role, State
-from vlk.rules.transitions import Reason
 from vlk.store.browse import Item
 from vlk.store.contradictions import Contradiction
 from vlk.text.counts import counted
+from vlk.timeline.rules.transitions import Reason
 
 _WHY: dict[str, str] = {
     Reason.RECORDED: "recorded as it happened",

@@ -19,11 +19,11 @@ from vlk.db.meta import SCRUB_DUE
 from vlk.model import DAY, DEFAULT_SESSION, EVERY_PROJECT, Role, State, StoreError
 from vlk.rules.notices import ANCHOR_TAG
 from vlk.rules.opposition import topic
-from vlk.rules.transitions import Reason
 from vlk.settings import Location
-from vlk.store.entries import new_uid
 from vlk.text.quote import encodable
 from vlk.text.tokens import estimate
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql.entries import new_uid
 
 _COLUMNS = {
     "memory_contents": ("id", "raw_log", "file_context", "tool_payload"),

@@ -9,7 +9,7 @@ from vlk.db import meta
 from vlk.db.database import Database
 from vlk.db.faults import explain
 from vlk.settings import Location
-from vlk.store.entries import listed
+from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 
 ADOPTION = "adoption"

@@ -8,9 +8,10 @@ from vlk.memory import learning
 from vlk.model import Diagnostic, Fact, Role, Scope, State
 from vlk.rules import loop, notices
 from vlk.rules.loop import Past, Streak, Verdict
-from vlk.rules.transitions import Reason
-from vlk.store import entries, facts, live, streaks
+from vlk.store import facts, streaks
 from vlk.text.tokens import estimate
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries, live
 from vlk.tuples import NamedTuple
 
 

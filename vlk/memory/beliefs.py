@@ -9,9 +9,10 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.model import Scope, State, StoreError
 from vlk.rules.notices import day
-from vlk.rules.transitions import Reason
-from vlk.store import contradictions, entries, live
+from vlk.store import contradictions
 from vlk.text.tokens import estimate
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries, live
 
 
 async def reconsolidate(engine: Engine, scope: Scope) -> None:

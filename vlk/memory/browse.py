@@ -11,14 +11,15 @@ from vlk.db.engine import Engine
 from vlk.memory.curate import known_entries
 from vlk.model import Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
-from vlk.rules.importance import decayed
 from vlk.rules.notices import ANCHOR_TAG
-from vlk.store import browse, contradictions, entries, links
+from vlk.store import browse, contradictions, links
 from vlk.store import facts as stored_facts
 from vlk.store.browse import Counts, Filter, Item, Move, Session
 from vlk.store.contradictions import Contradiction
 from vlk.store.facts import Evidence
 from vlk.text.quote import encodable, printable
+from vlk.timeline.rules.importance import decayed
+from vlk.timeline.sql import entries
 from vlk.tuples import NamedTuple
 
 _RELATED = 50  # of each kind, for one entry or fact

@@ -11,7 +11,7 @@ from vlk.graph.matching import Matches, id_array
 from vlk.graph.strengths import PROMOTED, weigh
 from vlk.memory.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
 from vlk.store import recall, snapshots
-from vlk.store.search import Reach
+from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple
 
 _CLOSELY_RANKED = 60  # the rest follow by their keys alone

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from vlk.db.engine import Engine
-from vlk.store import backlog
+from vlk.timeline.sql import backlog
 
 
 async def update_graph(engine: Engine) -> int:

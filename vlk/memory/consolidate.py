@@ -14,10 +14,12 @@ from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.output.reader import by_kind, fingerprint_anything, read
-from vlk.rules import importance, notices
-from vlk.rules.transitions import Reason
+from vlk.rules import notices
 from vlk.secrets.redact import redact
-from vlk.store import ageing, entries, facts, live
+from vlk.store import ageing, facts
+from vlk.timeline.rules import importance
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries, live
 from vlk.tuples import NamedTuple
 
 _LAST_CYCLE = "last cycle"

@@ -9,9 +9,10 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.memory.observe import safe_start
 from vlk.model import EVERY_PROJECT, Entry, State, VlkError
-from vlk.rules.transitions import Reason
-from vlk.store import contradictions, entries, episodes, facts, live
+from vlk.store import contradictions, episodes, facts
 from vlk.store.contradictions import Contradiction, Keep
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries, live
 
 
 async def known_entries(db: Database, project: str | None, ids: Sequence[int], purged: bool = False) -> list[Entry]:

@@ -6,7 +6,8 @@ from vlk.db.engine import Engine
 from vlk.memory import observe
 from vlk.memory.record import apply
 from vlk.model import MINUTE, Episode, Scope
-from vlk.store import capture, sessions
+from vlk.store import capture
+from vlk.timeline.sql import sessions
 from vlk.transcripts.records import Occasion
 from vlk.tuples import NamedTuple
 

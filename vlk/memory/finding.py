@@ -7,10 +7,12 @@ from vlk.graph import matching
 from vlk.graph.arrays import Flags, Floats, Ints, among
 from vlk.graph.matching import Matches
 from vlk.rules.episodes import MAX_QUERY, episode_ids_in, is_episode_id
-from vlk.store import backlog, episodes, search
-from vlk.store.search import Reach
+from vlk.store import episodes
 from vlk.text.keys import query_keys
 from vlk.text.quote import encodable
+from vlk.timeline.sql import backlog
+from vlk.timeline.sql import index as search
+from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple
 
 SUPERSEDED = 0.5  # what is left of a superseded entry's score

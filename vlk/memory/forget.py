@@ -14,8 +14,9 @@ from vlk.memory.curate import known_entries
 from vlk.memory.search import scrub_index
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.output.reader import fingerprint_anything, read
-from vlk.rules.transitions import Reason
-from vlk.store import entries, episodes, erasure
+from vlk.store import episodes, erasure
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries
 from vlk.tuples import NamedTuple
 
 _SHORTEST_QUOTE = 12  # a shorter line, such as "FAILED", is in too many entries to count as a copy

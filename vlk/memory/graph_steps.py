@@ -15,8 +15,9 @@ from vlk.graph import settling
 from vlk.graph.arrays import Floats, positions
 from vlk.graph.strengths import weigh
 from vlk.model import StoreError
-from vlk.rules import regions
-from vlk.store import backlog, claims, episodes, links
+from vlk.store import claims, episodes, links
+from vlk.timeline.rules import regions
+from vlk.timeline.sql import backlog
 
 BATCH = 400
 TOLERANCE = 1e-5  # a score that moved less is not written

@@ -6,10 +6,11 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.memory import beliefs
 from vlk.model import Fact, Role, Scope
-from vlk.store import contradictions, entries, facts, live
+from vlk.store import contradictions, facts
 from vlk.store.contradictions import Contradiction
 from vlk.text.quote import encodable
 from vlk.text.times import utc
+from vlk.timeline.sql import entries, live
 
 _EVIDENCE_SHOWN = 5
 _MAX_WORDS = 32

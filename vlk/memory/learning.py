@@ -8,8 +8,9 @@ from vlk.model import DEFAULT_SESSION, Change, Diagnostic, Fact, Nature, Scope, 
 from vlk.output.reader import diagnostic_key
 from vlk.rules import fixes, notices
 from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak, Verdict
-from vlk.rules.transitions import Reason
-from vlk.store import contradictions, entries, facts, sessions, streaks
+from vlk.store import contradictions, facts, streaks
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries, sessions
 
 _MAX_FIXES = 10  # from one step; a change that mends fifty diagnostics is one lesson, not fifty
 _LOOPS = "Agents have looped on this failure."

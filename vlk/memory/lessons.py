@@ -9,9 +9,10 @@ from vlk.memory.observe import safe
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Entry, Role, Scope, State, VlkError
 from vlk.output.clip import keep
 from vlk.rules import opposition
-from vlk.rules.transitions import Reason
-from vlk.store import contradictions, entries, live, sessions
+from vlk.store import contradictions
 from vlk.text.tokens import estimate
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries, live, sessions
 from vlk.tuples import NamedTuple
 
 MAX_LESSON = 65_536

@@ -22,9 +22,10 @@ from vlk.rules.records import (
     Record,
     SessionRecord,
 )
-from vlk.rules.transitions import Reason
-from vlk.store import claims, contradictions, entries, episodes, erasure, incoming
+from vlk.store import claims, contradictions, episodes, erasure, incoming
 from vlk.text.tokens import estimate
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries
 
 Arrival = Literal[Reason.IMPORT, Reason.SYNC]
 

@@ -6,9 +6,10 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.memory.search import scrub_index
 from vlk.model import State
-from vlk.rules import importance
-from vlk.rules.transitions import Reason
-from vlk.store import ageing, entries, links, streaks
+from vlk.store import ageing, links, streaks
+from vlk.timeline.rules import importance
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries
 
 _BATCH = 200
 _QUIET_WINDOWS = 5

@@ -10,8 +10,8 @@ from vlk.rules.episodes import MAX_QUERY, check_text, is_snapshot
 from vlk.store import episodes, snapshots
 from vlk.store import recall as store
 from vlk.store.episodes import Original
-from vlk.store.search import Reach
 from vlk.text.quote import encodable
+from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:  # it loads NumPy, which waits for the first recall

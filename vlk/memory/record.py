@@ -7,7 +7,8 @@ from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, V
 from vlk.output.reader import diagnostic_key
 from vlk.rules import loop
 from vlk.rules.loop import Moment, Past, Streak, Verdict
-from vlk.store import sessions, streaks
+from vlk.store import streaks
+from vlk.timeline.sql import sessions
 from vlk.tuples import NamedTuple
 
 _OFFLOAD_ABOVE = 20_000  # characters of output
@@ -122,7 +123,7 @@ async def _keep_log(
     now: float,
 ) -> tuple[list[Streak], int | None]:
     """Give the step an entry, unless an anchor or its last entry already says all that it does."""
-    from vlk.store import entries
+    from vlk.timeline.sql import entries
 
     first = verdict.shown[0]
     news = [streak for streak in verdict.counted if streak.anchor is None and streak.repeats < threshold]
@@ -139,9 +140,9 @@ async def _keep_log(
 
 
 async def _add_log(db: Database, scope: Scope, seen: Observation, fingerprint: str, now: float) -> int:
-    from vlk.rules.transitions import Reason
-    from vlk.store import entries
     from vlk.text.tokens import estimate
+    from vlk.timeline.rules.transitions import Reason
+    from vlk.timeline.sql import entries
 
     draft = entries.Draft(Role.LOG, State.PRESENT, Reason.RECORDED, seen.log, seen.file_context, seen.tool_payload)
     return await entries.add(db, scope, draft._replace(fingerprint=fingerprint, tokens=estimate(seen.log)), now)

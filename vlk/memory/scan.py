@@ -9,8 +9,9 @@ from vlk.memory.delivery import Delivery, write
 from vlk.memory.observe import Observation, observe
 from vlk.model import Episode, Step
 from vlk.settings import Settings
-from vlk.store import capture, episodes, sessions, transcripts
+from vlk.store import capture, episodes, transcripts
 from vlk.store.transcripts import Transcript
+from vlk.timeline.sql import sessions
 from vlk.transcripts.calls import rooted
 from vlk.transcripts.cursor import Batch, read_on
 from vlk.transcripts.storable import episode_of

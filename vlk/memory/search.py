@@ -8,8 +8,7 @@ from vlk.db.database import Database, T
 from vlk.db.engine import Engine
 from vlk.memory import beliefs
 from vlk.model import Entry, Scope, StoreError
-from vlk.store import backlog, entries
-from vlk.store import search as index
+from vlk.timeline.sql import backlog, entries, index
 
 _RECALLED = 5  # a match further down the list has not shown that it is of use
 _BATCH, _BATCH_TOKENS = 250, 30_000

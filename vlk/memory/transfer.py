@@ -17,10 +17,10 @@ from vlk.memory import merge, spool
 from vlk.memory.import_copies import CHECKED, INFIX, UNCHECKED, discard
 from vlk.model import StoreError, VlkError
 from vlk.rules.records import FORMAT, Record, json_line, parse
-from vlk.rules.transitions import Reason
 from vlk.settings import MEMORY
 from vlk.store import outgoing
 from vlk.text.lines import json_lines
+from vlk.timeline.rules.transitions import Reason
 
 Progress = Callable[[int, int], None]  # is told how much is done, and of how much
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from vlk.model import Entry, Role, State
-from vlk.rules.importance import Standing, ranked
 from vlk.rules.notices import ANCHOR_TAG
 from vlk.text.quote import inert, inline, quote
 from vlk.text.tokens import clip, clip_middle, estimate
+from vlk.timeline.rules.importance import Standing, ranked
 
 OPENING_TOKENS = 500
 _FOOTER_TOKENS = 28

@@ -11,8 +11,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, 
 
 from vlk.model import Episode, Role, State, VlkError
 from vlk.rules.episodes import check_episode, episode_id, episode_uid
-from vlk.rules.transitions import MOVES, Reason
 from vlk.text.quote import inline
+from vlk.timeline.rules.transitions import MOVES, Reason
 
 FORMAT = 1
 

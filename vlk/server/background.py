@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from vlk.db.engine import Engine
 from vlk.db.threaded import ThreadedDatabase
 from vlk.model import StoreError
-from vlk.rules.clock import ClockWatch
 from vlk.server.lead import Lead
 from vlk.server.syncing import Syncing
 from vlk.settings import MEMORY
+from vlk.timeline.rules.clock import ClockWatch
 
 if TYPE_CHECKING:
     from vlk.memory.consolidate import Cycle

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database
-from vlk.rules.importance import Standing
-from vlk.store.entries import listed
-from vlk.store.live import SELECT_STANDING
+from vlk.timeline.rules.importance import Standing
+from vlk.timeline.sql.entries import listed
+from vlk.timeline.sql.live import SELECT_STANDING
 from vlk.tuples import NamedTuple
 
 # Pins, stored episodes and a live fact's evidence are protected. So are live lessons, which are never in PAST.

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
 from vlk.model import Fact, Role, State
-from vlk.store.entries import listed
 from vlk.store.facts import SELECT_FACT, fact_of
+from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 
 EXCERPT = 4000  # characters of each text in a list

@@ -2,7 +2,7 @@
 
 from vlk.db.database import Database
 from vlk.model import DEFAULT_SESSION, Scope
-from vlk.rules.clock import LEAP
+from vlk.timeline.rules.clock import LEAP
 
 
 async def register(db: Database, path: str, scope: Scope, folder: str, keep: bool, size: int, resumed: bool) -> None:

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from vlk.db.database import Database, Row
 from vlk.model import Episode, Role, Scope, State
 from vlk.rules.episodes import canonical, episode_id, episode_uid
-from vlk.rules.regions import SOURCE, region_of
-from vlk.rules.transitions import Reason
-from vlk.store import claims, entries
-from vlk.store.entries import Draft, listed
+from vlk.store import claims
 from vlk.text.tokens import estimate
+from vlk.timeline.rules.regions import SOURCE, region_of
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries
+from vlk.timeline.sql.entries import Draft, listed
 from vlk.tuples import NamedTuple
 
 _SELECT = """
@@ -134,7 +135,7 @@ async def add(
         values,
     )
     if role == Role.EPISODE:
-        from vlk.store import search
+        from vlk.timeline.sql import index as search
 
         await search.index(db, [entry])
         await _weigh_in(db, scope.project, entry, name, episode, corrected, now)

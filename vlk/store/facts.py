@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
 from vlk.model import Change, Fact
-from vlk.store.entries import listed, new_uid
 from vlk.text.digest import digest
+from vlk.timeline.sql.entries import listed, new_uid
 from vlk.tuples import NamedTuple
 
 SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "

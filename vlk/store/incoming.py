@@ -7,8 +7,8 @@ from vlk.db.database import Database, Row
 from vlk.model import Role, State
 from vlk.rules.records import ContradictionRecord, EntryRecord, EpisodePart, FactRecord, SessionRecord
 from vlk.store import snapshots
-from vlk.store.entries import listed
 from vlk.store.outgoing import decided
+from vlk.timeline.sql.entries import listed
 
 
 async def rows_changed(db: Database) -> int:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
 from vlk.db.database import Database, Row
-from vlk.store.entries import listed
+from vlk.timeline.sql.entries import listed
 
 Fields = dict[str, Any]
 

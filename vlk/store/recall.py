@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
-from vlk.store.entries import listed
 from vlk.store.links import NEIGHBOURS
-from vlk.store.search import Reach
+from vlk.timeline.sql.entries import listed
+from vlk.timeline.sql.index import Reach
 
 _IDS = "(SELECT value FROM json_each(:ids))"
 

@@ -9,11 +9,11 @@ from vlk.memory.lessons import MAX_LESSON
 from vlk.model import Role, State, VlkError
 from vlk.rules.episodes import canonical
 from vlk.rules.records import ContradictionRecord, EntryRecord, FactRecord, Move, Record, Witness, line_of, parse
-from vlk.rules.transitions import Reason
 from vlk.secrets.redact import redact
 from vlk.team.membership import MAX_NAME
 from vlk.text.digest import digest
 from vlk.text.quote import inline, without_escapes
+from vlk.timeline.rules.transitions import Reason
 from vlk.tuples import NamedTuple
 
 Shared = EntryRecord | FactRecord | ContradictionRecord

@@ -16,12 +16,12 @@ from vlk.db.plain import run_now
 from vlk.memory import forget, merge
 from vlk.model import StoreError, VlkError
 from vlk.rules.records import Record
-from vlk.rules.transitions import Reason
 from vlk.settings import config_path
 from vlk.store import sharing
 from vlk.store.sharing import Membership
 from vlk.team import membership, outbox
 from vlk.team.boundary import unpack
+from vlk.timeline.rules.transitions import Reason
 from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:

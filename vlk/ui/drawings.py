@@ -2,8 +2,8 @@
 
 from vlk.memory.browse import Detail
 from vlk.model import Role, State
-from vlk.rules.transitions import MOVES, NEW
 from vlk.store.browse import Item
+from vlk.timeline.rules.transitions import MOVES, NEW
 from vlk.tuples import NamedTuple
 
 # PAST lies between the two lanes that feed it, so no move crosses a lane.

@@ -6,16 +6,16 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from tests.engine.agent import Agent
+from tests.agent import Agent
 from tests.support import Clock
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.memory import curate, forget, lessons
 from vlk.memory.episodes import store_episode
 from vlk.model import DAY, MINUTE, Episode, VlkError
-from vlk.rules.transitions import MOVES
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.tokens import estimate
+from vlk.timeline.rules.transitions import MOVES
 
 BUDGET = 300
 sessions = st.sampled_from(["monday", "tuesday"])

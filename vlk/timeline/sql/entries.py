@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
 from vlk.model import Entry, Role, Scope, State
-from vlk.rules.transitions import AUTOMATIC, Reason, check_arrival, sources
+from vlk.timeline.rules.transitions import AUTOMATIC, Reason, check_arrival, sources
 from vlk.tuples import NamedTuple
 
 SELECT_ENTRY = """

@@ -2,10 +2,10 @@
 
 from vlk.db.database import Database
 from vlk.model import Entry, Role, Scope, State
-from vlk.rules.clock import LEAP
-from vlk.rules.importance import STALE_AFTER, Standing
-from vlk.rules.transitions import Reason
-from vlk.store import entries
+from vlk.timeline.rules.clock import LEAP
+from vlk.timeline.rules.importance import STALE_AFTER, Standing
+from vlk.timeline.rules.transitions import Reason
+from vlk.timeline.sql import entries
 
 SELECT_STANDING = """
     SELECT t.id, t.role, t.temporal_state, t.tokens, m.pinned, t.private, m.recurrence + m.recall_count, m.connectivity,

@@ -13,8 +13,8 @@ from typing import Literal
 from vlk.db.database import Database, Row
 from vlk.db.faults import code_of
 from vlk.model import Scope
-from vlk.store.entries import listed
 from vlk.text.keys import label_of, text_keys
+from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 
 # What goes between a shelf's number and a key: consonants, which do not change how the stemmer measures a word.

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from vlk.db.database import Database
-from vlk.store.entries import listed
+from vlk.timeline.sql.entries import listed
 
 Job = Literal["index", "place", "settle", "hub"]
 

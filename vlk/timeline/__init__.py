@@ -1,0 +1,1 @@
+"""Entries and their sessions: the state machine, importance and the search index."""
