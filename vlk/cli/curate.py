@@ -10,8 +10,8 @@ from vlk.db.plain import run_now
 from vlk.memory import browse, curate, lessons
 from vlk.model import Entry, State
 from vlk.projects.scope import scope_of
+from vlk.revisions.sql import Keep
 from vlk.settings import Settings
-from vlk.store.contradictions import Keep
 
 _id_argument = click.argument("name", metavar="ID")
 

@@ -10,8 +10,8 @@ from vlk.cli import looking, output
 from vlk.cli.output import Column, field, heading, joined
 from vlk.memory.browse import Belief, Detail, headline
 from vlk.model import Fact, Role, State
+from vlk.revisions.sql import Contradiction
 from vlk.store.browse import Item
-from vlk.store.contradictions import Contradiction
 from vlk.text.counts import counted
 from vlk.timeline.rules.transitions import Reason
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.model import Scope, State, StoreError
+from vlk.revisions import sql as contradictions
 from vlk.rules.notices import day
-from vlk.store import contradictions
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live

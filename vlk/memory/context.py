@@ -5,8 +5,8 @@ from vlk.db.engine import Engine
 from vlk.memory import beliefs
 from vlk.memory.search import count_recalls
 from vlk.model import Entry, Role, Scope, State
+from vlk.revisions import sql as contradictions
 from vlk.rules.context import OPENING_TOKENS, Page, in_order
-from vlk.store import contradictions
 from vlk.timeline.sql import entries, live
 
 _BATCH = 40

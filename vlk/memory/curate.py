@@ -9,8 +9,9 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.memory.observe import safe_start
 from vlk.model import EVERY_PROJECT, Entry, State, VlkError
-from vlk.store import contradictions, episodes, facts
-from vlk.store.contradictions import Contradiction, Keep
+from vlk.revisions import sql as contradictions
+from vlk.revisions.sql import Contradiction, Keep
+from vlk.store import episodes, facts
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live
 

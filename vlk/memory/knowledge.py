@@ -6,8 +6,9 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.memory import beliefs
 from vlk.model import Fact, Role, Scope
-from vlk.store import contradictions, facts
-from vlk.store.contradictions import Contradiction
+from vlk.revisions import sql as contradictions
+from vlk.revisions.sql import Contradiction
+from vlk.store import facts
 from vlk.text.quote import encodable
 from vlk.text.times import utc
 from vlk.timeline.sql import entries, live

@@ -6,9 +6,10 @@ from typing import Literal
 from vlk.db.database import Database
 from vlk.model import DEFAULT_SESSION, Change, Diagnostic, Fact, Nature, Scope, State
 from vlk.output.reader import diagnostic_key
+from vlk.revisions import sql as contradictions
 from vlk.rules import fixes, notices
 from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak, Verdict
-from vlk.store import contradictions, facts, streaks
+from vlk.store import facts, streaks
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, sessions
 

@@ -13,6 +13,7 @@ from vlk.db.engine import Engine
 from vlk.memory import forget
 from vlk.memory.lessons import find_opposition
 from vlk.model import Role, Scope, State, StoreError
+from vlk.revisions import sql as contradictions
 from vlk.rules import opposition
 from vlk.rules.records import (
     ContradictionRecord,
@@ -22,7 +23,7 @@ from vlk.rules.records import (
     Record,
     SessionRecord,
 )
-from vlk.store import claims, contradictions, episodes, erasure, incoming
+from vlk.store import claims, episodes, erasure, incoming
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries

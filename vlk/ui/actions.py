@@ -8,7 +8,7 @@ from vlk.memory import browse, curate
 from vlk.memory import forget as forgetting
 from vlk.memory.forget import Selection
 from vlk.model import VlkError
-from vlk.store.contradictions import Keep
+from vlk.revisions.sql import Keep
 from vlk.text.digest import digest
 from vlk.ui.site import Visit
 

@@ -1,0 +1,1 @@
+"""Revising what is believed, and the contradictions that say why."""
