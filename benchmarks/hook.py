@@ -15,12 +15,12 @@ from pathlib import Path
 
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
+from vlk.episodes.sql import episodes
 from vlk.memory.faults import recent_faults
 from vlk.memory.record import record_step
 from vlk.model import Episode, Step
 from vlk.projects.scope import scope_of
 from vlk.settings import Location, Settings
-from vlk.store import episodes
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
 TARGETS = {"failing": 2.5, "passing": 2.0}

@@ -22,8 +22,8 @@ from tests.support import SCOPE, VLK_CORE, Clock, query
 from tests.team.cluster import Cluster, ask
 from tests.team.relay import Relay
 from tests.team.stores import Member
+from vlk.episodes.rules import episode_id, episode_uid
 from vlk.model import Episode
-from vlk.rules.episodes import episode_id, episode_uid
 from vlk.team.boundary import Folders, Parcel, pack
 from vlk.team.postgres import connected
 

@@ -16,12 +16,12 @@ from hypothesis import strategies as st
 from tests.support import SCOPE, VLK_CORE, Clock, query, stored_bytes, vlk
 from tests.team.stores import Store
 from vlk.db.plain import PlainDatabase, run_now
+from vlk.episodes.sql import episodes
 from vlk.memory import merge, transfer
 from vlk.memory.consolidate import consolidate
 from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import search
 from vlk.model import DAY, Episode, StoreError, VlkError
-from vlk.store import episodes
 
 SAME = (
     "SELECT * FROM sessions",

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support import query
 from vlk.cli import looking
+from vlk.episodes.sql import episodes
 from vlk.memory.record import record_state
 from vlk.model import DAY, HOUR, Episode, Scope, Step
-from vlk.store import episodes
 
 READS = ["status", "sessions", "timeline", "loops", "facts", "config"]
 

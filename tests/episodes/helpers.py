@@ -2,12 +2,12 @@
 
 from tests.support import SCOPE
 from vlk.db.plain import run_now
+from vlk.episodes.sql import episodes
+from vlk.episodes.storing import store_episode
 from vlk.memory.connectivity import update_graph
-from vlk.memory.episodes import store_episode
 from vlk.memory.recall import recall
 from vlk.memory.search import search
 from vlk.model import Episode, Role, State
-from vlk.store import episodes
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 from vlk.timeline.sql.entries import Draft

@@ -9,8 +9,8 @@ import pytest
 
 from benchmarks import coding_recall
 from tests.support import Server, query
+from vlk.episodes.rules import OUTCOMES
 from vlk.model import VlkError
-from vlk.rules.episodes import OUTCOMES
 from vlk.server.open_results import LIFETIME, MOST_OPEN, OpenResults
 
 _NUMBERS = itertools.count()

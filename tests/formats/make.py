@@ -12,12 +12,12 @@ from tests.support import Clock, vlk
 from vlk.db import schema
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
+from vlk.episodes.sql import episodes
 from vlk.memory import forget, sample
 from vlk.memory.consolidate import consolidate
 from vlk.memory.record import record_state
 from vlk.model import Episode, Scope, Step
 from vlk.settings import Location, Settings
-from vlk.store import episodes
 
 HERE = Path(__file__).parent
 SCOPE = Scope("example.test/shop", "chat", "/home/dev/shop", "claude")

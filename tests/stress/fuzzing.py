@@ -15,10 +15,10 @@ from tests.stress.trial import OWN_FAULT, answer
 from tests.support import SCOPE, Server
 from vlk import settings
 from vlk.db.plain import run_now
+from vlk.episodes.storing import store_episode
 from vlk.hosts.hook import Hook
 from vlk.memory import consolidate, knowledge, lessons, scan, transfer
 from vlk.memory.delivery import Delivery, Source
-from vlk.memory.episodes import store_episode
 from vlk.memory.import_copies import discard
 from vlk.memory.observe import observe_state
 from vlk.memory.recall import recall

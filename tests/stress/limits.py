@@ -9,8 +9,8 @@ import subprocess
 from tests.hosts.hooking import CRASH, Session, message, steps_counted, texts
 from tests.stress.trial import OWN_FAULT, NotTried, answer
 from tests.support import VLK_CORE, Server, query, vlk
+from vlk.episodes.rules import MAX_CUES, MAX_METADATA, MAX_QUERY, MAX_TEXT
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, MAX_MESSAGE, MAX_NESTING
-from vlk.rules.episodes import MAX_CUES, MAX_METADATA, MAX_QUERY, MAX_TEXT
 from vlk.text.lines import MAX_LINE
 
 MB = 1 << 20

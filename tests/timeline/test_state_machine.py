@@ -10,8 +10,8 @@ from tests.agent import Agent
 from tests.support import Clock
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
+from vlk.episodes.storing import store_episode
 from vlk.memory import curate, forget, lessons
-from vlk.memory.episodes import store_episode
 from vlk.model import DAY, MINUTE, Episode, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.tokens import estimate

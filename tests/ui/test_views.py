@@ -3,9 +3,9 @@ import os
 from tests.ui.browser import Served
 from tests.ui.reader import Memory
 from vlk.db.plain import run_now
+from vlk.episodes.sql import episodes
 from vlk.memory.connectivity import update_graph
 from vlk.model import Episode, Role
-from vlk.store import episodes
 from vlk.ui.views import PAGE
 
 MARKUP = """</title></pre></svg><img src=x onerror="document.title='ran'"><b id="injected">{{ 7 * 7 }}'&amp;</b>"""

@@ -10,13 +10,13 @@ from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
+from vlk.episodes.rules import OUTCOMES, POLARITIES
+from vlk.episodes.storing import store_episode, with_defaults
 from vlk.memory import recall as recalling
 from vlk.memory import search as searching
-from vlk.memory.episodes import store_episode, with_defaults
 from vlk.memory.recall import LAYERS, Recalled
 from vlk.model import Episode, Scope, VlkError
 from vlk.projects.scope import scope_of
-from vlk.rules.episodes import OUTCOMES, POLARITIES
 from vlk.settings import Settings
 from vlk.text.keys import query_keys, text_keys
 from vlk.text.quote import inline, printable

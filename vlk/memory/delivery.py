@@ -66,7 +66,7 @@ async def write(engine: Engine, delivery: Delivery) -> None:
             await capture.keep_notice(db, scope, notice, at)
     starts_turn = not scope.agent and (kind == "prompt" or (kind == "start" and records))
     if records or starts_turn:
-        from vlk.store import episodes
+        from vlk.episodes.sql import episodes
 
         if starts_turn:
             await episodes.mark_turn(db, scope)

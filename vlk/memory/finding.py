@@ -3,11 +3,11 @@
 import numpy as np
 
 from vlk.db.database import Database
+from vlk.episodes.rules import MAX_QUERY, episode_ids_in, is_episode_id
+from vlk.episodes.sql import episodes
 from vlk.graph import matching
 from vlk.graph.arrays import Flags, Floats, Ints, among
 from vlk.graph.matching import Matches
-from vlk.rules.episodes import MAX_QUERY, episode_ids_in, is_episode_id
-from vlk.store import episodes
 from vlk.text.keys import query_keys
 from vlk.text.quote import encodable
 from vlk.timeline.sql import backlog

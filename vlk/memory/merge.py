@@ -10,6 +10,7 @@ from typing import Literal
 
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
+from vlk.episodes.sql import claims, episodes
 from vlk.memory import forget
 from vlk.memory.lessons import find_opposition
 from vlk.model import Role, Scope, State, StoreError
@@ -23,7 +24,7 @@ from vlk.rules.records import (
     Record,
     SessionRecord,
 )
-from vlk.store import claims, episodes, erasure, incoming
+from vlk.store import erasure, incoming
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.episodes.rules import MAX_QUERY, check_text, is_snapshot
+from vlk.episodes.sql import episodes, snapshots
+from vlk.episodes.sql.episodes import Original
 from vlk.memory.search import count_recalls, when_current
 from vlk.model import Scope, VlkError
-from vlk.rules.episodes import MAX_QUERY, check_text, is_snapshot
-from vlk.store import episodes, snapshots
 from vlk.store import recall as store
-from vlk.store.episodes import Original
 from vlk.text.quote import encodable
 from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple

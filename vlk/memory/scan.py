@@ -5,11 +5,12 @@ import time
 from importlib import import_module
 
 from vlk.db.engine import Engine
+from vlk.episodes.sql import episodes
 from vlk.memory.delivery import Delivery, write
 from vlk.memory.observe import Observation, observe
 from vlk.model import Episode, Step
 from vlk.settings import Settings
-from vlk.store import capture, episodes, transcripts
+from vlk.store import capture, transcripts
 from vlk.store.transcripts import Transcript
 from vlk.timeline.sql import sessions
 from vlk.transcripts.calls import rooted

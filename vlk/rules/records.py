@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
+from vlk.episodes.rules import check_episode, episode_id, episode_uid
 from vlk.model import Episode, Role, State, VlkError
-from vlk.rules.episodes import check_episode, episode_id, episode_uid
 from vlk.text.quote import inline
 from vlk.timeline.rules.transitions import MOVES, Reason
 

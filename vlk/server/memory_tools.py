@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from vlk.memory import episodes
+from vlk.episodes import storing as episodes
+from vlk.episodes.rules import MAX_ID
 from vlk.memory.recall import Page, Result, read_page, recall
 from vlk.model import Episode, VlkError
-from vlk.rules.episodes import MAX_ID
 from vlk.server import memory_replies as replies
 from vlk.server.memory_replies import LIST_PAGE, reply
 from vlk.server.open_results import OpenResults

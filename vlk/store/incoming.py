@@ -4,9 +4,9 @@ import json
 from typing import Literal
 
 from vlk.db.database import Database, Row
+from vlk.episodes.sql import snapshots
 from vlk.model import Role, State
 from vlk.rules.records import ContradictionRecord, EntryRecord, EpisodePart, FactRecord, SessionRecord
-from vlk.store import snapshots
 from vlk.store.outgoing import decided
 from vlk.timeline.sql.entries import listed
 

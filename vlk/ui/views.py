@@ -2,11 +2,11 @@
 
 from starlette.responses import Response
 
+from vlk.episodes.sql import episodes
 from vlk.memory import browse
 from vlk.memory.recall import recall
 from vlk.memory.search import search as search_entries
 from vlk.model import Role, Scope, State, VlkError
-from vlk.store import episodes
 from vlk.store.browse import Filter
 from vlk.ui.site import Visit
 

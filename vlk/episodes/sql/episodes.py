@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
+from vlk.episodes.rules import canonical, episode_id, episode_uid
+from vlk.episodes.sql import claims
 from vlk.model import Episode, Role, Scope, State
-from vlk.rules.episodes import canonical, episode_id, episode_uid
-from vlk.store import claims
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.regions import SOURCE, region_of
 from vlk.timeline.rules.transitions import Reason

@@ -2,10 +2,10 @@
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.episodes.rules import MAX_ID, OUTCOMES, check_episode, check_text, episode_id, is_episode_id
+from vlk.episodes.sql import episodes, snapshots
+from vlk.episodes.sql.episodes import Original
 from vlk.model import Episode, Scope, VlkError
-from vlk.rules.episodes import MAX_ID, OUTCOMES, check_episode, check_text, episode_id, is_episode_id
-from vlk.store import episodes, snapshots
-from vlk.store.episodes import Original
 from vlk.timeline.sql import backlog, sessions
 from vlk.tuples import NamedTuple
 

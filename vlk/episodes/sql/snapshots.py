@@ -1,7 +1,7 @@
 """How far a project's episodes have come, and which store requests have been answered."""
 
 from vlk.db.database import Database
-from vlk.rules.episodes import snapshot_id
+from vlk.episodes.rules import snapshot_id
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
 

@@ -1,0 +1,1 @@
+"""Observations that are stored exactly as given."""
