@@ -10,7 +10,8 @@ from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.threaded import ThreadedDatabase
 from vlk.episodes import storing as episodes
-from vlk.memory import context, lessons, recall, record, search
+from vlk.lessons import keeping as lessons
+from vlk.memory import context, recall, record, search
 from vlk.memory.consolidate import consolidate
 from vlk.memory.recall import Recalled
 from vlk.memory.record import Recorded

@@ -2,7 +2,8 @@ import pytest
 
 from tests.agent import Agent, key_error, pytest_output
 from vlk.db.plain import run_now
-from vlk.memory import curate, lessons
+from vlk.lessons import keeping as lessons
+from vlk.memory import curate
 from vlk.model import DAY, VlkError
 
 DIFF = "-    return prices[item]\n+    return prices.get(item, 0)"

@@ -8,7 +8,7 @@ from tests.agent import Agent
 from tests.stress.trial import count, last_cycle
 from tests.support import Server, query, until
 from vlk.db.plain import run_now
-from vlk.memory import lessons
+from vlk.lessons import keeping as lessons
 from vlk.model import DAY, HOUR
 
 YEAR = 365 * DAY

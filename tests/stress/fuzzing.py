@@ -17,7 +17,8 @@ from vlk import settings
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
 from vlk.hosts.hook import Hook
-from vlk.memory import consolidate, knowledge, lessons, scan, transfer
+from vlk.lessons import keeping as lessons
+from vlk.memory import consolidate, knowledge, scan, transfer
 from vlk.memory.delivery import Delivery, Source
 from vlk.memory.import_copies import discard
 from vlk.memory.observe import observe_state

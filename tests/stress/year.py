@@ -13,7 +13,8 @@ from tests.stress.trial import count, size_of
 from tests.support import query
 from vlk.db.plain import run_now
 from vlk.episodes.storing import read_episode, store_episode
-from vlk.memory import curate, lessons
+from vlk.lessons import keeping as lessons
+from vlk.memory import curate
 from vlk.memory.delivery import Delivery, Source
 from vlk.memory.receive import receive
 from vlk.memory.search import search

@@ -6,7 +6,8 @@ from tests.support import SCOPE, query
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes import storing as episodes
-from vlk.memory import curate, forget, lessons, record
+from vlk.lessons import keeping as lessons
+from vlk.memory import curate, forget, record
 from vlk.model import Edit, Episode, Step
 from vlk.settings import Location, Settings
 from vlk.team import membership

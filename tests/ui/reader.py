@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 from tests.support import query
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
+from vlk.lessons.keeping import time_travel
 from vlk.memory import sample
-from vlk.memory.lessons import time_travel
 from vlk.memory.record import record_state, record_step
 from vlk.model import Edit, Scope, Step
 

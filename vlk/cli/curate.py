@@ -7,7 +7,8 @@ import click
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.db.plain import run_now
-from vlk.memory import browse, curate, lessons
+from vlk.lessons import keeping as lessons
+from vlk.memory import browse, curate
 from vlk.model import Entry, State
 from vlk.projects.scope import scope_of
 from vlk.revisions.sql import Keep

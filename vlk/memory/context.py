@@ -2,7 +2,7 @@
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.memory import beliefs
+from vlk.lessons import review as beliefs
 from vlk.memory.search import count_recalls
 from vlk.model import Entry, Role, Scope, State
 from vlk.revisions import sql as contradictions

@@ -4,7 +4,7 @@ from typing import Any
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.memory import beliefs
+from vlk.lessons import review as beliefs
 from vlk.model import Fact, Role, Scope
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction

@@ -11,11 +11,11 @@ from typing import Literal
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.episodes.sql import claims, episodes
+from vlk.lessons import rules as opposition
+from vlk.lessons.keeping import find_opposition
 from vlk.memory import forget
-from vlk.memory.lessons import find_opposition
 from vlk.model import Role, Scope, State, StoreError
 from vlk.revisions import sql as contradictions
-from vlk.rules import opposition
 from vlk.rules.records import (
     ContradictionRecord,
     EntryRecord,

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from vlk.db.engine import Engine
 from vlk.episodes.storing import store_episode
+from vlk.lessons.keeping import time_travel
 from vlk.memory import curate
 from vlk.memory.consolidate import consolidate
-from vlk.memory.lessons import time_travel
 from vlk.memory.record import record_step
 from vlk.model import DAY, HOUR, MINUTE, Edit, Episode, Scope, Step
 

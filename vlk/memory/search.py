@@ -6,7 +6,7 @@ from typing import Any
 
 from vlk.db.database import Database, T
 from vlk.db.engine import Engine
-from vlk.memory import beliefs
+from vlk.lessons import review as beliefs
 from vlk.model import Entry, Scope, StoreError
 from vlk.timeline.sql import backlog, entries, index
 

@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from vlk.memory import consolidate, context, curate, forget, knowledge, lessons
+from vlk.lessons import keeping as lessons
+from vlk.memory import consolidate, context, curate, forget, knowledge
 from vlk.memory.record import record_state
 from vlk.memory.search import search
 from vlk.model import Entry, State, Step, VlkError

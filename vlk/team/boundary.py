@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from vlk.episodes.rules import canonical
-from vlk.memory.lessons import MAX_LESSON
+from vlk.lessons.keeping import MAX_LESSON
 from vlk.model import Role, State, VlkError
 from vlk.rules.records import ContradictionRecord, EntryRecord, FactRecord, Move, Record, Witness, line_of, parse
 from vlk.secrets.redact import redact

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.lessons import rules as opposition
 from vlk.memory.curate import known_entries
 from vlk.memory.observe import safe
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Entry, Role, Scope, State, VlkError
 from vlk.output.clip import keep
 from vlk.revisions import sql as contradictions
-from vlk.rules import opposition
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live, sessions

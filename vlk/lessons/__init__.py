@@ -1,0 +1,1 @@
+"""What an agent or a person wants kept in mind."""
