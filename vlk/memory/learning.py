@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from vlk.db.database import Database
+from vlk.loops import sql as streaks
+from vlk.loops.rules import IDLE_AFTER, Moment, Past, Streak, Verdict
 from vlk.model import DEFAULT_SESSION, Change, Diagnostic, Fact, Nature, Scope, State
 from vlk.output.reader import diagnostic_key
 from vlk.revisions import sql as contradictions
 from vlk.rules import fixes, notices
-from vlk.rules.loop import IDLE_AFTER, Moment, Past, Streak, Verdict
-from vlk.store import facts, streaks
+from vlk.store import facts
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, sessions
 

@@ -2,12 +2,12 @@
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.loops import rules as loop
+from vlk.loops import sql as streaks
+from vlk.loops.rules import Moment, Past, Streak, Verdict
 from vlk.memory.observe import Observation, observe, observe_state
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, VlkError
 from vlk.output.reader import diagnostic_key
-from vlk.rules import loop
-from vlk.rules.loop import Moment, Past, Streak, Verdict
-from vlk.store import streaks
 from vlk.timeline.sql import sessions
 from vlk.tuples import NamedTuple
 
@@ -86,7 +86,8 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
 async def _judge(
     engine: Engine, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment, now: float
 ) -> Recorded:
-    from vlk.memory import anchors, intent, learning  # most steps pass with nothing open, and never load these
+    from vlk.loops import intent  # most steps pass with nothing open, and never load these
+    from vlk.memory import anchors, learning
 
     db, reading = engine.db, seen.reading
     if reading.passing and (new := [key for key in keys if key not in past.own]):

@@ -1,0 +1,1 @@
+"""Counting an agent's tries at a failure."""
