@@ -25,10 +25,10 @@ from vlk.db.database import Database
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
+from vlk.facts import sql as facts
 from vlk.memory import anchors, sample
 from vlk.model import Change, Diagnostic, Fact, Role, Scope, State
 from vlk.settings import Location, Settings
-from vlk.store import facts
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, sessions
 

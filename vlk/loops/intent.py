@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from vlk.commands import detours
 from vlk.commands.detours import Detour
 from vlk.db.database import Database
+from vlk.facts import rules as fixes
 from vlk.loops import rules as loop
 from vlk.loops import sql as streaks
 from vlk.loops.rules import Intent, Moment, Past, Streak
 from vlk.memory.observe import Observation
 from vlk.model import Change, Diagnostic, Nature, Scope
-from vlk.rules import fixes
 
 
 async def infer(db: Database, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment) -> Intent:

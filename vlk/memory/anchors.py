@@ -4,13 +4,13 @@ from collections.abc import Collection, Sequence
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.facts import learning
+from vlk.facts import sql as facts
 from vlk.loops import rules as loop
 from vlk.loops import sql as streaks
 from vlk.loops.rules import Past, Streak, Verdict
-from vlk.memory import learning
 from vlk.model import Diagnostic, Fact, Role, Scope, State
 from vlk.rules import notices
-from vlk.store import facts
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live

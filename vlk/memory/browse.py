@@ -8,6 +8,8 @@ from typing import Any
 
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
+from vlk.facts import sql as stored_facts
+from vlk.facts.sql import Evidence
 from vlk.memory.curate import known_entries
 from vlk.model import Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
@@ -15,9 +17,7 @@ from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction
 from vlk.rules.notices import ANCHOR_TAG
 from vlk.store import browse, links
-from vlk.store import facts as stored_facts
 from vlk.store.browse import Counts, Filter, Item, Move, Session
-from vlk.store.facts import Evidence
 from vlk.text.quote import encodable, printable
 from vlk.timeline.rules.importance import decayed
 from vlk.timeline.sql import entries

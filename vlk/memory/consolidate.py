@@ -7,6 +7,7 @@ from vlk.db import meta
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.faults import RefusedStatement
+from vlk.facts import sql as facts
 from vlk.memory import anchors, forget, purge, spool
 from vlk.memory.capture import end_idle_sessions
 from vlk.memory.connectivity import update_graph
@@ -16,7 +17,7 @@ from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.rules import notices
 from vlk.secrets.redact import redact
-from vlk.store import ageing, facts
+from vlk.store import ageing
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live

@@ -4,11 +4,11 @@ from typing import Any
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.facts import sql as facts
 from vlk.lessons import review as beliefs
 from vlk.model import Fact, Role, Scope
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction
-from vlk.store import facts
 from vlk.text.quote import encodable
 from vlk.text.times import utc
 from vlk.timeline.sql import entries, live

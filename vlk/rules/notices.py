@@ -4,8 +4,8 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 
+from vlk.facts.rules import describe
 from vlk.model import DAY, MINUTE, Change, Diagnostic, Fact, Nature
-from vlk.rules.fixes import describe
 from vlk.text.quote import inline, quote
 from vlk.text.tokens import clip, estimate
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
+from vlk.facts.sql import SELECT_FACT, fact_of
 from vlk.model import Fact, Role, State
-from vlk.store.facts import SELECT_FACT, fact_of
 from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 

@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 from typing import Literal
 
 from vlk.db.database import Database
+from vlk.facts import rules as fixes
+from vlk.facts import sql as facts
 from vlk.loops import sql as streaks
 from vlk.loops.rules import IDLE_AFTER, Moment, Past, Streak, Verdict
 from vlk.model import DEFAULT_SESSION, Change, Diagnostic, Fact, Nature, Scope, State
 from vlk.output.reader import diagnostic_key
 from vlk.revisions import sql as contradictions
-from vlk.rules import fixes, notices
-from vlk.store import facts
+from vlk.rules import notices
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, sessions
 

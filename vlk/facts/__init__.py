@@ -1,0 +1,1 @@
+"""What failures have taught: patterns and fixes."""
