@@ -25,7 +25,7 @@ from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode
-from vlk.memory.connectivity import update_graph
+from vlk.graph.connectivity import update_graph
 from vlk.model import Episode, Scope
 from vlk.settings import Location, Settings
 from vlk.text.english import STOP_WORDS

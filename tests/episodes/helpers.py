@@ -4,7 +4,7 @@ from tests.support import SCOPE
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode
-from vlk.memory.connectivity import update_graph
+from vlk.graph.connectivity import update_graph
 from vlk.memory.recall import recall
 from vlk.memory.search import search
 from vlk.model import Episode, Role, State

@@ -4,7 +4,7 @@ from tests.ui.browser import Served
 from tests.ui.reader import Memory
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
-from vlk.memory.connectivity import update_graph
+from vlk.graph.connectivity import update_graph
 from vlk.model import Episode, Role
 from vlk.ui.views import PAGE
 

@@ -1,1 +1,1 @@
-"""Pure NumPy: strengths, settling, regions and spreading."""
+"""The connectivity graph, on NumPy."""

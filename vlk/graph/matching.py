@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vlk.graph.arrays import Flags, Floats, Ints, among
+from vlk.graph.rules.arrays import Flags, Floats, Ints, among
 from vlk.tuples import NamedTuple
 
 _K1, _B = 1.2, 0.3

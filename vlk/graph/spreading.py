@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vlk.graph.arrays import Flags, Floats, Ints
+from vlk.graph.rules.arrays import Flags, Floats, Ints
 from vlk.tuples import NamedTuple
 
 # The share of a key that goes this many places on. What follows a match says more about it than what came before.

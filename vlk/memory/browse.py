@@ -10,13 +10,14 @@ from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts import sql as stored_facts
 from vlk.facts.sql import Evidence
+from vlk.graph import sql as links
 from vlk.memory.curate import known_entries
 from vlk.model import Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction
 from vlk.rules.notices import ANCHOR_TAG
-from vlk.store import browse, links
+from vlk.store import browse
 from vlk.store.browse import Counts, Filter, Item, Move, Session
 from vlk.text.quote import encodable, printable
 from vlk.timeline.rules.importance import decayed

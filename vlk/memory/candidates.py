@@ -7,9 +7,9 @@ import numpy as np
 from vlk.db.database import Database
 from vlk.episodes.sql import snapshots
 from vlk.graph import matching, spreading
-from vlk.graph.arrays import Flags, Floats, Ints, among, positions
 from vlk.graph.matching import Matches, id_array
-from vlk.graph.strengths import PROMOTED, weigh
+from vlk.graph.rules.arrays import Flags, Floats, Ints, among, positions
+from vlk.graph.rules.strengths import PROMOTED, weigh
 from vlk.memory.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
 from vlk.store import recall
 from vlk.timeline.sql.index import Reach

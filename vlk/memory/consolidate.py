@@ -8,9 +8,9 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.faults import RefusedStatement
 from vlk.facts import sql as facts
+from vlk.graph.connectivity import update_graph
 from vlk.memory import anchors, forget, purge, spool
 from vlk.memory.capture import end_idle_sessions
-from vlk.memory.connectivity import update_graph
 from vlk.memory.import_copies import finish_imports
 from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError

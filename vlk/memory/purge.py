@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.graph import sql as links
 from vlk.loops import sql as streaks
 from vlk.memory.search import scrub_index
 from vlk.model import State
-from vlk.store import ageing, links
+from vlk.store import ageing
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries

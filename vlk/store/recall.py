@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
-from vlk.store.links import NEIGHBOURS
+from vlk.graph.sql import NEIGHBOURS
 from vlk.timeline.sql.entries import listed
 from vlk.timeline.sql.index import Reach
 

@@ -13,7 +13,7 @@ async def update_graph(engine: Engine) -> int:
         if not await backlog.has(db, "place", "settle", "hub"):
             return 0
     # Loaded here and off the event loop, so that an idle server never pays for NumPy.
-    steps = await db.offload(import_module, "vlk.memory.graph_steps")
+    steps = await db.offload(import_module, "vlk.graph.steps")
     moved = 0
     while True:
         async with db.outside():

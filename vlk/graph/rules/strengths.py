@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vlk.graph.arrays import Flags, Floats, Ints
+from vlk.graph.rules.arrays import Flags, Floats, Ints
 
 PER_SOURCE = 0.25
 PROMOTED = 1.0

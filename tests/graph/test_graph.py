@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import SCOPE
-from vlk.graph.settling import Links, settle
-from vlk.graph.strengths import weigh
-from vlk.memory import graph_steps
+from vlk.graph import sql as links
+from vlk.graph import steps as graph_steps
+from vlk.graph.rules.settling import Links, settle
+from vlk.graph.rules.strengths import weigh
 from vlk.model import State
-from vlk.store import links
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 

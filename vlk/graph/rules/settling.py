@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vlk.graph.arrays import Floats, Ints
+from vlk.graph.rules.arrays import Floats, Ints
 from vlk.tuples import NamedTuple
 
 LEAST_INPUT = 0.1

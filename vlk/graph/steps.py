@@ -12,11 +12,11 @@ import numpy as np
 
 from vlk.db.database import Database, Row
 from vlk.episodes.sql import claims, episodes
-from vlk.graph import settling
-from vlk.graph.arrays import Floats, positions
-from vlk.graph.strengths import weigh
+from vlk.graph import sql as links
+from vlk.graph.rules import settling
+from vlk.graph.rules.arrays import Floats, positions
+from vlk.graph.rules.strengths import weigh
 from vlk.model import StoreError
-from vlk.store import links
 from vlk.timeline.rules import regions
 from vlk.timeline.sql import backlog
 
