@@ -20,8 +20,8 @@ from vlk.episodes.sql import episodes
 from vlk.memory import merge, transfer
 from vlk.memory.consolidate import consolidate
 from vlk.memory.import_copies import finish_imports
-from vlk.memory.search import search
 from vlk.model import DAY, Episode, StoreError, VlkError
+from vlk.recall.search import search
 
 SAME = (
     "SELECT * FROM sessions",

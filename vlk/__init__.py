@@ -3,9 +3,9 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vlk.api import Memory, open_memory
-    from vlk.memory.recall import Recalled
     from vlk.memory.record import Recorded
     from vlk.model import Edit, Entry, State, Step, VlkError
+    from vlk.recall.stages import Recalled
 
 __version__ = "0.1.0"
 __all__ = ["Edit", "Entry", "Memory", "Recalled", "Recorded", "State", "Step", "VlkError", "open_memory"]

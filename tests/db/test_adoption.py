@@ -13,8 +13,8 @@ from vlk.lessons import keeping as lessons
 from vlk.memory import context, curate, forget, knowledge
 from vlk.memory.consolidate import consolidate
 from vlk.memory.record import record_state
-from vlk.memory.search import search
 from vlk.model import DAY, Scope, Step, StoreError
+from vlk.recall.search import search
 
 SHOP, BLOG = Scope("shop"), Scope("blog")
 KEPT = "SELECT id, session_id, sequence_order, temporal_state, learning_summary, constraint_type, created_at"

@@ -5,9 +5,9 @@ from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode
 from vlk.graph.connectivity import update_graph
-from vlk.memory.recall import recall
-from vlk.memory.search import search
 from vlk.model import Episode, Role, State
+from vlk.recall.search import search
+from vlk.recall.stages import recall
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 from vlk.timeline.sql.entries import Draft

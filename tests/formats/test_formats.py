@@ -12,8 +12,8 @@ from vlk.db import schema
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.memory.record import record_state
-from vlk.memory.search import search
 from vlk.model import Step
+from vlk.recall.search import search
 from vlk.settings import Location, Settings
 
 FORMATS = sorted(path for path in HERE.iterdir() if path.name.isdecimal())

@@ -9,10 +9,10 @@ from tests.hosts.hooking import NOTICE, Session, crash, exchange, message, steps
 from tests.support import Server, query, stored_bytes, until
 from vlk.db.plain import run_now
 from vlk.memory.capture import end_idle_sessions, health
-from vlk.memory.recall import recall
 from vlk.memory.scan import scan
 from vlk.model import MINUTE
 from vlk.projects.scope import scope_of
+from vlk.recall.stages import recall
 from vlk.server.tailer import Tailer
 
 

@@ -14,8 +14,8 @@ from tests.stress.trial import OWN_FAULT, NotTried, answer, last_cycle, size_of
 from tests.support import Server, query, stored_bytes, until, vlk
 from vlk.db.plain import run_now
 from vlk.memory import consolidate, context, spool
-from vlk.memory.search import search
 from vlk.model import VlkError
+from vlk.recall.search import search
 
 OFTEN = ("--consolidation-interval", 0.1)
 

@@ -22,11 +22,11 @@ from vlk.memory import consolidate, knowledge, scan, transfer
 from vlk.memory.delivery import Delivery, Source
 from vlk.memory.import_copies import discard
 from vlk.memory.observe import observe_state
-from vlk.memory.recall import recall
 from vlk.memory.receive import receive
-from vlk.memory.search import search
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
 from vlk.projects.scope import find_project
+from vlk.recall.search import search
+from vlk.recall.stages import recall
 from vlk.text.keys import text_keys
 
 COMMANDS = [

@@ -12,8 +12,8 @@ from vlk.db.plain import run_now
 from vlk.db.threaded import ThreadedDatabase
 from vlk.hosts.hook import Hook
 from vlk.memory import consolidate, observe
-from vlk.memory.search import search
 from vlk.model import DAY, HOUR
+from vlk.recall.search import search
 from vlk.server.background import Background
 from vlk.settings import Settings
 from vlk.timeline.rules.clock import ClockWatch

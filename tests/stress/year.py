@@ -17,8 +17,8 @@ from vlk.lessons import keeping as lessons
 from vlk.memory import curate
 from vlk.memory.delivery import Delivery, Source
 from vlk.memory.receive import receive
-from vlk.memory.search import search
 from vlk.model import DAY, Episode
+from vlk.recall.search import search
 
 SESSIONS, STEPS = 10, 200  # a day's, and each one's
 CAP_MB = 60  # far below the default, so that it bites

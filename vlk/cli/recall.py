@@ -12,11 +12,11 @@ from vlk.db.engine import Engine
 from vlk.db.plain import run_now
 from vlk.episodes.rules import OUTCOMES, POLARITIES
 from vlk.episodes.storing import store_episode, with_defaults
-from vlk.memory import recall as recalling
-from vlk.memory import search as searching
-from vlk.memory.recall import LAYERS, Recalled
 from vlk.model import Episode, Scope, VlkError
 from vlk.projects.scope import scope_of
+from vlk.recall import search as searching
+from vlk.recall import stages as recalling
+from vlk.recall.stages import LAYERS, Recalled
 from vlk.settings import Settings
 from vlk.text.keys import query_keys, text_keys
 from vlk.text.quote import inline, printable

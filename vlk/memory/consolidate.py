@@ -12,9 +12,9 @@ from vlk.graph.connectivity import update_graph
 from vlk.memory import anchors, forget, purge, spool
 from vlk.memory.capture import end_idle_sessions
 from vlk.memory.import_copies import finish_imports
-from vlk.memory.search import index_pending
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.output.reader import by_kind, fingerprint_anything, read
+from vlk.recall.search import index_pending
 from vlk.rules import notices
 from vlk.secrets.redact import redact
 from vlk.store import ageing

@@ -3,8 +3,8 @@
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.lessons import review as beliefs
-from vlk.memory.search import count_recalls
 from vlk.model import Entry, Role, Scope, State
+from vlk.recall.search import count_recalls
 from vlk.revisions import sql as contradictions
 from vlk.rules.context import OPENING_TOKENS, Page, in_order
 from vlk.timeline.sql import entries, live

@@ -12,9 +12,9 @@ from vlk.db.meta import SCRUB_DUE
 from vlk.episodes.sql import episodes
 from vlk.memory import faults, spool
 from vlk.memory.curate import known_entries
-from vlk.memory.search import scrub_index
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.output.reader import fingerprint_anything, read
+from vlk.recall.search import scrub_index
 from vlk.store import erasure
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries

@@ -6,8 +6,8 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.graph import sql as links
 from vlk.loops import sql as streaks
-from vlk.memory.search import scrub_index
 from vlk.model import State
+from vlk.recall.search import scrub_index
 from vlk.store import ageing
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason

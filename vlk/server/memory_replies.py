@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from vlk.memory.recall import Page, Recalled, Result
 from vlk.model import VlkError
+from vlk.recall.stages import Page, Recalled, Result
 from vlk.server.tool import as_json
 from vlk.text.quote import inline
 

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, Field
 
 from vlk.episodes import storing as episodes
 from vlk.episodes.rules import MAX_ID
-from vlk.memory.recall import Page, Result, read_page, recall
 from vlk.model import Episode, VlkError
+from vlk.recall.stages import Page, Result, read_page, recall
 from vlk.server import memory_replies as replies
 from vlk.server.memory_replies import LIST_PAGE, reply
 from vlk.server.open_results import OpenResults

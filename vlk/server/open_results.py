@@ -2,8 +2,8 @@
 
 import os
 
-from vlk.memory.recall import Result
 from vlk.model import VlkError
+from vlk.recall.stages import Result
 
 LIFETIME = 120.0  # seconds unused
 MOST_OPEN = 64  # for each client. Few callers release, so the least recently used makes way

@@ -7,8 +7,8 @@ from pydantic import BeforeValidator, Field
 from vlk.lessons import keeping as lessons
 from vlk.memory import consolidate, context, curate, forget, knowledge
 from vlk.memory.record import record_state
-from vlk.memory.search import search
 from vlk.model import Entry, State, Step, VlkError
+from vlk.recall.search import search
 from vlk.server.tool import Arguments, Call, Id, Integer, Text, Tool, as_json, tool
 from vlk.text.quote import inert, inline
 from vlk.text.times import utc

@@ -4,9 +4,9 @@ from starlette.responses import Response
 
 from vlk.episodes.sql import episodes
 from vlk.memory import browse
-from vlk.memory.recall import recall
-from vlk.memory.search import search as search_entries
 from vlk.model import Role, Scope, State, VlkError
+from vlk.recall.search import search as search_entries
+from vlk.recall.stages import recall
 from vlk.store.browse import Filter
 from vlk.ui.site import Visit
 

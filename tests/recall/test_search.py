@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tests.episodes.helpers import Memory
 from tests.support import SCOPE, stored_bytes
 from vlk.db.plain import PlainDatabase, run_now
-from vlk.memory.search import index_pending, scrub_index
 from vlk.model import EVERY_PROJECT
+from vlk.recall.search import index_pending, scrub_index
 from vlk.settings import Location
 from vlk.text.keys import query_keys, text_keys
 from vlk.timeline.sql import entries

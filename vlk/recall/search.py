@@ -16,7 +16,7 @@ _BATCH, _BATCH_TOKENS = 250, 30_000
 
 async def search(engine: Engine, scope: Scope, query: str, limit: int = 20, all_projects: bool = False) -> list[Entry]:
     """The best matches first. Any text is a query."""
-    from vlk.memory.finding import find_entries  # it loads NumPy
+    from vlk.recall.finding import find_entries  # it loads NumPy
 
     async def look(db: Database) -> list[Entry]:
         async with db.read():

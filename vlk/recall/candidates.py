@@ -6,12 +6,12 @@ import numpy as np
 
 from vlk.db.database import Database
 from vlk.episodes.sql import snapshots
-from vlk.graph import matching, spreading
-from vlk.graph.matching import Matches, id_array
 from vlk.graph.rules.arrays import Flags, Floats, Ints, among, positions
 from vlk.graph.rules.strengths import PROMOTED, weigh
-from vlk.memory.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
-from vlk.store import recall
+from vlk.recall import sql as recall
+from vlk.recall.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
+from vlk.recall.rules import matching, spreading
+from vlk.recall.rules.matching import Matches, id_array
 from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple
 

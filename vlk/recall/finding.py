@@ -5,9 +5,9 @@ import numpy as np
 from vlk.db.database import Database
 from vlk.episodes.rules import MAX_QUERY, episode_ids_in, is_episode_id
 from vlk.episodes.sql import episodes
-from vlk.graph import matching
-from vlk.graph.matching import Matches
 from vlk.graph.rules.arrays import Flags, Floats, Ints, among
+from vlk.recall.rules import matching
+from vlk.recall.rules.matching import Matches
 from vlk.text.keys import query_keys
 from vlk.text.quote import encodable
 from vlk.timeline.sql import backlog

@@ -7,15 +7,15 @@ from vlk.db.engine import Engine
 from vlk.episodes.rules import MAX_QUERY, check_text, is_snapshot
 from vlk.episodes.sql import episodes, snapshots
 from vlk.episodes.sql.episodes import Original
-from vlk.memory.search import count_recalls, when_current
 from vlk.model import Scope, VlkError
-from vlk.store import recall as store
+from vlk.recall import sql as store
+from vlk.recall.search import count_recalls, when_current
 from vlk.text.quote import encodable
 from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:  # it loads NumPy, which waits for the first recall
-    from vlk.memory.candidates import Candidates
+    from vlk.recall.candidates import Candidates
 
 LAYERS = ("all", "session", "main", "session_first")
 
@@ -74,7 +74,7 @@ async def recall(
     known_snapshot: str | None = None,
 ) -> tuple[Result, Page]:
     """Find every candidate, and load the first `limit`."""
-    from vlk.memory.candidates import find_candidates
+    from vlk.recall.candidates import find_candidates
 
     check_text("query", encodable(query), MAX_QUERY)
     if layer not in LAYERS:
@@ -106,7 +106,7 @@ async def read_page(engine: Engine, result: Result, start: int, limit: int) -> P
 
 
 async def _replay(db: Database, result: Result, start: int, limit: int) -> Page:
-    from vlk.memory.candidates import reasons_for
+    from vlk.recall.candidates import reasons_for
 
     candidates = result.candidates
     ids = candidates.ids[start : start + limit].tolist()

@@ -7,8 +7,8 @@ from tests.support import SCOPE
 from vlk.db.plain import run_now
 from vlk.episodes.rules import episode_id
 from vlk.episodes.sql import episodes
-from vlk.memory.recall import read_page, recall
 from vlk.model import Episode, VlkError
+from vlk.recall.stages import read_page, recall
 from vlk.timeline.rules.transitions import Reason
 
 TUESDAY = SCOPE._replace(session="tuesday")

@@ -1,0 +1,1 @@
+"""Search, and the four stages of recall."""
