@@ -1,8 +1,9 @@
 """A scripted agent for the engine's tests, and output in the shapes of real tools."""
 
 from tests.support import SCOPE, query
+from vlk.advice import context
 from vlk.db.plain import run_now
-from vlk.memory import consolidate, context, knowledge, record
+from vlk.memory import consolidate, knowledge, record
 from vlk.model import Edit, Step
 
 

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager
 from typing import get_args
 
 from vlk import settings as configuration
+from vlk.advice import context
 from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.threaded import ThreadedDatabase
 from vlk.episodes import storing as episodes
 from vlk.lessons import keeping as lessons
-from vlk.memory import context, record
+from vlk.memory import record
 from vlk.memory.consolidate import consolidate
 from vlk.memory.record import Recorded
 from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError

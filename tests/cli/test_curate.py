@@ -1,5 +1,5 @@
 from tests.support import query
-from vlk.memory.context import opening_context
+from vlk.advice.context import opening_context
 from vlk.model import Scope
 
 

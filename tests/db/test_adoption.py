@@ -9,8 +9,9 @@ import pytest
 from tests import rust_vlk
 from tests.rust_vlk import BORROW, CONTENTS, TIMELINE
 from tests.support import VLK_CORE, Server, query, stored_bytes, vlk
+from vlk.advice import context
 from vlk.lessons import keeping as lessons
-from vlk.memory import context, curate, forget, knowledge
+from vlk.memory import curate, forget, knowledge
 from vlk.memory.consolidate import consolidate
 from vlk.memory.record import record_state
 from vlk.model import DAY, Scope, Step, StoreError

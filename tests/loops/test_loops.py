@@ -1,8 +1,8 @@
 import pytest
 
 from tests.agent import Agent, key_error, pytest_output
+from vlk.advice.rules import notices
 from vlk.model import MINUTE, Edit
-from vlk.rules import notices
 from vlk.text.tokens import estimate
 
 REFUSED = "curl: (7) Failed to connect to localhost port 8080 after 0 ms: Couldn't connect to server\n"

@@ -12,8 +12,9 @@ from tests.agent import Agent
 from tests.hosts.hooking import Session, steps_counted
 from tests.stress.trial import OWN_FAULT, NotTried, answer, last_cycle, size_of
 from tests.support import Server, query, stored_bytes, until, vlk
+from vlk.advice import context
 from vlk.db.plain import run_now
-from vlk.memory import consolidate, context, spool
+from vlk.memory import consolidate, spool
 from vlk.model import VlkError
 from vlk.recall.search import search
 

@@ -10,8 +10,8 @@ from tests.hosts.hooking import Session, message
 from tests.support import SCOPE, query, vlk
 from tests.team.cluster import ask
 from tests.team.stores import settle
+from vlk.advice.context import fetch_context
 from vlk.db.plain import run_now
-from vlk.memory.context import fetch_context
 from vlk.model import Step
 from vlk.team import outbox
 from vlk.team.boundary import Folders

@@ -13,12 +13,12 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
+from vlk.advice.rules.notices import ANCHOR_TAG
 from vlk.db import schema
 from vlk.db.legacy import ADOPTION, BACKUP, CARRIED, KEPT, Adoption, quoted
 from vlk.db.meta import SCRUB_DUE
 from vlk.lessons.rules import topic
 from vlk.model import DAY, DEFAULT_SESSION, EVERY_PROJECT, Role, State, StoreError
-from vlk.rules.notices import ANCHOR_TAG
 from vlk.settings import Location
 from vlk.text.quote import encodable
 from vlk.text.tokens import estimate

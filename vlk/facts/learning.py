@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
+from vlk.advice.rules import notices
 from vlk.db.database import Database
 from vlk.facts import rules as fixes
 from vlk.facts import sql as facts
@@ -11,7 +12,6 @@ from vlk.loops.rules import IDLE_AFTER, Moment, Past, Streak, Verdict
 from vlk.model import DEFAULT_SESSION, Change, Diagnostic, Fact, Nature, Scope, State
 from vlk.output.reader import diagnostic_key
 from vlk.revisions import sql as contradictions
-from vlk.rules import notices
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, sessions
 

@@ -6,6 +6,7 @@
 import json
 from typing import Any
 
+from vlk.advice.rules.notices import ANCHOR_TAG
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts import sql as stored_facts
@@ -16,7 +17,6 @@ from vlk.model import Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction
-from vlk.rules.notices import ANCHOR_TAG
 from vlk.store import browse
 from vlk.store.browse import Counts, Filter, Item, Move, Session
 from vlk.text.quote import encodable, printable

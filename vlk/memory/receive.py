@@ -24,7 +24,7 @@ async def receive(engine: Engine, delivery: Delivery, speaks: bool, deadline: fl
         await _catch_up(engine, delivery, deadline)
     opening = ""
     if kind == "compacted" or (kind == "start" and not scope.agent):
-        from vlk.memory.context import opening_context
+        from vlk.advice.context import opening_context
 
         opening = await opening_context(engine, scope)
     async with db.write():

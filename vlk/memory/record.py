@@ -86,9 +86,9 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
 async def _judge(
     engine: Engine, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment, now: float
 ) -> Recorded:
+    from vlk.advice import anchors
     from vlk.facts import learning
     from vlk.loops import intent  # most steps pass with nothing open, and never load these
-    from vlk.memory import anchors
 
     db, reading = engine.db, seen.reading
     if reading.passing and (new := [key for key in keys if key not in past.own]):

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from vlk.advice import context
 from vlk.lessons import keeping as lessons
-from vlk.memory import consolidate, context, curate, forget, knowledge
+from vlk.memory import consolidate, curate, forget, knowledge
 from vlk.memory.record import record_state
 from vlk.model import Entry, State, Step, VlkError
 from vlk.recall.search import search

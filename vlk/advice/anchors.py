@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from vlk.advice.rules import notices
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts import learning
@@ -10,7 +11,6 @@ from vlk.loops import rules as loop
 from vlk.loops import sql as streaks
 from vlk.loops.rules import Past, Streak, Verdict
 from vlk.model import Diagnostic, Fact, Role, Scope, State
-from vlk.rules import notices
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live

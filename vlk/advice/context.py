@@ -1,12 +1,12 @@
 """What a session is shown: its context, its history and its totals."""
 
+from vlk.advice.rules.layout import OPENING_TOKENS, Page, in_order
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.lessons import review as beliefs
 from vlk.model import Entry, Role, Scope, State
 from vlk.recall.search import count_recalls
 from vlk.revisions import sql as contradictions
-from vlk.rules.context import OPENING_TOKENS, Page, in_order
 from vlk.timeline.sql import entries, live
 
 _BATCH = 40
