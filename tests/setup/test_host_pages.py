@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.real.hosts import HOSTS as REAL_HOSTS
-from vlk.hosts.setup.command_hooks import CommandHookHost
-from vlk.hosts.setup.files import Draft
+from vlk.configs.command_hooks import CommandHookHost
+from vlk.configs.files import Draft
 from vlk.hosts.setup.installer import HOSTS
 
 DOCS = Path(__file__).parents[2] / "docs/hosts"

@@ -9,10 +9,11 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.support import VLK_CORE, query
+from vlk.configs import files
+from vlk.configs.commands import Launch
+from vlk.configs.files import Draft
 from vlk.hosts.claude import EVENTS
-from vlk.hosts.setup import files, installer
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Draft
+from vlk.hosts.setup import installer
 from vlk.hosts.setup.installer import HOSTS
 from vlk.model import VlkError
 

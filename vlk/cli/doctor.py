@@ -7,11 +7,11 @@ import click
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import say
 from vlk.cli.setup import chosen, hosts_argument, project_option
+from vlk.configs.commands import DATABASE_FLAGS
+from vlk.configs.host import Host
 from vlk.db.locate import locate
 from vlk.hosts.setup import checkup, installer
 from vlk.hosts.setup.checkup import Finding
-from vlk.hosts.setup.commands import DATABASE_FLAGS
-from vlk.hosts.setup.host import Host
 from vlk.settings import Location, Settings
 from vlk.text.counts import counted
 

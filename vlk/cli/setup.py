@@ -10,14 +10,15 @@ import click
 from vlk import settings as configuration
 from vlk.cli.common import database_options, with_settings
 from vlk.cli.output import say, tilde
+from vlk.configs import commands, files
+from vlk.configs.commands import DATABASE_FLAGS, Launch
+from vlk.configs.files import Change
+from vlk.configs.host import Host
 from vlk.db import legacy
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.hosts.setup import commands, files, installer
-from vlk.hosts.setup.commands import DATABASE_FLAGS, Launch
-from vlk.hosts.setup.files import Change
-from vlk.hosts.setup.host import Host
+from vlk.hosts.setup import installer
 from vlk.hosts.setup.installer import HOSTS
 from vlk.memory.capture import probe
 from vlk.model import VlkError

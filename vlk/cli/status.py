@@ -12,11 +12,11 @@ import click
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import Column, field, joined
+from vlk.configs.commands import DATABASE_FLAGS
 from vlk.db import legacy
 from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.hosts.setup.commands import DATABASE_FLAGS
 from vlk.memory import browse, capture
 from vlk.memory.consolidate import Cycle, last_cycle
 from vlk.model import DAY, StoreError

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from vlk.hosts.setup.host import folder_from
+from vlk.configs.host import folder_from
 from vlk.hosts.setup.installer import HOSTS
 from vlk.model import VlkError
 from vlk.projects.scope import find_project

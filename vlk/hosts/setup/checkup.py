@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from vlk.configs import commands, files
+from vlk.configs.files import Draft
+from vlk.configs.host import Host
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
-from vlk.hosts.setup import commands, files, installer
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.host import Host
+from vlk.hosts.setup import installer
 from vlk.hosts.setup.probe import probe_hook, probe_server
 from vlk.memory.capture import Health, examine, health
 from vlk.model import DAY, VlkError

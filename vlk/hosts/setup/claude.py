@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
+from vlk.configs import commands
+from vlk.configs.command_hooks import CommandHookHost
+from vlk.configs.commands import Launch
+from vlk.configs.files import Draft
+from vlk.configs.formats.document import look_up
+from vlk.configs.host import NAME, folder_from, words_of
 from vlk.hosts.claude import EVENTS
-from vlk.hosts.setup import commands
-from vlk.hosts.setup.command_hooks import CommandHookHost
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.formats.document import look_up
-from vlk.hosts.setup.host import NAME, folder_from, words_of
 
 _ALLOWED = ("permissions", "allow")
 _TOOLS = f"mcp__{NAME}"

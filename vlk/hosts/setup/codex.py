@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
+from vlk.configs.command_hooks import CommandHookHost, Handler, handlers
+from vlk.configs.files import Draft
+from vlk.configs.host import folder_from
 from vlk.hosts.codex import EVENTS
-from vlk.hosts.setup.command_hooks import CommandHookHost, Handler, handlers
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.host import folder_from
 
 _TRUST = ("hooks", "state")
 _DEFAULT_TIMEOUT = 600

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
+from vlk.configs import commands
+from vlk.configs.command_hooks import TIMEOUT_SECONDS, CommandHookHost
+from vlk.configs.files import Draft
+from vlk.configs.host import NAME, folder_from
 from vlk.hosts.gemini import EVENTS
-from vlk.hosts.setup import commands
-from vlk.hosts.setup.command_hooks import TIMEOUT_SECONDS, CommandHookHost
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.host import NAME, folder_from
 
 
 class Gemini(CommandHookHost):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vlk import __version__
-from vlk.hosts.setup import commands
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.host import NAME, folder_from
-from vlk.hosts.setup.plugin import PluginHost
+from vlk.configs import commands
+from vlk.configs.commands import Launch
+from vlk.configs.files import Draft
+from vlk.configs.host import NAME, folder_from
+from vlk.configs.plugin import PluginHost
 
 _ENABLED = ("plugins", "enabled")
 # A server that misses this wait has no tools for the whole turn, and Hermes' own 1.5 s is too short on a busy machine.

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import chdir, suppress
 from pathlib import Path
 
+from vlk.configs import commands, files
+from vlk.configs.commands import Launch
+from vlk.configs.files import Change, Draft
+from vlk.configs.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.db.locate import is_foreign
-from vlk.hosts.setup import commands, files
 from vlk.hosts.setup.claude import Claude
 from vlk.hosts.setup.codex import Codex
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Change, Draft
 from vlk.hosts.setup.gemini import Gemini
 from vlk.hosts.setup.hermes import Hermes
-from vlk.hosts.setup.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.hosts.setup.opencode import OpenCode
 from vlk.model import VlkError
 from vlk.settings import MEMORY, Location, config_path, default_database, install_note, parse_url

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any, ClassVar
 
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.host import NAME, folder_from
-from vlk.hosts.setup.plugin import PluginHost
+from vlk.configs.commands import Launch
+from vlk.configs.files import Draft
+from vlk.configs.host import NAME, folder_from
+from vlk.configs.plugin import PluginHost
 
 
 class OpenCode(PluginHost):

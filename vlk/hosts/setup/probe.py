@@ -15,9 +15,9 @@ from queue import Empty, SimpleQueue
 from typing import IO, Any
 
 from vlk import __version__
-from vlk.hosts.setup import commands
-from vlk.hosts.setup.formats.document import look_up
-from vlk.hosts.setup.host import Hook, Host, Server
+from vlk.configs import commands
+from vlk.configs.formats.document import look_up
+from vlk.configs.host import Hook, Host, Server
 from vlk.model import VlkError
 from vlk.secrets.redact import redact
 from vlk.text.quote import inline

@@ -9,9 +9,9 @@ from typing import Any
 from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from vlk.hosts.setup.formats import brackets
-from vlk.hosts.setup.formats.brackets import Brackets, Item, line_end, line_start
-from vlk.hosts.setup.formats.document import Document, Key, Keys, Malformed
+from vlk.configs.formats import brackets
+from vlk.configs.formats.brackets import Brackets, Item, line_end, line_start
+from vlk.configs.formats.document import Document, Key, Keys, Malformed
 from vlk.tuples import NamedTuple
 
 _PLAIN = re.compile(r"(?ai)(?!(?:true|false|yes|no|on|off|null|y|n)\Z)[a-z/][\w./-]*")

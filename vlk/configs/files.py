@@ -13,10 +13,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from vlk.hosts.setup.formats.document import Document
-from vlk.hosts.setup.formats.jsonc import Json
-from vlk.hosts.setup.formats.toml import Toml
-from vlk.hosts.setup.formats.yaml import Yaml
+from vlk.configs.formats.document import Document
+from vlk.configs.formats.jsonc import Json
+from vlk.configs.formats.toml import Toml
+from vlk.configs.formats.yaml import Yaml
 from vlk.model import VlkError
 from vlk.settings import data_folder
 from vlk.tuples import NamedTuple

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
-from vlk.hosts.setup import commands
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.formats.document import Document, look_up
-from vlk.hosts.setup.host import Hook, Host, words_of
+from vlk.configs import commands
+from vlk.configs.commands import Launch
+from vlk.configs.files import Draft
+from vlk.configs.formats.document import Document, look_up
+from vlk.configs.host import Hook, Host, words_of
 from vlk.tuples import NamedTuple
 
 TIMEOUT_SECONDS = 3  # the hook ends within 2, and Codex allows its SessionEnd no more than 3

@@ -7,8 +7,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from vlk.hosts.setup.formats.brackets import line_end, line_start
-from vlk.hosts.setup.formats.document import Document, Keys, Malformed, look_up
+from vlk.configs.formats.brackets import line_end, line_start
+from vlk.configs.formats.document import Document, Keys, Malformed, look_up
 from vlk.tuples import NamedTuple
 
 

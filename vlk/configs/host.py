@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar
 
-from vlk.hosts.setup import commands
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Draft
+from vlk.configs import commands
+from vlk.configs.commands import Launch
+from vlk.configs.files import Draft
 from vlk.model import VlkError
 from vlk.tuples import NamedTuple
 

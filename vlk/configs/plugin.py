@@ -8,9 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import ClassVar
 
-from vlk.hosts.setup.commands import Launch
-from vlk.hosts.setup.files import Draft
-from vlk.hosts.setup.host import Hook, Host
+from vlk.configs.commands import Launch
+from vlk.configs.files import Draft
+from vlk.configs.host import Hook, Host
 from vlk.model import VlkError
 
 _COMMAND = re.compile(r"(?m)^(?:const )?COMMAND = (\[.*\])")

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from vlk.hosts.setup import commands
-from vlk.hosts.setup.formats.jsonc import Json
-from vlk.hosts.setup.formats.toml import Toml
-from vlk.hosts.setup.formats.yaml import Yaml
+from vlk.configs import commands
+from vlk.configs.formats.jsonc import Json
+from vlk.configs.formats.toml import Toml
+from vlk.configs.formats.yaml import Yaml
 from vlk.model import VlkError
 
 ENTRY = {"command": '/opt/it\'s "a" #dir: é😀\\x/vlk-core', "args": ["--on", "yes", "010"], "env": {"A": "on"}}

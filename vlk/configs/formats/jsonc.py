@@ -4,9 +4,9 @@ import json
 import re
 from typing import Any
 
-from vlk.hosts.setup.formats import brackets
-from vlk.hosts.setup.formats.brackets import Brackets, Item
-from vlk.hosts.setup.formats.document import Document, Key, Keys, Malformed
+from vlk.configs.formats import brackets
+from vlk.configs.formats.brackets import Brackets, Item
+from vlk.configs.formats.document import Document, Key, Keys, Malformed
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _COMMENTS = re.compile(rf"{_STRING}|(//[^\n]*|/\*(?s:.*?)\*/)|/\*(?s:.*)")

@@ -1,0 +1,1 @@
+"""Editing hosts' settings files, and Vlk's command lines in them."""

@@ -1,1 +1,0 @@
-"""Editors that change one value in a configuration file and leave every other byte as it was."""
