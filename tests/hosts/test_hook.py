@@ -84,7 +84,7 @@ def test_a_huge_output_keeps_its_head_and_tail(host, filler, database, tmp_path)
     session, path = Session(host, database), tmp_path / "payload.json"
     path.write_text(json.dumps(session.shell_payload("first line\n" + filler * 700_000 + "\n" + CRASH)))
     with path.open("rb") as file:
-        [record] = import_module(f"vlk.hosts.{host}").read(read_payload(file.fileno())).records
+        [record] = import_module(f"vlk.hosts.{host}.events").read(read_payload(file.fileno())).records
     output = record.step.output
     assert output.startswith("first line") and output.endswith(CRASH) and "truncated" in output
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-import vlk.hosts.plugins
+import vlk.hosts
 from tests.hosts.hooking import CRASH, NOTICE, texts
 from tests.support import VLK_CORE, query
 
@@ -26,7 +26,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js"
 
 
 def installed(name, command, target):
-    source = Path(vlk.hosts.plugins.__file__).with_name(name).read_text()
+    source = Path(vlk.hosts.__file__).parent.joinpath(name).read_text()
     source, count = re.subn(r"(?m)(?<=COMMAND = )\[.*\]$", lambda _: json.dumps(command), source)
     assert count == 1
     target.write_text(source)
@@ -35,7 +35,7 @@ def installed(name, command, target):
 
 def opencode(tmp_path, command, script):
     """Run JavaScript that has the plugin's handlers as `on`, and return what it put in `seen`."""
-    installed("opencode.js", command, tmp_path / "vlk.mjs")
+    installed("opencode/plugin.js", command, tmp_path / "vlk.mjs")
     (tmp_path / "host.mjs").write_text(f"""
         import {{ Vlk }} from "./vlk.mjs"
         const on = await Vlk({{ directory: {json.dumps(str(tmp_path))} }}), seen = []
@@ -110,7 +110,7 @@ def test_nothing_breaks_an_opencode_call(fault, tmp_path):
 
 
 def hermes(tmp_path, command):
-    path = installed("hermes.py", command, tmp_path / "plugin.py")
+    path = installed("hermes/plugin.py", command, tmp_path / "plugin.py")
     specification = importlib.util.spec_from_file_location("plugin", path)
     plugin, handlers = importlib.util.module_from_spec(specification), {}
     specification.loader.exec_module(plugin)

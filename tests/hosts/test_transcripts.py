@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 
 from tests.hosts.hooking import CAPTURES, HOSTS, captured, crash, message
 from tests.support import SCOPE
-from vlk.transcripts import claude, codex, gemini, hermes
+from vlk.hosts.claude import transcript as claude
+from vlk.hosts.codex import transcript as codex
+from vlk.hosts.gemini import transcript as gemini
+from vlk.hosts.hermes import transcript as hermes
+from vlk.hosts.records import Call
 from vlk.transcripts.cursor import Cursor, read_on
-from vlk.transcripts.records import Call
 from vlk.transcripts.storable import episode_of
 
 ODD_VALUES = (None, 7, "", "\ud800\x00", [], [None, {}], {"type": []})
@@ -34,13 +37,13 @@ def objects(values):
 
 @pytest.mark.parametrize("host", HOSTS)
 def test_a_payload_with_any_field_damaged_is_read_or_passed_over(host):
-    events = [import_module(f"vlk.hosts.{host}").read(payload) for payload in objects(captured(host))]
+    events = [import_module(f"vlk.hosts.{host}.events").read(payload) for payload in objects(captured(host))]
     assert all(episode_of(record, SCOPE).text for event in filter(None, events) for record in event.records)
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
 def test_a_record_with_any_field_damaged_is_read_or_passed_over(host):
-    parse, calls = import_module(f"vlk.transcripts.{host}").parse, {}
+    parse, calls = import_module(f"vlk.hosts.{host}.transcript").parse, {}
     path = max(
         (path for path in (CAPTURES / host).iterdir() if path.stem != "payloads"), key=lambda p: p.stat().st_size
     )

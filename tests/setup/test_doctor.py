@@ -6,8 +6,8 @@ import pytest
 
 from tests.support import VLK_CORE, query
 from vlk.configs.files import Draft
+from vlk.hosts.codex.setup import Codex
 from vlk.hosts.setup import probe
-from vlk.hosts.setup.codex import Codex
 from vlk.hosts.setup.installer import HOSTS, remaining_faults
 from vlk.memory.faults import log_fault
 

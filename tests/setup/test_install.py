@@ -12,7 +12,7 @@ from tests.support import VLK_CORE, query
 from vlk.configs import files
 from vlk.configs.commands import Launch
 from vlk.configs.files import Draft
-from vlk.hosts.claude import EVENTS
+from vlk.hosts.claude.events import EVENTS
 from vlk.hosts.setup import installer
 from vlk.hosts.setup.installer import HOSTS
 from vlk.model import VlkError

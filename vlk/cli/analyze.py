@@ -10,6 +10,7 @@ from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import hint
 from vlk.db.plain import run_now
 from vlk.hosts import history
+from vlk.hosts.records import Json
 from vlk.memory.analyze import Analysis, analyze, steps_of
 from vlk.model import VlkError
 from vlk.settings import Settings
@@ -17,7 +18,6 @@ from vlk.store.host_stores import is_sqlite
 from vlk.text.counts import counted
 from vlk.text.lines import Line, json_lines
 from vlk.text.quote import inline
-from vlk.transcripts.records import Json
 from vlk.transcripts.runs import Run, host_of, runs_of
 
 _OPENING_LINES = 20  # a format shows within these

@@ -17,7 +17,7 @@ _COMMAND = re.compile(r"(?m)^(?:const )?COMMAND = (\[.*\])")
 
 
 class PluginHost(Host):
-    SOURCE: ClassVar[str]  # in vlk/hosts/plugins
+    SOURCE: ClassVar[str]  # under vlk/hosts
 
     @property
     @abstractmethod
@@ -46,6 +46,6 @@ class PluginHost(Host):
             yield f"{self.plugin_file} is not the plugin of this version of Vlk. Run `{self.install_command}`."
 
     def _plugin(self, words: list[str]) -> str:
-        source = files("vlk.hosts.plugins").joinpath(self.SOURCE).read_text(encoding="utf-8")
+        source = files("vlk.hosts").joinpath(self.SOURCE).read_text(encoding="utf-8")
         # Python would not join an escaped surrogate pair, so other characters stay as they are.
         return _COMMAND.sub(lambda line: line[0].replace(line[1], json.dumps(words, ensure_ascii=False)), source)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from vlk.transcripts.records import Call, Json, Occasion, Record, string, table
+from vlk.hosts.records import Call, Json, Occasion, Record, string, table
 from vlk.tuples import NamedTuple
 
 

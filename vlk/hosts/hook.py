@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING
 from vlk import settings as configuration
 from vlk.hosts.events import Event
 from vlk.hosts.payload import WAS_CUT, read_payload
+from vlk.hosts.records import Json, Record, table
 from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings
-from vlk.transcripts.records import Json, Record, table
 
 if TYPE_CHECKING:
     from vlk.memory.delivery import Delivery
@@ -65,7 +65,7 @@ class Hook:
         if self.probing:
             self.probe()
             return
-        adapter: ModuleType = __import__(f"vlk.hosts.{self.host}", fromlist=["read"])
+        adapter: ModuleType = __import__(f"vlk.hosts.{self.host}.events", fromlist=["read"])
         if (event := adapter.read(payload)) is None:
             return
         if not event.session.strip():

@@ -3,8 +3,8 @@
 import json
 import os
 
+from vlk.hosts.records import Json
 from vlk.model import VlkError
-from vlk.transcripts.records import Json
 
 EDGE = 1024 * 1024  # what is kept of each end of a larger payload
 WAS_CUT = "vlk_was_cut"  # a key that is added to say so

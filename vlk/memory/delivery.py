@@ -3,12 +3,12 @@
 from typing import Any
 
 from vlk.db.engine import Engine
+from vlk.hosts.records import Occasion
 from vlk.memory import observe
 from vlk.memory.record import apply
 from vlk.model import MINUTE, Episode, Scope
 from vlk.store import capture
 from vlk.timeline.sql import sessions
-from vlk.transcripts.records import Occasion
 from vlk.tuples import NamedTuple
 
 IDLE = 30 * MINUTE

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from vlk.db.engine import Engine
 from vlk.episodes.sql import episodes
+from vlk.hosts.calls import rooted
 from vlk.memory.delivery import Delivery, write
 from vlk.memory.observe import Observation, observe
 from vlk.model import Episode, Step
@@ -13,7 +14,6 @@ from vlk.settings import Settings
 from vlk.store import capture, transcripts
 from vlk.store.transcripts import Transcript
 from vlk.timeline.sql import sessions
-from vlk.transcripts.calls import rooted
 from vlk.transcripts.cursor import Batch, read_on
 from vlk.transcripts.storable import episode_of
 
@@ -87,7 +87,7 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
 
 
 def _read(transcript: Transcript) -> Batch:
-    parse = import_module(f"vlk.transcripts.{transcript.scope.host}").parse
+    parse = import_module(f"vlk.hosts.{transcript.scope.host}.transcript").parse
     try:
         if os.path.isfile(transcript.path):  # opening a pipe would wait for ever
             with open(transcript.path, "rb") as file:

@@ -3,9 +3,9 @@
 import json
 from typing import IO
 
+from vlk.hosts.records import Call, Parser, Record
 from vlk.model import MAX_LOG_READ
 from vlk.text.digest import digest
-from vlk.transcripts.records import Call, Parser, Record
 from vlk.tuples import NamedTuple
 
 _BATCH_BYTES = 256 * 1024

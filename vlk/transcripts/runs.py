@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 
+from vlk.hosts.calls import rooted
+from vlk.hosts.claude import transcript as claude
+from vlk.hosts.codex import transcript as codex
+from vlk.hosts.gemini import transcript as gemini
+from vlk.hosts.hermes import transcript as hermes
+from vlk.hosts.opencode import transcript as opencode
+from vlk.hosts.records import Call, Json, Parser, Record, string, table
 from vlk.model import Step
-from vlk.transcripts import claude, codex, gemini, hermes, opencode
-from vlk.transcripts.calls import rooted
-from vlk.transcripts.records import Call, Json, Parser, Record, string, table
 from vlk.tuples import NamedTuple
 
 PARSERS: dict[str, Parser] = {

@@ -1,10 +1,10 @@
 """A transcript record as the episode that is stored: redacted, and of bounded size."""
 
+from vlk.hosts.records import Record
 from vlk.model import MAX_LOG_KEPT, Episode, Scope, Step
 from vlk.secrets.files import without_secret_files
 from vlk.secrets.redact import is_secret_file, names_secret_file, redact
 from vlk.text.quote import encodable, without_escapes
-from vlk.transcripts.records import Record
 
 MAX_OUTPUT = 8 * 1024
 _MAX_INPUT = 2 * 1024

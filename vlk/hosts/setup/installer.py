@@ -10,11 +10,11 @@ from vlk.configs.commands import Launch
 from vlk.configs.files import Change, Draft
 from vlk.configs.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.db.locate import is_foreign
-from vlk.hosts.setup.claude import Claude
-from vlk.hosts.setup.codex import Codex
-from vlk.hosts.setup.gemini import Gemini
-from vlk.hosts.setup.hermes import Hermes
-from vlk.hosts.setup.opencode import OpenCode
+from vlk.hosts.claude.setup import Claude
+from vlk.hosts.codex.setup import Codex
+from vlk.hosts.gemini.setup import Gemini
+from vlk.hosts.hermes.setup import Hermes
+from vlk.hosts.opencode.setup import OpenCode
 from vlk.model import VlkError
 from vlk.settings import MEMORY, Location, config_path, default_database, install_note, parse_url
 from vlk.tuples import NamedTuple

@@ -1,7 +1,7 @@
 """OpenCode's message parts, as its plugin events and its database hold them."""
 
-from vlk.transcripts.calls import answered, decoded, tool_of
-from vlk.transcripts.records import Call, Json, Record, Speaker, integer, said, string, table, text_of
+from vlk.hosts.calls import answered, decoded, tool_of
+from vlk.hosts.records import Call, Json, Record, Speaker, integer, said, string, table, text_of
 
 _REFUSALS = ("The user rejected", "The user has specified a rule", "The user dismissed", "Tool execution aborted")
 

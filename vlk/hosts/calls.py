@@ -3,8 +3,8 @@
 import json
 import os
 
+from vlk.hosts.records import Call, Json, Record, string, tables
 from vlk.model import Edit, Step, Tool
-from vlk.transcripts.records import Call, Json, Record, string, tables
 
 _TOOLS: dict[str, Tool] = {
     **dict.fromkeys(("bash", "powershell", "shell", "shell_command", "exec_command"), "shell"),

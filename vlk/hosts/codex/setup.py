@@ -10,7 +10,7 @@ from typing import ClassVar
 from vlk.configs.command_hooks import CommandHookHost, Handler, handlers
 from vlk.configs.files import Draft
 from vlk.configs.host import folder_from
-from vlk.hosts.codex import EVENTS
+from vlk.hosts.codex.events import EVENTS
 
 _TRUST = ("hooks", "state")
 _DEFAULT_TIMEOUT = 600

@@ -20,7 +20,7 @@ _MANIFEST = (
 
 class Hermes(PluginHost):
     name, title = "hermes", "Hermes"
-    SOURCE = "hermes.py"
+    SOURCE = "hermes/plugin.py"
     SERVERS = "mcp_servers"
     INHERITS_ENVIRONMENT = False
     HAS_PROJECTS = False

@@ -2,10 +2,10 @@
 
 import os
 
+from vlk.hosts.calls import is_own, tool_of
+from vlk.hosts.claude import transcript as claude
 from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, specific_reply
-from vlk.transcripts import claude
-from vlk.transcripts.calls import is_own, tool_of
-from vlk.transcripts.records import Json, Record, string, tables, text_of
+from vlk.hosts.records import Json, Record, string, tables, text_of
 
 EVENTS: dict[str, str | None] = {
     "SessionStart": None,

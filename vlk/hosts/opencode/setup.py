@@ -11,7 +11,7 @@ from vlk.configs.plugin import PluginHost
 
 class OpenCode(PluginHost):
     name, title = "opencode", "OpenCode"
-    SOURCE = "opencode.js"
+    SOURCE = "opencode/plugin.js"
     SERVERS = "mcp"
     ENVIRONMENT = "environment"
     SERVER_DEFAULTS: ClassVar = {"type": "local"}

@@ -1,20 +1,8 @@
 """Claude Code's transcript, and the results that its hooks report in the same shapes."""
 
+from vlk.hosts.calls import answered, tool_of
+from vlk.hosts.records import Call, Json, Record, integer, said, seconds, string, table, tables, text_of, without_tag
 from vlk.text.digest import digest
-from vlk.transcripts.calls import answered, tool_of
-from vlk.transcripts.records import (
-    Call,
-    Json,
-    Record,
-    integer,
-    said,
-    seconds,
-    string,
-    table,
-    tables,
-    text_of,
-    without_tag,
-)
 
 REJECTED = "<tool_use_error>"
 

@@ -1,9 +1,9 @@
 """The events that the Hermes plugin forwards, and a tool call as a shell hook is given it."""
 
 from vlk.hosts.events import Event
+from vlk.hosts.hermes import transcript as hermes
+from vlk.hosts.records import Call, Json, said, string, table, text_of
 from vlk.text.digest import digest
-from vlk.transcripts import hermes
-from vlk.transcripts.records import Call, Json, said, string, table, text_of
 
 
 def read(payload: Json) -> Event | None:

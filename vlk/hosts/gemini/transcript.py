@@ -1,20 +1,8 @@
 """Gemini CLI's chat files. A message is written again each time that it changes, so records repeat under one id."""
 
+from vlk.hosts.calls import answered, tool_of
+from vlk.hosts.records import Call, Json, Record, integer, said, seconds, string, table, tables, text_of, without_tag
 from vlk.text.digest import digest
-from vlk.transcripts.calls import answered, tool_of
-from vlk.transcripts.records import (
-    Call,
-    Json,
-    Record,
-    integer,
-    said,
-    seconds,
-    string,
-    table,
-    tables,
-    text_of,
-    without_tag,
-)
 
 _TRAILER = ("Exit Code: ", "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 _UNFINISHED = ("Command was cancelled", "Command was automatically cancelled", "Command moved to background")

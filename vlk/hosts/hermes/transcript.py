@@ -2,8 +2,8 @@
 
 import json
 
-from vlk.transcripts.calls import answered, decoded, tool_of
-from vlk.transcripts.records import Call, Json, Record, integer, string, table, tables
+from vlk.hosts.calls import answered, decoded, tool_of
+from vlk.hosts.records import Call, Json, Record, integer, string, table, tables
 
 _REFUSALS = ("blocked", "disabled", "pending_approval")
 _STOPPED = (124, 130)  # what the host reports for a command that it timed out or interrupted

@@ -2,10 +2,10 @@
 
 import json
 
+from vlk.hosts.calls import answered, decoded, is_own, tool_of
+from vlk.hosts.codex import transcript as codex
 from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, part_of, specific_reply
-from vlk.transcripts import codex
-from vlk.transcripts.calls import answered, decoded, is_own, tool_of
-from vlk.transcripts.records import Call, Json, Record, string, table, text_of
+from vlk.hosts.records import Call, Json, Record, string, table, text_of
 
 EVENTS: dict[str, str | None] = {
     "SessionStart": None,

@@ -10,7 +10,7 @@ from vlk.configs.commands import Launch
 from vlk.configs.files import Draft
 from vlk.configs.formats.document import look_up
 from vlk.configs.host import NAME, folder_from, words_of
-from vlk.hosts.claude import EVENTS
+from vlk.hosts.claude.events import EVENTS
 
 _ALLOWED = ("permissions", "allow")
 _TOOLS = f"mcp__{NAME}"

@@ -1,8 +1,8 @@
 """The events that the OpenCode plugin forwards."""
 
 from vlk.hosts.events import Event
-from vlk.transcripts import opencode
-from vlk.transcripts.records import Call, Json, string, table, tables
+from vlk.hosts.opencode import transcript as opencode
+from vlk.hosts.records import Call, Json, string, table, tables
 
 
 def read(payload: Json) -> Event | None:

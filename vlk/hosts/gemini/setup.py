@@ -8,7 +8,7 @@ from vlk.configs import commands
 from vlk.configs.command_hooks import TIMEOUT_SECONDS, CommandHookHost
 from vlk.configs.files import Draft
 from vlk.configs.host import NAME, folder_from
-from vlk.hosts.gemini import EVENTS
+from vlk.hosts.gemini.events import EVENTS
 
 
 class Gemini(CommandHookHost):

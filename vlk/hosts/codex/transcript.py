@@ -4,10 +4,10 @@ A finished call is an `item_completed` event. The model's own call and the outpu
 there is no such event: for a patch that failed, and in the files of older versions.
 """
 
+from vlk.hosts.calls import answered, changed_lines, decoded, tool_of
+from vlk.hosts.records import Call, Json, Record, Speaker, integer, said, seconds, string, table, text_of
 from vlk.model import Edit, Step
 from vlk.text.digest import digest
-from vlk.transcripts.calls import answered, changed_lines, decoded, tool_of
-from vlk.transcripts.records import Call, Json, Record, Speaker, integer, said, seconds, string, table, text_of
 
 PATCH_FAILED = "apply_patch verification failed"
 

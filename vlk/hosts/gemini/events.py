@@ -1,9 +1,9 @@
 """Gemini CLI's hook payloads, and the replies that it accepts."""
 
+from vlk.hosts.calls import decoded, is_own
 from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, part_of, specific_reply
-from vlk.transcripts import gemini
-from vlk.transcripts.calls import decoded, is_own
-from vlk.transcripts.records import Call, Json, string, table, tables, text_of
+from vlk.hosts.gemini import transcript as gemini
+from vlk.hosts.records import Call, Json, string, table, tables, text_of
 
 EVENTS: dict[str, str | None] = {
     "SessionStart": None,

@@ -1,1 +1,0 @@
-"""The files that `install` copies into hosts that have no command hooks."""
