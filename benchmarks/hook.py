@@ -13,11 +13,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from vlk.capture.faults import recent_faults
+from vlk.capture.record import record_step
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
-from vlk.memory.faults import recent_faults
-from vlk.memory.record import record_step
 from vlk.model import Episode, Step
 from vlk.projects.scope import scope_of
 from vlk.settings import Location, Settings

@@ -26,11 +26,11 @@ import click
 from benchmarks import episode_speed, hook
 from benchmarks.episode_speed import FLOOR, SCOPE, episode, timed
 from tests.support import VLK_CORE, Server
+from vlk.capture.record import record_state
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.memory.consolidate import consolidate
-from vlk.memory.record import record_state
 from vlk.model import DAY, Step
 from vlk.settings import Location, Settings
 

@@ -2,8 +2,9 @@
 
 from tests.support import SCOPE, query
 from vlk.advice import context
+from vlk.capture import record
 from vlk.db.plain import run_now
-from vlk.memory import consolidate, knowledge, record
+from vlk.memory import consolidate, knowledge
 from vlk.model import Edit, Step
 
 

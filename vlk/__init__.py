@@ -3,7 +3,7 @@
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vlk.api import Memory, open_memory
-    from vlk.memory.record import Recorded
+    from vlk.capture.record import Recorded
     from vlk.model import Edit, Entry, State, Step, VlkError
     from vlk.recall.stages import Recalled
 

@@ -7,14 +7,14 @@ from typing import get_args
 
 from vlk import settings as configuration
 from vlk.advice import context
+from vlk.capture import record
+from vlk.capture.record import Recorded
 from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.threaded import ThreadedDatabase
 from vlk.episodes import storing as episodes
 from vlk.lessons import keeping as lessons
-from vlk.memory import record
 from vlk.memory.consolidate import consolidate
-from vlk.memory.record import Recorded
 from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError
 from vlk.projects.scope import scope_of
 from vlk.recall import search

@@ -4,15 +4,16 @@ import shutil
 import pytest
 
 from tests.support import Server, query, stored_bytes, until
+from vlk.capture import spool
+from vlk.capture.delivery import Delivery, write
+from vlk.capture.faults import log_fault
+from vlk.capture.observe import observe
+from vlk.capture.record import record_state, record_step
 from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
-from vlk.memory import curate, spool
+from vlk.memory import curate
 from vlk.memory.consolidate import consolidate
-from vlk.memory.delivery import Delivery, write
-from vlk.memory.faults import log_fault
-from vlk.memory.observe import observe
-from vlk.memory.record import record_state, record_step
 from vlk.model import Edit, Episode, Scope, Step
 
 AGENT = Scope("shop", "monday", "/home/dev/shop", "claude")

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import query
+from vlk.capture.record import record_state
 from vlk.cli import looking
 from vlk.episodes.sql import episodes
-from vlk.memory.record import record_state
 from vlk.model import DAY, HOUR, Episode, Scope, Step
 
 READS = ["status", "sessions", "timeline", "loops", "facts", "config"]

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import query
-from vlk.memory.faults import log_fault
+from vlk.capture.faults import log_fault
 
 
 def test_status_counts_what_the_project_holds(run, shop, database):

@@ -9,13 +9,13 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.support import Clock, vlk
+from vlk.capture.record import record_state
 from vlk.db import schema
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.memory import forget, sample
 from vlk.memory.consolidate import consolidate
-from vlk.memory.record import record_state
 from vlk.model import Episode, Scope, Step
 from vlk.settings import Location, Settings
 

@@ -8,10 +8,10 @@ import pytest
 
 from tests.formats.make import HERE, SCOPE, checksum, views
 from tests.support import Clock, vlk
+from vlk.capture.record import record_state
 from vlk.db import schema
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
-from vlk.memory.record import record_state
 from vlk.model import Step
 from vlk.recall.search import search
 from vlk.settings import Location, Settings

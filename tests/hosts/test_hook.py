@@ -14,11 +14,11 @@ import pytest
 
 from tests.hosts.hooking import CRASH, HOSTS, NOTICE, Session, exchange, hook, message, steps_counted, texts, told
 from tests.support import VLK_CORE, query, stored_bytes, vlk
+from vlk.capture import spool
+from vlk.capture.faults import MAX_FAULTS, log_fault, recent_faults
+from vlk.capture.sessions import health
 from vlk.db.plain import run_now
 from vlk.hosts.payload import read_payload
-from vlk.memory import spool
-from vlk.memory.capture import health
-from vlk.memory.faults import MAX_FAULTS, log_fault, recent_faults
 from vlk.settings import config_path
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"

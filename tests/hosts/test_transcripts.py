@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 
 from tests.hosts.hooking import CAPTURES, HOSTS, captured, crash, message
 from tests.support import SCOPE
+from vlk.capture.cursor import Cursor, read_on
+from vlk.capture.storable import episode_of
 from vlk.hosts.claude import transcript as claude
 from vlk.hosts.codex import transcript as codex
 from vlk.hosts.gemini import transcript as gemini
 from vlk.hosts.hermes import transcript as hermes
 from vlk.hosts.records import Call
-from vlk.transcripts.cursor import Cursor, read_on
-from vlk.transcripts.storable import episode_of
 
 ODD_VALUES = (None, 7, "", "\ud800\x00", [], [None, {}], {"type": []})
 SHELL = Call("call", "shell", {"command": "make"})

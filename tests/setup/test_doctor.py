@@ -5,11 +5,11 @@ import sys
 import pytest
 
 from tests.support import VLK_CORE, query
+from vlk.capture.faults import log_fault
 from vlk.configs.files import Draft
 from vlk.hosts.codex.setup import Codex
 from vlk.hosts.setup import probe
 from vlk.hosts.setup.installer import HOSTS, remaining_faults
-from vlk.memory.faults import log_fault
 
 
 @pytest.fixture

@@ -13,8 +13,9 @@ from tests.hosts.hooking import Session, steps_counted
 from tests.stress.trial import OWN_FAULT, NotTried, answer, last_cycle, size_of
 from tests.support import Server, query, stored_bytes, until, vlk
 from vlk.advice import context
+from vlk.capture import spool
 from vlk.db.plain import run_now
-from vlk.memory import consolidate, spool
+from vlk.memory import consolidate
 from vlk.model import VlkError
 from vlk.recall.search import search
 

@@ -14,15 +14,16 @@ from tests.stress import noise
 from tests.stress.trial import OWN_FAULT, answer
 from tests.support import SCOPE, Server
 from vlk import settings
+from vlk.capture import scan
+from vlk.capture.delivery import Delivery, Source
+from vlk.capture.observe import observe_state
+from vlk.capture.receive import receive
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
 from vlk.hosts.hook import Hook
 from vlk.lessons import keeping as lessons
-from vlk.memory import consolidate, knowledge, scan, transfer
-from vlk.memory.delivery import Delivery, Source
+from vlk.memory import consolidate, knowledge, transfer
 from vlk.memory.import_copies import discard
-from vlk.memory.observe import observe_state
-from vlk.memory.receive import receive
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
 from vlk.projects.scope import find_project
 from vlk.recall.search import search

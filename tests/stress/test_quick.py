@@ -8,10 +8,11 @@ import pytest
 from tests.agent import Agent
 from tests.hosts.hooking import Session
 from tests.support import query
+from vlk.capture import observe
 from vlk.db.plain import run_now
 from vlk.db.threaded import ThreadedDatabase
 from vlk.hosts.hook import Hook
-from vlk.memory import consolidate, observe
+from vlk.memory import consolidate
 from vlk.model import DAY, HOUR
 from vlk.recall.search import search
 from vlk.server.background import Background

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from vlk import settings as configuration
+from vlk.capture.sessions import probe
 from vlk.cli.common import database_options, with_settings
 from vlk.cli.output import say, tilde
 from vlk.configs import commands, files
@@ -20,7 +21,6 @@ from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.hosts.setup import installer
 from vlk.hosts.setup.installer import HOSTS
-from vlk.memory.capture import probe
 from vlk.model import VlkError
 from vlk.secrets.redact import redact
 from vlk.settings import Location, Settings, config_path

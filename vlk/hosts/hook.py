@@ -21,7 +21,7 @@ from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings
 
 if TYPE_CHECKING:
-    from vlk.memory.delivery import Delivery
+    from vlk.capture.delivery import Delivery
 
 HOSTS = ("claude", "codex", "gemini", "opencode", "hermes")
 
@@ -79,11 +79,11 @@ class Hook:
         self.capture(event, scope, settings, lambda text: adapter.reply(payload, text))
 
     def capture(self, event: Event, scope: Scope, settings: Settings, reply: Callable[[str], Json]) -> None:
+        from vlk.capture import spool
+        from vlk.capture.receive import receive
         from vlk.db.engine import plain_engine
         from vlk.db.locate import locate
         from vlk.db.plain import run_now
-        from vlk.memory import spool
-        from vlk.memory.receive import receive
 
         self.location, _ = locate(settings, quiet=True)
         if any(record.step and len(record.step.output) > 8 * _ENDS for record in event.records):
@@ -96,10 +96,10 @@ class Hook:
             self.unwritten, self.reply = None, reply(text) if text else self.reply
 
     def probe(self) -> None:
+        from vlk.capture.sessions import probe
         from vlk.db.engine import plain_engine
         from vlk.db.locate import locate
         from vlk.db.plain import run_now
-        from vlk.memory.capture import probe
 
         settings = configuration.load(self.flags)
         location, _ = locate(settings, quiet=True)
@@ -127,8 +127,8 @@ class Hook:
 
     def keep(self, error: BaseException) -> None:
         """Log the error, and spool the event if the store was at fault."""
+        from vlk.capture.faults import log_fault
         from vlk.db.locate import is_foreign, locate
-        from vlk.memory.faults import log_fault
 
         if self.location is None:
             try:
@@ -141,7 +141,7 @@ class Hook:
             return
         try:
             if self.unwritten and isinstance(error, StoreError):
-                from vlk.memory import spool
+                from vlk.capture import spool
 
                 spool.put(path, self.unwritten)
         finally:
@@ -173,8 +173,8 @@ def _scope(event: Event, host: str, settings: Settings) -> tuple[Scope, str]:
 
 
 def _delivery(event: Event, scope: Scope, settings: Settings) -> "Delivery":
-    from vlk.memory.delivery import Delivery, Source
-    from vlk.memory.observe import observe
+    from vlk.capture.delivery import Delivery, Source
+    from vlk.capture.observe import observe
     from vlk.text.quote import encodable
 
     # Without an id of the host's, a step gets its own, so that it counts once even if it is also spooled.
@@ -186,7 +186,7 @@ def _delivery(event: Event, scope: Scope, settings: Settings) -> "Delivery":
         source = Source(event.transcript, size, encodable(event.folder), settings.capture_transcripts)
         return delivery._replace(source=source)
     if settings.capture_transcripts and scope.host in ("opencode", "hermes"):
-        from vlk.transcripts.storable import episode_of
+        from vlk.capture.storable import episode_of
 
         return delivery._replace(episodes=tuple(episode_of(record, scope) for record in event.records))
     return delivery

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vlk.capture.observe import Observation
 from vlk.commands import detours
 from vlk.commands.detours import Detour
 from vlk.db.database import Database
@@ -9,7 +10,6 @@ from vlk.facts import rules as fixes
 from vlk.loops import rules as loop
 from vlk.loops import sql as streaks
 from vlk.loops.rules import Intent, Moment, Past, Streak
-from vlk.memory.observe import Observation
 from vlk.model import Change, Diagnostic, Nature, Scope
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
+from vlk.capture.observe import observe
+from vlk.capture.record import apply
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase
-from vlk.memory.observe import observe
-from vlk.memory.record import apply
 from vlk.model import Scope, Step, Tool, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.tokens import estimate

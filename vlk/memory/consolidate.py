@@ -5,14 +5,15 @@ from collections.abc import Awaitable, Callable
 
 from vlk.advice import anchors
 from vlk.advice.rules import notices
+from vlk.capture import spool
+from vlk.capture.sessions import end_idle_sessions
 from vlk.db import meta
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.faults import RefusedStatement
 from vlk.facts import sql as facts
 from vlk.graph.connectivity import update_graph
-from vlk.memory import forget, purge, spool
-from vlk.memory.capture import end_idle_sessions
+from vlk.memory import forget, purge
 from vlk.memory.import_copies import finish_imports
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.output.reader import by_kind, fingerprint_anything, read

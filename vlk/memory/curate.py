@@ -5,11 +5,11 @@
 
 from collections.abc import Sequence
 
+from vlk.capture.observe import safe_start
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.episodes.sql import episodes
 from vlk.facts import sql as facts
-from vlk.memory.observe import safe_start
 from vlk.model import EVERY_PROJECT, Entry, State, VlkError
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction, Keep

@@ -2,12 +2,12 @@
 
 from itertools import pairwise
 
+from vlk.capture.record import record_step
 from vlk.db.engine import Engine
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
 from vlk.memory import curate
 from vlk.memory.consolidate import consolidate
-from vlk.memory.record import record_step
 from vlk.model import DAY, HOUR, MINUTE, Edit, Episode, Scope, Step
 
 _WORKTREE = "/home/dev/shop"

@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import IO, Any
 
+from vlk.capture import spool
 from vlk.db.engine import Engine
-from vlk.memory import merge, spool
+from vlk.memory import merge
 from vlk.memory.import_copies import CHECKED, INFIX, UNCHECKED, discard
 from vlk.model import StoreError, VlkError
 from vlk.rules.records import FORMAT, Record, json_line, parse

@@ -6,8 +6,8 @@ from typing import Any
 
 import mcp_types
 
+from vlk.capture import sessions as capture
 from vlk.db.engine import Engine
-from vlk.memory import capture
 from vlk.model import Scope, VlkError
 from vlk.projects.scope import scope_of
 from vlk.server import memory_tools, vlk_tools

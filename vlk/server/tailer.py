@@ -2,11 +2,11 @@
 
 import os
 
+from vlk.capture.faults import log_fault
+from vlk.capture.scan import scan
+from vlk.capture.sql import transcripts
 from vlk.db.engine import Engine
-from vlk.memory.faults import log_fault
-from vlk.memory.scan import scan
 from vlk.model import MINUTE, StoreError
-from vlk.store import transcripts
 
 GRACE = MINUTE  # how long a file is still followed after its session's end
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from vlk.capture.sessions import Health, examine, health
 from vlk.configs import commands, files
 from vlk.configs.files import Draft
 from vlk.configs.host import Host
@@ -14,7 +15,6 @@ from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.hosts.setup import installer
 from vlk.hosts.setup.probe import probe_hook, probe_server
-from vlk.memory.capture import Health, examine, health
 from vlk.model import DAY, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.times import ago

@@ -4,18 +4,19 @@ import os
 import time
 from importlib import import_module
 
+from vlk.capture.cursor import Batch, read_on
+from vlk.capture.delivery import Delivery, write
+from vlk.capture.observe import Observation, observe
+from vlk.capture.sql import events as capture
+from vlk.capture.sql import transcripts
+from vlk.capture.sql.transcripts import Transcript
+from vlk.capture.storable import episode_of
 from vlk.db.engine import Engine
 from vlk.episodes.sql import episodes
 from vlk.hosts.calls import rooted
-from vlk.memory.delivery import Delivery, write
-from vlk.memory.observe import Observation, observe
 from vlk.model import Episode, Step
 from vlk.settings import Settings
-from vlk.store import capture, transcripts
-from vlk.store.transcripts import Transcript
 from vlk.timeline.sql import sessions
-from vlk.transcripts.cursor import Batch, read_on
-from vlk.transcripts.storable import episode_of
 
 FOREVER = float("inf")
 

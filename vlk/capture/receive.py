@@ -2,10 +2,10 @@
 
 import time
 
+from vlk.capture import spool
+from vlk.capture.delivery import IDLE, Delivery, arrive, write
+from vlk.capture.sql import events as capture
 from vlk.db.engine import Engine
-from vlk.memory import spool
-from vlk.memory.delivery import IDLE, Delivery, arrive, write
-from vlk.store import capture
 
 _MAX_NOTICES = 2
 _SETTLING = 0.1  # how long a transcript must stay the same size to count as finished
@@ -34,7 +34,7 @@ async def receive(engine: Engine, delivery: Delivery, speaks: bool, deadline: fl
             await capture.keep_notice(db, scope, opening, delivery.at)
         notices = await capture.take_notices(db, scope, delivery.at - IDLE) if speaks else []
     if kind == "end":
-        from vlk.memory.scan import end_session
+        from vlk.capture.scan import end_session
 
         await end_session(engine, scope.session)
     # The opening context shows the open anchors, so it stands in for their notices.
@@ -42,7 +42,7 @@ async def receive(engine: Engine, delivery: Delivery, speaks: bool, deadline: fl
 
 
 async def _catch_up(engine: Engine, delivery: Delivery, deadline: float) -> None:
-    from vlk.memory.scan import scan_session, size_of
+    from vlk.capture.scan import scan_session, size_of
 
     assert delivery.source is not None
     size = size_of(delivery.source.path)

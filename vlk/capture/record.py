@@ -1,11 +1,11 @@
 """Recording a step: the one road into the loop rule, for the server, the hook, `analyze` and the Python API."""
 
+from vlk.capture.observe import Observation, observe, observe_state
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.loops import rules as loop
 from vlk.loops import sql as streaks
 from vlk.loops.rules import Moment, Past, Streak, Verdict
-from vlk.memory.observe import Observation, observe, observe_state
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, VlkError
 from vlk.output.reader import diagnostic_key
 from vlk.timeline.sql import sessions

@@ -2,9 +2,9 @@
 
 import json
 
+from vlk.capture.cursor import Cursor
 from vlk.db.database import Database, Row
 from vlk.model import Scope
-from vlk.transcripts.cursor import Cursor
 from vlk.tuples import NamedTuple
 
 _SELECT = """

@@ -7,9 +7,9 @@ import pytest
 
 from tests.hosts.hooking import NOTICE, Session, crash, exchange, message, steps_counted, texts, told
 from tests.support import Server, query, stored_bytes, until
+from vlk.capture.scan import scan
+from vlk.capture.sessions import end_idle_sessions, health
 from vlk.db.plain import run_now
-from vlk.memory.capture import end_idle_sessions, health
-from vlk.memory.scan import scan
 from vlk.model import MINUTE
 from vlk.projects.scope import scope_of
 from vlk.recall.stages import recall

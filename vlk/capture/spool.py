@@ -5,10 +5,10 @@ import os
 import time
 from contextlib import suppress
 
+from vlk.capture import delivery as deliveries
+from vlk.capture.delivery import Delivery
 from vlk.db.engine import Engine
 from vlk.db.faults import RefusedStatement
-from vlk.memory import delivery as deliveries
-from vlk.memory.delivery import Delivery
 from vlk.model import MINUTE, StoreError, VlkError
 from vlk.settings import MEMORY
 
@@ -25,7 +25,7 @@ def waiting(database: str) -> list[str]:
 
 
 def put(database: str, delivery: Delivery) -> None:
-    from vlk.memory.faults import write_private
+    from vlk.capture.faults import write_private
 
     if len(waiting(database)) >= MAX_EVENTS:
         raise VlkError(f"{MAX_EVENTS:,} events wait for the database, so newer ones are dropped. Mend it first.")
@@ -58,8 +58,8 @@ async def drain(engine: Engine, deadline: float = float("inf")) -> int:
 
 
 async def _take_in(engine: Engine, path: str) -> bool:
-    from vlk.memory.faults import log_fault
-    from vlk.memory.scan import end_session
+    from vlk.capture.faults import log_fault
+    from vlk.capture.scan import end_session
 
     with open(path, "rb") as file:
         data = file.read()

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from vlk.capture import observe
+from vlk.capture.record import apply
+from vlk.capture.sql import events as capture
 from vlk.db.engine import Engine
 from vlk.hosts.records import Occasion
-from vlk.memory import observe
-from vlk.memory.record import apply
 from vlk.model import MINUTE, Episode, Scope
-from vlk.store import capture
 from vlk.timeline.sql import sessions
 from vlk.tuples import NamedTuple
 

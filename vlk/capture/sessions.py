@@ -1,13 +1,14 @@
 """Live sessions: ending those that have gone quiet, and how capture is doing."""
 
+from vlk.capture import spool
+from vlk.capture.delivery import IDLE
+from vlk.capture.faults import Fault, recent_faults
+from vlk.capture.scan import end_session, scan, scan_session
+from vlk.capture.sql import events as capture
+from vlk.capture.sql import transcripts
 from vlk.db.engine import Engine
 from vlk.db.integrity import verify
-from vlk.memory import spool
-from vlk.memory.delivery import IDLE
-from vlk.memory.faults import Fault, recent_faults
-from vlk.memory.scan import end_session, scan, scan_session
 from vlk.model import StoreError
-from vlk.store import capture, transcripts
 from vlk.tuples import NamedTuple
 
 

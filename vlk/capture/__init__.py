@@ -1,0 +1,1 @@
+"""Taking in what hosts report: events, steps, the spool and transcripts."""
