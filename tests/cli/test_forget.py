@@ -9,10 +9,10 @@ from vlk.capture.delivery import Delivery, write
 from vlk.capture.faults import log_fault
 from vlk.capture.observe import observe
 from vlk.capture.record import record_state, record_step
+from vlk.curate import entries as curate
 from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
-from vlk.memory import curate
 from vlk.memory.consolidate import consolidate
 from vlk.model import Edit, Episode, Scope, Step
 

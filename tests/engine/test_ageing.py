@@ -6,10 +6,11 @@ import pytest
 
 from tests.agent import Agent, key_error
 from tests.support import stored_bytes
+from vlk.curate import entries as curate
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
 from vlk.lessons import keeping as lessons
-from vlk.memory import curate, forget
+from vlk.memory import forget
 from vlk.model import DAY, Edit, Episode, State, VlkError
 from vlk.text.tokens import estimate
 from vlk.timeline.rules import importance

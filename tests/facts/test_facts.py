@@ -1,9 +1,9 @@
 import pytest
 
 from tests.agent import Agent, key_error, pytest_output
+from vlk.curate import entries as curate
 from vlk.db.plain import run_now
 from vlk.lessons import keeping as lessons
-from vlk.memory import curate
 from vlk.model import DAY, VlkError
 
 DIFF = "-    return prices[item]\n+    return prices.get(item, 0)"

@@ -15,8 +15,8 @@ from tests.agent import Agent, key_error
 from tests.hosts.hooking import Session
 from tests.stress.trial import OWN_FAULT, answer, count, last_cycle
 from tests.support import SCOPE, VLK_CORE, Server, query, stored_bytes, until, vlk
+from vlk.curate import entries as curate
 from vlk.db.plain import run_now
-from vlk.memory import curate
 from vlk.model import DAY
 
 SERVERS, HOOKS = 8, 2

@@ -13,10 +13,10 @@ from tests.stress.trial import count, size_of
 from tests.support import query
 from vlk.capture.delivery import Delivery, Source
 from vlk.capture.receive import receive
+from vlk.curate import entries as curate
 from vlk.db.plain import run_now
 from vlk.episodes.storing import read_episode, store_episode
 from vlk.lessons import keeping as lessons
-from vlk.memory import curate
 from vlk.model import DAY, Episode
 from vlk.recall.search import search
 

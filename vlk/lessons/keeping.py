@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from vlk.capture.observe import safe
+from vlk.curate.entries import known_entries
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.lessons import rules as opposition
-from vlk.memory.curate import known_entries
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Entry, Role, Scope, State, VlkError
 from vlk.output.clip import keep
 from vlk.revisions import sql as contradictions

@@ -7,12 +7,12 @@ import json
 from typing import Any
 
 from vlk.advice.rules.notices import ANCHOR_TAG
+from vlk.curate.entries import known_entries
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts import sql as stored_facts
 from vlk.facts.sql import Evidence
 from vlk.graph import sql as links
-from vlk.memory.curate import known_entries
 from vlk.model import Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
 from vlk.revisions import sql as contradictions

@@ -6,12 +6,12 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
 from vlk.capture import faults, spool
+from vlk.curate.entries import known_entries
 from vlk.db import legacy, meta
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.meta import SCRUB_DUE
 from vlk.episodes.sql import episodes
-from vlk.memory.curate import known_entries
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.output.reader import fingerprint_anything, read
 from vlk.recall.search import scrub_index

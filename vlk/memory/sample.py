@@ -3,10 +3,10 @@
 from itertools import pairwise
 
 from vlk.capture.record import record_step
+from vlk.curate import entries as curate
 from vlk.db.engine import Engine
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
-from vlk.memory import curate
 from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, HOUR, MINUTE, Edit, Episode, Scope, Step
 
