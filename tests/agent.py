@@ -2,9 +2,10 @@
 
 from tests.support import SCOPE, query
 from vlk.advice import context
+from vlk.browse import knowledge
 from vlk.capture import record
 from vlk.db.plain import run_now
-from vlk.memory import consolidate, knowledge
+from vlk.memory import consolidate
 from vlk.model import Edit, Step
 
 

@@ -10,10 +10,11 @@ from tests import rust_vlk
 from tests.rust_vlk import BORROW, CONTENTS, TIMELINE
 from tests.support import VLK_CORE, Server, query, stored_bytes, vlk
 from vlk.advice import context
+from vlk.browse import knowledge
 from vlk.capture.record import record_state
 from vlk.curate import entries as curate
 from vlk.lessons import keeping as lessons
-from vlk.memory import forget, knowledge
+from vlk.memory import forget
 from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, Scope, Step, StoreError
 from vlk.recall.search import search

@@ -14,6 +14,7 @@ from tests.stress import noise
 from tests.stress.trial import OWN_FAULT, answer
 from tests.support import SCOPE, Server
 from vlk import settings
+from vlk.browse import knowledge
 from vlk.capture import scan
 from vlk.capture.delivery import Delivery, Source
 from vlk.capture.observe import observe_state
@@ -22,7 +23,7 @@ from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
 from vlk.hosts.hook import Hook
 from vlk.lessons import keeping as lessons
-from vlk.memory import consolidate, knowledge, transfer
+from vlk.memory import consolidate, transfer
 from vlk.memory.import_copies import discard
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
 from vlk.projects.scope import find_project

@@ -4,12 +4,12 @@ from typing import get_args
 
 import click
 
+from vlk.browse import views as browse
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.curate import entries as curate
 from vlk.db.plain import run_now
 from vlk.lessons import keeping as lessons
-from vlk.memory import browse
 from vlk.model import Entry, State
 from vlk.projects.scope import scope_of
 from vlk.revisions.sql import Keep

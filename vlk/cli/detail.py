@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from vlk.browse.sql import Item
+from vlk.browse.views import Belief, Detail, headline
 from vlk.cli import looking, output
 from vlk.cli.output import Column, field, heading, joined
-from vlk.memory.browse import Belief, Detail, headline
 from vlk.model import Fact, Role, State
 from vlk.revisions.sql import Contradiction
-from vlk.store.browse import Item
 from vlk.text.counts import counted
 from vlk.timeline.rules.transitions import Reason
 

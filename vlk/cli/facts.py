@@ -2,15 +2,15 @@
 
 import click
 
+from vlk.browse import views as browse
+from vlk.browse.sql import Filter
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.detail import belief_json, print_contradiction, print_fact
 from vlk.cli.output import Column
 from vlk.db.plain import run_now
-from vlk.memory import browse
 from vlk.model import State
 from vlk.settings import Settings
-from vlk.store.browse import Filter
 from vlk.text.counts import counted
 
 _OUTCOME_COLOURS = {"open": "yellow", "lifted": "green"}

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 
 import click
 
+from vlk.browse import views as browse
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.output import Column
@@ -13,7 +14,6 @@ from vlk.cli.progress import progress_bar
 from vlk.db import legacy
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
-from vlk.memory import browse
 from vlk.memory import forget as forgetting
 from vlk.memory.forget import Selection
 from vlk.model import EVERY_PROJECT, VlkError

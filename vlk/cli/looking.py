@@ -9,11 +9,11 @@ from typing import TypeVar
 
 import click
 
+from vlk.browse import views as browse
 from vlk.cli import output
 from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.memory import browse
 from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
 from vlk.projects.scope import scope_of
 from vlk.settings import Settings

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from vlk.browse import views as browse
 from vlk.capture import sessions as capture
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, print_json, with_settings
@@ -18,7 +19,6 @@ from vlk.db import legacy
 from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.memory import browse
 from vlk.memory.consolidate import Cycle, last_cycle
 from vlk.model import DAY, StoreError
 from vlk.projects.scope import scope_of

@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from vlk.browse import views as browse
+from vlk.browse.sql import Filter, Item
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.detail import belief_json, print_belief, print_detail
@@ -15,10 +17,8 @@ from vlk.cli.output import Column, Table
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.memory import browse
 from vlk.model import Role, State
 from vlk.settings import Settings
-from vlk.store.browse import Filter, Item
 
 _POLL_SECONDS = 0.5
 

@@ -10,11 +10,11 @@ from contextlib import suppress
 
 import click
 
+from vlk.browse import views as browse
 from vlk.cli.common import with_settings
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.memory import browse
 from vlk.projects.scope import scope_of
 from vlk.settings import Location, Settings
 

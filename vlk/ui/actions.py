@@ -4,8 +4,8 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from vlk.browse import views as browse
 from vlk.curate import entries as curate
-from vlk.memory import browse
 from vlk.memory import forget as forgetting
 from vlk.memory.forget import Selection
 from vlk.model import VlkError

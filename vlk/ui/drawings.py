@@ -1,8 +1,8 @@
 """Where things go in the two drawings. An `x` is a percentage of the width, so text keeps its size on any screen."""
 
-from vlk.memory.browse import Detail
+from vlk.browse.sql import Item
+from vlk.browse.views import Detail
 from vlk.model import Role, State
-from vlk.store.browse import Item
 from vlk.timeline.rules.transitions import MOVES, NEW
 from vlk.tuples import NamedTuple
 

@@ -9,9 +9,9 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse
 
+from vlk.browse import views as browse
 from vlk.db.engine import Engine
 from vlk.db.threaded import ThreadedDatabase
-from vlk.memory import browse
 from vlk.model import MINUTE, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.ui import drawings, wording

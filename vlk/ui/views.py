@@ -2,12 +2,12 @@
 
 from starlette.responses import Response
 
+from vlk.browse import views as browse
+from vlk.browse.sql import Filter
 from vlk.episodes.sql import episodes
-from vlk.memory import browse
 from vlk.model import Role, Scope, State, VlkError
 from vlk.recall.search import search as search_entries
 from vlk.recall.stages import recall
-from vlk.store.browse import Filter
 from vlk.ui.site import Visit
 
 # Views ask for one more than a page holds, which tells whether there is another page.

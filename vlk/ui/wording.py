@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from vlk.memory.browse import headline
+from vlk.browse.sql import Item
+from vlk.browse.views import headline
 from vlk.model import DAY, MINUTE
-from vlk.store.browse import Item
 from vlk.text.counts import counted
 from vlk.text.quote import printable
 from vlk.text.times import ago as relative

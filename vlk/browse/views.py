@@ -7,6 +7,8 @@ import json
 from typing import Any
 
 from vlk.advice.rules.notices import ANCHOR_TAG
+from vlk.browse import sql as browse
+from vlk.browse.sql import Counts, Filter, Item, Move, Session
 from vlk.curate.entries import known_entries
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
@@ -17,8 +19,6 @@ from vlk.model import Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction
-from vlk.store import browse
-from vlk.store.browse import Counts, Filter, Item, Move, Session
 from vlk.text.quote import encodable, printable
 from vlk.timeline.rules.importance import decayed
 from vlk.timeline.sql import entries

@@ -1,0 +1,1 @@
+"""Looking into the memory. Nothing here writes."""
