@@ -13,8 +13,8 @@ from vlk.advice import context
 from vlk.browse import knowledge
 from vlk.capture.record import record_state
 from vlk.curate import entries as curate
+from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
-from vlk.memory import forget
 from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, Scope, Step, StoreError
 from vlk.recall.search import search

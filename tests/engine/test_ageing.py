@@ -9,8 +9,8 @@ from tests.support import stored_bytes
 from vlk.curate import entries as curate
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
+from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
-from vlk.memory import forget
 from vlk.model import DAY, Edit, Episode, State, VlkError
 from vlk.text.tokens import estimate
 from vlk.timeline.rules import importance

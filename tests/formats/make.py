@@ -14,7 +14,8 @@ from vlk.db import schema
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
-from vlk.memory import forget, sample
+from vlk.forget import erasing as forget
+from vlk.memory import sample
 from vlk.memory.consolidate import consolidate
 from vlk.model import Episode, Scope, Step
 from vlk.settings import Location, Settings

@@ -8,7 +8,7 @@ from tests.hosts.hooking import Session, steps_counted
 from tests.stress.trial import answer, count, holding, last_cycle, size_of
 from tests.support import VLK_CORE, Server, query, stored_bytes, until
 from vlk.db.plain import run_now
-from vlk.memory import forget
+from vlk.forget import erasing as forget
 from vlk.model import DAY
 
 

@@ -8,8 +8,8 @@ from vlk.curate import entries as curate
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes import storing as episodes
+from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
-from vlk.memory import forget
 from vlk.model import Edit, Episode, Step
 from vlk.settings import Location, Settings
 from vlk.team import membership

@@ -12,8 +12,8 @@ from vlk.curate import entries as curate
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes.storing import store_episode
+from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
-from vlk.memory import forget
 from vlk.model import DAY, MINUTE, Episode, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.tokens import estimate

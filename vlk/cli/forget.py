@@ -14,8 +14,8 @@ from vlk.cli.progress import progress_bar
 from vlk.db import legacy
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
-from vlk.memory import forget as forgetting
-from vlk.memory.forget import Selection
+from vlk.forget import erasing as forgetting
+from vlk.forget.erasing import Selection
 from vlk.model import EVERY_PROJECT, VlkError
 from vlk.projects.scope import scope_of
 from vlk.settings import Settings

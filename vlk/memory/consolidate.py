@@ -12,8 +12,9 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.faults import RefusedStatement
 from vlk.facts import sql as facts
+from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
-from vlk.memory import forget, purge
+from vlk.memory import purge
 from vlk.memory.import_copies import finish_imports
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.output.reader import by_kind, fingerprint_anything, read

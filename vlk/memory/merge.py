@@ -11,9 +11,10 @@ from typing import Literal
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.episodes.sql import claims, episodes
+from vlk.forget import erasing as forget
+from vlk.forget import sql as erasure
 from vlk.lessons import rules as opposition
 from vlk.lessons.keeping import find_opposition
-from vlk.memory import forget
 from vlk.model import Role, Scope, State, StoreError
 from vlk.revisions import sql as contradictions
 from vlk.rules.records import (
@@ -24,7 +25,7 @@ from vlk.rules.records import (
     Record,
     SessionRecord,
 )
-from vlk.store import erasure, incoming
+from vlk.store import incoming
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries

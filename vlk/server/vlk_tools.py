@@ -8,8 +8,9 @@ from vlk.advice import context
 from vlk.browse import knowledge
 from vlk.capture.record import record_state
 from vlk.curate import entries as curate
+from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
-from vlk.memory import consolidate, forget
+from vlk.memory import consolidate
 from vlk.model import Entry, State, Step, VlkError
 from vlk.recall.search import search
 from vlk.server.tool import Arguments, Call, Id, Integer, Text, Tool, as_json, tool

@@ -6,7 +6,7 @@ import socket
 
 from vlk.db import meta
 from vlk.db.engine import Engine
-from vlk.memory.forget import Selection
+from vlk.forget.erasing import Selection
 from vlk.model import Scope, VlkError
 from vlk.store import sharing
 from vlk.store.sharing import Membership

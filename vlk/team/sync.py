@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
-from vlk.memory import forget, merge
+from vlk.forget import erasing as forget
+from vlk.memory import merge
 from vlk.model import StoreError, VlkError
 from vlk.rules.records import Record
 from vlk.settings import config_path

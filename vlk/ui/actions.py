@@ -6,8 +6,8 @@ from starlette.responses import Response
 
 from vlk.browse import views as browse
 from vlk.curate import entries as curate
-from vlk.memory import forget as forgetting
-from vlk.memory.forget import Selection
+from vlk.forget import erasing as forgetting
+from vlk.forget.erasing import Selection
 from vlk.model import VlkError
 from vlk.revisions.sql import Keep
 from vlk.text.digest import digest

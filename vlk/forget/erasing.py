@@ -12,10 +12,10 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.meta import SCRUB_DUE
 from vlk.episodes.sql import episodes
+from vlk.forget import sql as erasure
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.output.reader import fingerprint_anything, read
 from vlk.recall.search import scrub_index
-from vlk.store import erasure
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 from vlk.tuples import NamedTuple
