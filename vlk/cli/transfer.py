@@ -18,12 +18,12 @@ from vlk.db import backup as backups
 from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.memory.import_copies import discard
 from vlk.model import StoreError, VlkError
 from vlk.projects.scope import find_project
 from vlk.settings import MEMORY, Settings
 from vlk.text.counts import counted
 from vlk.text.quote import encodable, printable
+from vlk.transfer.copies import discard
 
 _PLURALS = {"session": "sessions", "entry": "entries", "fact": "facts", "contradiction": "contradictions"}
 
@@ -44,7 +44,7 @@ def export(settings: Settings, file: str, only: str | None, force: bool) -> None
     Example:
       vlk-core export shop.jsonl.gz --project .
     """
-    from vlk.memory import transfer
+    from vlk.transfer import files as transfer
 
     with opened(settings, create=False) as engine:
         run_now(transfer.take_in_spool(engine))
@@ -67,7 +67,7 @@ def import_file(settings: Settings, file: str) -> None:
     Example:
       vlk-core import shop.jsonl.gz
     """
-    from vlk.memory import transfer
+    from vlk.transfer import files as transfer
 
     with opened(settings, create=True) as engine:
         try:
@@ -100,7 +100,7 @@ def backup(settings: Settings, file: str, force: bool) -> None:
     Example:
       vlk-core backup ~/backups/vlk.db
     """
-    from vlk.memory import transfer
+    from vlk.transfer import files as transfer
 
     if file == "-":
         raise VlkError("A backup needs a file. To write to stdout, use `vlk-core export -`.")
@@ -121,7 +121,7 @@ def tally(records: Counter[str]) -> str:
 
 
 def _project_named(engine: Engine, name: str) -> str:
-    from vlk.memory import transfer
+    from vlk.transfer import files as transfer
 
     names = [name]
     if os.path.isdir(name):

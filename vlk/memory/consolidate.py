@@ -15,7 +15,6 @@ from vlk.facts import sql as facts
 from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
 from vlk.memory import purge
-from vlk.memory.import_copies import finish_imports
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.recall.search import index_pending
@@ -24,6 +23,7 @@ from vlk.store import ageing
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live
+from vlk.transfer.copies import finish_imports
 from vlk.tuples import NamedTuple
 
 _LAST_CYCLE = "last cycle"

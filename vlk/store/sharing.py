@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Literal
 
 from vlk.db.database import Database
-from vlk.store.outgoing import decided
 from vlk.timeline.sql.entries import listed
+from vlk.transfer.sql.outgoing import decided
 from vlk.tuples import NamedTuple
 
 _IDS = "(SELECT value FROM json_each(?))"

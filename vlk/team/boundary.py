@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from vlk.episodes.rules import canonical
 from vlk.lessons.keeping import MAX_LESSON
 from vlk.model import Role, State, VlkError
-from vlk.rules.records import ContradictionRecord, EntryRecord, FactRecord, Move, Record, Witness, line_of, parse
 from vlk.secrets.redact import redact
 from vlk.team.membership import MAX_NAME
 from vlk.text.digest import digest
 from vlk.text.quote import inline, without_escapes
 from vlk.timeline.rules.transitions import Reason
+from vlk.transfer.rules import ContradictionRecord, EntryRecord, FactRecord, Move, Record, Witness, line_of, parse
 from vlk.tuples import NamedTuple
 
 Shared = EntryRecord | FactRecord | ContradictionRecord

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from vlk.db.database import Database
 from vlk.db.plain import run_now
 from vlk.model import VlkError
-from vlk.store import outgoing, sharing
+from vlk.store import sharing
 from vlk.store.sharing import Membership, Waiting
 from vlk.team.boundary import Folders, Parcel, pack
+from vlk.transfer.sql import outgoing
 from vlk.tuples import NamedTuple
 
 _BATCH_ROWS, _BATCH_BYTES = 200, 1024 * 1024

@@ -14,15 +14,15 @@ from typing import TYPE_CHECKING
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
 from vlk.forget import erasing as forget
-from vlk.memory import merge
 from vlk.model import StoreError, VlkError
-from vlk.rules.records import Record
 from vlk.settings import config_path
 from vlk.store import sharing
 from vlk.store.sharing import Membership
 from vlk.team import membership, outbox
 from vlk.team.boundary import unpack
 from vlk.timeline.rules.transitions import Reason
+from vlk.transfer import merge
+from vlk.transfer.rules import Record
 from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:

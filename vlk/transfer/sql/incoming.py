@@ -6,9 +6,9 @@ from typing import Literal
 from vlk.db.database import Database, Row
 from vlk.episodes.sql import snapshots
 from vlk.model import Role, State
-from vlk.rules.records import ContradictionRecord, EntryRecord, EpisodePart, FactRecord, SessionRecord
-from vlk.store.outgoing import decided
 from vlk.timeline.sql.entries import listed
+from vlk.transfer.rules import ContradictionRecord, EntryRecord, EpisodePart, FactRecord, SessionRecord
+from vlk.transfer.sql.outgoing import decided
 
 
 async def rows_changed(db: Database) -> int:

@@ -17,18 +17,11 @@ from vlk.lessons import rules as opposition
 from vlk.lessons.keeping import find_opposition
 from vlk.model import Role, Scope, State, StoreError
 from vlk.revisions import sql as contradictions
-from vlk.rules.records import (
-    ContradictionRecord,
-    EntryRecord,
-    EvidenceRecord,
-    FactRecord,
-    Record,
-    SessionRecord,
-)
-from vlk.store import incoming
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
+from vlk.transfer.rules import ContradictionRecord, EntryRecord, EvidenceRecord, FactRecord, Record, SessionRecord
+from vlk.transfer.sql import incoming
 
 Arrival = Literal[Reason.IMPORT, Reason.SYNC]
 

@@ -25,7 +25,7 @@ async def finish_imports(engine: Engine) -> int:
             if time.time() - os.path.getmtime(path) < _ABANDONED_AFTER:
                 continue
             if path.endswith(CHECKED):
-                from vlk.memory.transfer import take_in
+                from vlk.transfer.files import take_in
 
                 changed += (await take_in(engine, path)).total()
             elif path.endswith(UNCHECKED):

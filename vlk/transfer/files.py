@@ -14,14 +14,14 @@ from typing import IO, Any
 
 from vlk.capture import spool
 from vlk.db.engine import Engine
-from vlk.memory import merge
-from vlk.memory.import_copies import CHECKED, INFIX, UNCHECKED, discard
 from vlk.model import StoreError, VlkError
-from vlk.rules.records import FORMAT, Record, json_line, parse
 from vlk.settings import MEMORY
-from vlk.store import outgoing
 from vlk.text.lines import json_lines
 from vlk.timeline.rules.transitions import Reason
+from vlk.transfer import merge
+from vlk.transfer.copies import CHECKED, INFIX, UNCHECKED, discard
+from vlk.transfer.rules import FORMAT, Record, json_line, parse
+from vlk.transfer.sql import outgoing
 
 Progress = Callable[[int, int], None]  # is told how much is done, and of how much
 

@@ -17,11 +17,12 @@ from tests.support import SCOPE, VLK_CORE, Clock, query, stored_bytes, vlk
 from tests.team.stores import Store
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes.sql import episodes
-from vlk.memory import merge, transfer
 from vlk.memory.consolidate import consolidate
-from vlk.memory.import_copies import finish_imports
 from vlk.model import DAY, Episode, StoreError, VlkError
 from vlk.recall.search import search
+from vlk.transfer import files as transfer
+from vlk.transfer import merge
+from vlk.transfer.copies import finish_imports
 
 SAME = (
     "SELECT * FROM sessions",

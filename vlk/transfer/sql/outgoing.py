@@ -1,4 +1,4 @@
-"""Reading rows as the fields of records (see vlk/rules/records.py), for an export or a team."""
+"""Reading rows as the fields of records (see vlk/transfer/rules.py), for an export or a team."""
 
 import json
 from collections.abc import AsyncIterator, Iterable

@@ -1,1 +1,0 @@
-"""Pure decisions: legal moves, the loop rule, importance, beliefs and notices."""
