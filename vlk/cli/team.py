@@ -11,8 +11,8 @@ from vlk.db.plain import run_now
 from vlk.model import VlkError
 from vlk.projects.scope import scope_of
 from vlk.settings import Settings, config_path
-from vlk.store.sharing import Membership
 from vlk.team import membership
+from vlk.team.sql import Membership
 from vlk.text.quote import inline
 from vlk.text.times import utc
 

@@ -8,8 +8,8 @@ from vlk.db import meta
 from vlk.db.engine import Engine
 from vlk.forget.erasing import Selection
 from vlk.model import Scope, VlkError
-from vlk.store import sharing
-from vlk.store.sharing import Membership
+from vlk.team import sql as sharing
+from vlk.team.sql import Membership
 from vlk.text.quote import inline
 from vlk.tuples import NamedTuple
 

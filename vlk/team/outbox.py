@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from vlk.db.database import Database
 from vlk.db.plain import run_now
 from vlk.model import VlkError
-from vlk.store import sharing
-from vlk.store.sharing import Membership, Waiting
+from vlk.team import sql as sharing
 from vlk.team.boundary import Folders, Parcel, pack
+from vlk.team.sql import Membership, Waiting
 from vlk.transfer.sql import outgoing
 from vlk.tuples import NamedTuple
 

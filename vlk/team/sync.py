@@ -16,10 +16,10 @@ from vlk.db.plain import run_now
 from vlk.forget import erasing as forget
 from vlk.model import StoreError, VlkError
 from vlk.settings import config_path
-from vlk.store import sharing
-from vlk.store.sharing import Membership
 from vlk.team import membership, outbox
+from vlk.team import sql as sharing
 from vlk.team.boundary import unpack
+from vlk.team.sql import Membership
 from vlk.timeline.rules.transitions import Reason
 from vlk.transfer import merge
 from vlk.transfer.rules import Record
