@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from vlk.db.plain import run_now
-from vlk.memory.analyze import analyze, steps_of
+from vlk.history.analyze import analyze, steps_of
 from vlk.settings import Settings
 from vlk.text.lines import json_lines
 

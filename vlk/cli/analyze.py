@@ -9,16 +9,16 @@ import click
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import hint
 from vlk.db.plain import run_now
-from vlk.hosts import history
+from vlk.history import transcripts as history
+from vlk.history.analyze import Analysis, analyze, steps_of
+from vlk.history.runs import Run, host_of, runs_of
+from vlk.history.sql import is_sqlite
 from vlk.hosts.records import Json
-from vlk.memory.analyze import Analysis, analyze, steps_of
 from vlk.model import VlkError
 from vlk.settings import Settings
-from vlk.store.host_stores import is_sqlite
 from vlk.text.counts import counted
 from vlk.text.lines import Line, json_lines
 from vlk.text.quote import inline
-from vlk.transcripts.runs import Run, host_of, runs_of
 
 _OPENING_LINES = 20  # a format shows within these
 

@@ -6,7 +6,7 @@ from typing import IO, Any
 import click
 
 from vlk.cli.common import json_option, print_json, with_settings
-from vlk.memory.analyze import steps_of
+from vlk.history.analyze import steps_of
 from vlk.model import MAX_LOG_READ, Reading, Step, VlkError
 from vlk.output.reader import by_kind, read
 from vlk.secrets.redact import redact

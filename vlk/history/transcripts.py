@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from vlk.configs.host import folder_from
+from vlk.history.runs import Run, folder_in, runs_of
+from vlk.history.sql import sessions_in
 from vlk.hosts.setup.installer import HOSTS
 from vlk.model import VlkError
 from vlk.projects.scope import find_project
-from vlk.store.host_stores import sessions_in
 from vlk.text.lines import json_lines
-from vlk.transcripts.runs import Run, folder_in, runs_of
 
 _OPENING_LINES = 50  # a transcript names its folder within these
 

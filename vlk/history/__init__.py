@@ -1,0 +1,1 @@
+"""The hosts' past sessions."""

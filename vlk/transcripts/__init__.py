@@ -1,1 +1,0 @@
-"""Pure: one parser for each host's transcript."""
