@@ -30,9 +30,9 @@ from vlk.capture.record import record_state
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
-from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, Step
 from vlk.settings import Location, Settings
+from vlk.upkeep.cycle import consolidate
 
 PEER = "@modelcontextprotocol/server-memory"
 PEER_VERSION = "2026.8.31"

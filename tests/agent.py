@@ -5,8 +5,8 @@ from vlk.advice import context
 from vlk.browse import knowledge
 from vlk.capture import record
 from vlk.db.plain import run_now
-from vlk.memory import consolidate
 from vlk.model import Edit, Step
+from vlk.upkeep import cycle as consolidate
 
 
 def key_error(key="price", line=7, folder="/home/dev/shop"):

@@ -14,12 +14,12 @@ from vlk.db.locate import locate
 from vlk.db.threaded import ThreadedDatabase
 from vlk.episodes import storing as episodes
 from vlk.lessons import keeping as lessons
-from vlk.memory.consolidate import consolidate
 from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError
 from vlk.projects.scope import scope_of
 from vlk.recall import search
 from vlk.recall import stages as recall
 from vlk.recall.stages import Recalled
+from vlk.upkeep.cycle import consolidate
 
 
 class Memory:

@@ -13,8 +13,8 @@ from vlk.curate import entries as curate
 from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
-from vlk.memory.consolidate import consolidate
 from vlk.model import Edit, Episode, Scope, Step
+from vlk.upkeep.cycle import consolidate
 
 AGENT = Scope("shop", "monday", "/home/dev/shop", "claude")
 HELD = "SELECT count(*) FROM agent_timeline WHERE temporal_state <> 'PURGED'"

@@ -15,9 +15,9 @@ from vlk.capture.record import record_state
 from vlk.curate import entries as curate
 from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
-from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, Scope, Step, StoreError
 from vlk.recall.search import search
+from vlk.upkeep.cycle import consolidate
 
 SHOP, BLOG = Scope("shop"), Scope("blog")
 KEPT = "SELECT id, session_id, sequence_order, temporal_state, learning_summary, constraint_type, created_at"

@@ -16,9 +16,9 @@ from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.forget import erasing as forget
 from vlk.memory import sample
-from vlk.memory.consolidate import consolidate
 from vlk.model import Episode, Scope, Step
 from vlk.settings import Location, Settings
+from vlk.upkeep.cycle import consolidate
 
 HERE = Path(__file__).parent
 SCOPE = Scope("example.test/shop", "chat", "/home/dev/shop", "claude")

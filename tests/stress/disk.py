@@ -15,9 +15,9 @@ from tests.support import Server, query, stored_bytes, until, vlk
 from vlk.advice import context
 from vlk.capture import spool
 from vlk.db.plain import run_now
-from vlk.memory import consolidate
 from vlk.model import VlkError
 from vlk.recall.search import search
+from vlk.upkeep import cycle as consolidate
 
 OFTEN = ("--consolidation-interval", 0.1)
 

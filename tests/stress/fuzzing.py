@@ -23,7 +23,6 @@ from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
 from vlk.hosts.hook import Hook
 from vlk.lessons import keeping as lessons
-from vlk.memory import consolidate
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
 from vlk.projects.scope import find_project
 from vlk.recall.search import search
@@ -31,6 +30,7 @@ from vlk.recall.stages import recall
 from vlk.text.keys import text_keys
 from vlk.transfer import files as transfer
 from vlk.transfer.copies import discard
+from vlk.upkeep import cycle as consolidate
 
 COMMANDS = [
     "cd src && FOO=1 timeout 30 uv run pytest -q -k 'a and b' 2>&1 | tail -n 40",

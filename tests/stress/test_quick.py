@@ -12,12 +12,12 @@ from vlk.capture import observe
 from vlk.db.plain import run_now
 from vlk.db.threaded import ThreadedDatabase
 from vlk.hosts.hook import Hook
-from vlk.memory import consolidate
 from vlk.model import DAY, HOUR
 from vlk.recall.search import search
 from vlk.server.background import Background
 from vlk.settings import Settings
 from vlk.timeline.rules.clock import ClockWatch
+from vlk.upkeep import cycle as consolidate
 
 # Left to the script: what waits for seconds, needs a large store, or is about time and memory alone.
 QUICK = {

@@ -8,9 +8,9 @@ from tests.support import stored_bytes, until
 from tests.team.cluster import ask
 from tests.team.stores import Member, settle
 from vlk.db.plain import run_now
-from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, HOUR, VlkError
 from vlk.team import outbox
+from vlk.upkeep.cycle import consolidate
 
 
 def test_the_same_fix_from_two_machines_is_one_fact_with_both_as_evidence(ann, bob):

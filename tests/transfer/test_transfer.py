@@ -17,12 +17,12 @@ from tests.support import SCOPE, VLK_CORE, Clock, query, stored_bytes, vlk
 from tests.team.stores import Store
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes.sql import episodes
-from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, Episode, StoreError, VlkError
 from vlk.recall.search import search
 from vlk.transfer import files as transfer
 from vlk.transfer import merge
 from vlk.transfer.copies import finish_imports
+from vlk.upkeep.cycle import consolidate
 
 SAME = (
     "SELECT * FROM sessions",

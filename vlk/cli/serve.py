@@ -73,7 +73,7 @@ def consolidate(settings: Settings, as_json: bool) -> None:
     Example:
       vlk-core consolidate --max-db-mb 100
     """
-    from vlk.memory.consolidate import consolidate as run_cycle
+    from vlk.upkeep.cycle import consolidate as run_cycle
 
     with opened(settings, create=True) as engine:
         cycle = run_now(run_cycle(engine))

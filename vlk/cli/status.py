@@ -19,13 +19,13 @@ from vlk.db import legacy
 from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.memory.consolidate import Cycle, last_cycle
 from vlk.model import DAY, StoreError
 from vlk.projects.scope import scope_of
 from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path, installed_database
 from vlk.text.counts import counted
 from vlk.text.times import utc
 from vlk.tuples import NamedTuple
+from vlk.upkeep.cycle import Cycle, last_cycle
 
 _BAR = 20
 _MB = 1024 * 1024

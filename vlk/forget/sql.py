@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from vlk.db.database import Database
 from vlk.model import Entry, StoreError
 from vlk.settings import MEMORY
-from vlk.store.ageing import bytes_used
 from vlk.timeline.sql.entries import listed
+from vlk.upkeep.sql import bytes_used
 
 _IDS = "(SELECT value FROM json_each(:ids))"
 _HELD = "agent_timeline t JOIN memory_contents c ON c.id = t.content_id WHERE t.temporal_state <> 'PURGED'"

@@ -7,8 +7,8 @@ from vlk.curate import entries as curate
 from vlk.db.engine import Engine
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
-from vlk.memory.consolidate import consolidate
 from vlk.model import DAY, HOUR, MINUTE, Edit, Episode, Scope, Step
+from vlk.upkeep.cycle import consolidate
 
 _WORKTREE = "/home/dev/shop"
 

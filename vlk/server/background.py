@@ -16,8 +16,8 @@ from vlk.settings import MEMORY
 from vlk.timeline.rules.clock import ClockWatch
 
 if TYPE_CHECKING:
-    from vlk.memory.consolidate import Cycle
     from vlk.server.tailer import Tailer
+    from vlk.upkeep.cycle import Cycle
 
 log = logging.getLogger("vlk")
 
@@ -70,7 +70,7 @@ class Background:
             self._leading.clear()
             return
         self._leading.set()
-        from vlk.memory.consolidate import consolidate
+        from vlk.upkeep.cycle import consolidate
 
         engine = self._engine._replace(clock=lambda: wall + time.monotonic() - started)  # it cannot leap midway
         cycle = await consolidate(engine, self.last_cycle.resume_after if self.last_cycle else 0, ages=believed)

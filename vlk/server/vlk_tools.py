@@ -10,13 +10,13 @@ from vlk.capture.record import record_state
 from vlk.curate import entries as curate
 from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
-from vlk.memory import consolidate
 from vlk.model import Entry, State, Step, VlkError
 from vlk.recall.search import search
 from vlk.server.tool import Arguments, Call, Id, Integer, Text, Tool, as_json, tool
 from vlk.text.quote import inert, inline
 from vlk.text.times import utc
 from vlk.text.tokens import clip, clip_middle
+from vlk.upkeep import cycle as consolidate
 
 _ROW_TOKENS = 150
 _MOST_ROWS = 500

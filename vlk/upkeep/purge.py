@@ -8,10 +8,10 @@ from vlk.graph import sql as links
 from vlk.loops import sql as streaks
 from vlk.model import State
 from vlk.recall.search import scrub_index
-from vlk.store import ageing
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
+from vlk.upkeep import sql as ageing
 
 _BATCH = 200
 _QUIET_WINDOWS = 5

@@ -14,17 +14,17 @@ from vlk.db.faults import RefusedStatement
 from vlk.facts import sql as facts
 from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
-from vlk.memory import purge
 from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
 from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.recall.search import index_pending
 from vlk.secrets.redact import redact
-from vlk.store import ageing
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live
 from vlk.transfer.copies import finish_imports
 from vlk.tuples import NamedTuple
+from vlk.upkeep import purge
+from vlk.upkeep import sql as ageing
 
 _LAST_CYCLE = "last cycle"
 _BATCH = 500
