@@ -10,8 +10,8 @@ from vlk.cli.setup import chosen, hosts_argument, project_option
 from vlk.configs.commands import DATABASE_FLAGS
 from vlk.configs.host import Host
 from vlk.db.locate import locate
-from vlk.hosts.setup import checkup, installer
-from vlk.hosts.setup.checkup import Finding
+from vlk.install import checkup, installer
+from vlk.install.checkup import Finding
 from vlk.settings import Location, Settings
 from vlk.text.counts import counted
 

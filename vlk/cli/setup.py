@@ -19,8 +19,8 @@ from vlk.db import legacy
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.hosts.setup import installer
-from vlk.hosts.setup.installer import HOSTS
+from vlk.install import installer
+from vlk.install.installer import HOSTS
 from vlk.model import VlkError
 from vlk.secrets.redact import redact
 from vlk.settings import Location, Settings, config_path

@@ -11,7 +11,7 @@ from pathlib import Path
 from vlk.configs.host import folder_from
 from vlk.history.runs import Run, folder_in, runs_of
 from vlk.history.sql import sessions_in
-from vlk.hosts.setup.installer import HOSTS
+from vlk.install.installer import HOSTS
 from vlk.model import VlkError
 from vlk.projects.scope import find_project
 from vlk.text.lines import json_lines

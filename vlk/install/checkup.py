@@ -13,8 +13,8 @@ from vlk.configs.files import Draft
 from vlk.configs.host import Host
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
-from vlk.hosts.setup import installer
-from vlk.hosts.setup.probe import probe_hook, probe_server
+from vlk.install import installer
+from vlk.install.probe import probe_hook, probe_server
 from vlk.model import DAY, VlkError
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.times import ago

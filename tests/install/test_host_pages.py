@@ -6,7 +6,7 @@ import pytest
 from tests.hosts.real.hosts import HOSTS as REAL_HOSTS
 from vlk.configs.command_hooks import CommandHookHost
 from vlk.configs.files import Draft
-from vlk.hosts.setup.installer import HOSTS
+from vlk.install.installer import HOSTS
 
 DOCS = Path(__file__).parents[2] / "docs/hosts"
 

@@ -13,8 +13,8 @@ from vlk.configs import files
 from vlk.configs.commands import Launch
 from vlk.configs.files import Draft
 from vlk.hosts.claude.events import EVENTS
-from vlk.hosts.setup import installer
-from vlk.hosts.setup.installer import HOSTS
+from vlk.install import installer
+from vlk.install.installer import HOSTS
 from vlk.model import VlkError
 
 MINE = '{"hooks": [{"type": "command", "command": "notify"}]}'

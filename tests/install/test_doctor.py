@@ -8,8 +8,8 @@ from tests.support import VLK_CORE, query
 from vlk.capture.faults import log_fault
 from vlk.configs.files import Draft
 from vlk.hosts.codex.setup import Codex
-from vlk.hosts.setup import probe
-from vlk.hosts.setup.installer import HOSTS, remaining_faults
+from vlk.install import probe
+from vlk.install.installer import HOSTS, remaining_faults
 
 
 @pytest.fixture
