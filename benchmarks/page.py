@@ -22,12 +22,12 @@ import click
 from benchmarks.episode_speed import episode
 from tests.support import VLK_CORE
 from vlk.advice import anchors
+from vlk.cli import sample
 from vlk.db.database import Database
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.facts import sql as facts
-from vlk.memory import sample
 from vlk.model import Change, Diagnostic, Fact, Role, Scope, State
 from vlk.settings import Location, Settings
 from vlk.timeline.rules.transitions import Reason

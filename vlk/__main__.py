@@ -8,7 +8,7 @@ def main() -> None:
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv[2:3]):
         gc.disable()  # a hook is gone before a collection could pay for itself
         sys.dont_write_bytecode = False  # or a shell's PYTHONDONTWRITEBYTECODE would have Vlk compiled on every call
-        from vlk.hosts.hook import main as hook
+        from vlk.hook.main import main as hook
 
         hook(sys.argv[2:])
     else:

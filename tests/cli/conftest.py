@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from vlk.cli.main import cli
+from vlk.cli.sample import fill
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
-from vlk.memory.sample import fill
 from vlk.model import Scope
 from vlk.settings import Location, Settings
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from tests.support import Clock, vlk
 from vlk.capture.record import record_state
+from vlk.cli import sample
 from vlk.db import schema
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
 from vlk.forget import erasing as forget
-from vlk.memory import sample
 from vlk.model import Episode, Scope, Step
 from vlk.settings import Location, Settings
 from vlk.upkeep.cycle import consolidate

@@ -21,7 +21,7 @@ from vlk.capture.observe import observe_state
 from vlk.capture.receive import receive
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
-from vlk.hosts.hook import Hook
+from vlk.hook.main import Hook
 from vlk.lessons import keeping as lessons
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
 from vlk.projects.scope import find_project

@@ -11,7 +11,7 @@ from tests.support import query
 from vlk.capture import observe
 from vlk.db.plain import run_now
 from vlk.db.threaded import ThreadedDatabase
-from vlk.hosts.hook import Hook
+from vlk.hook.main import Hook
 from vlk.model import DAY, HOUR
 from vlk.recall.search import search
 from vlk.server.background import Background
@@ -82,7 +82,7 @@ def test_a_hook_that_is_stopped_amid_a_huge_output_has_its_ends_to_spool(databas
         return real(step, *rest)
 
     payload = Session("claude", database).shell_payload("building\n" * 50_000 + "KeyError: 'cost'")
-    monkeypatch.setattr("vlk.hosts.hook.read_payload", lambda _: payload)
+    monkeypatch.setattr("vlk.hook.main.read_payload", lambda _: payload)
     monkeypatch.setattr(observe, "observe", stopped_on_the_whole)
     hook = Hook(["claude", "--database", str(database)])
     with pytest.raises(TimeoutError):

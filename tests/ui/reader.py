@@ -6,10 +6,10 @@ from playwright.sync_api import expect
 
 from tests.support import query
 from vlk.capture.record import record_state, record_step
+from vlk.cli import sample
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
-from vlk.memory import sample
 from vlk.model import Edit, Scope, Step
 
 PATIENCE = 60_000

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from tests.ui.browser import CHROMIUM, NO_CHROMIUM, Served, chromium, environment
+from vlk.cli import sample
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
-from vlk.memory import sample
 from vlk.model import Scope
 from vlk.settings import Location, Settings
 

@@ -93,10 +93,10 @@ def _section(title: str, body: str, colour: str | None = None) -> None:
 
 
 def _show_page(location: Location) -> None:
+    from vlk.cli.sample import fill
     from vlk.cli.ui import open_page
     from vlk.db.engine import plain_engine
     from vlk.db.plain import run_now
-    from vlk.memory.sample import fill
     from vlk.model import Scope
 
     with plain_engine(location, Settings()) as engine:

@@ -14,8 +14,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from vlk import settings as configuration
+from vlk.hook.payload import WAS_CUT, read_payload
 from vlk.hosts.events import Event
-from vlk.hosts.payload import WAS_CUT, read_payload
 from vlk.hosts.records import Json, Record, table
 from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings

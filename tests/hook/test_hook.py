@@ -18,7 +18,7 @@ from vlk.capture import spool
 from vlk.capture.faults import MAX_FAULTS, log_fault, recent_faults
 from vlk.capture.sessions import health
 from vlk.db.plain import run_now
-from vlk.hosts.payload import read_payload
+from vlk.hook.payload import read_payload
 from vlk.settings import config_path
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"

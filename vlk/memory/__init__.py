@@ -1,1 +1,0 @@
-"""The use cases. Server, hook, commands and the Python API all run this code."""
