@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.facts.sql import SELECT_FACT, fact_of
 from vlk.model import Fact, Role, State
-from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 
 EXCERPT = 4000  # characters of each text in a list

@@ -6,20 +6,19 @@
 import json
 from typing import Any
 
-from vlk.advice.rules.notices import ANCHOR_TAG
 from vlk.browse import sql as browse
 from vlk.browse.sql import Counts, Filter, Item, Move, Session
-from vlk.curate.entries import known_entries
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts import sql as stored_facts
 from vlk.facts.sql import Evidence
 from vlk.graph import sql as links
-from vlk.model import Entry, Fact, Role, State, Step, VlkError
+from vlk.model import ANCHOR_TAG, Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction
 from vlk.text.quote import encodable, printable
+from vlk.timeline.named import known_entries
 from vlk.timeline.rules.importance import decayed
 from vlk.timeline.sql import entries
 from vlk.tuples import NamedTuple

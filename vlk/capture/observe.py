@@ -7,9 +7,9 @@ from typing import Any
 from vlk.commands.action import action_of
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
 from vlk.output.reader import by_kind, fingerprint_anything, read
-from vlk.secrets.redact import is_secret_file, names_secret_file, redact
+from vlk.secrets.redact import is_secret_file, names_secret_file, safe, safe_start
 from vlk.settings import Settings
-from vlk.text.quote import encodable, without_escapes
+from vlk.text.quote import encodable
 from vlk.tuples import NamedTuple
 
 _MAX_COMMAND = 2000
@@ -30,16 +30,6 @@ class Observation(NamedTuple):
     tool_payload: str | None = None
     call_id: str = ""
     note: str = ""  # the fingerprint of a recorded state that is no failure
-
-
-def safe(text: str) -> str:
-    """Text as it may be stored. Colour goes first, since it could split a secret in two."""
-    return redact(without_escapes(encodable(text)))
-
-
-def safe_start(text: str, limit: int) -> str:
-    """The start of `safe(text)`. The margin lets redaction see the whole of a secret that straddles the cut."""
-    return safe(text[: limit + 8192])[:limit]
 
 
 def observe(step: Step, scope: Scope, settings: Settings) -> Observation:

@@ -3,9 +3,9 @@
 from vlk.capture.observe import Observation, observe, observe_state
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.loops import rules as loop
 from vlk.loops import sql as streaks
-from vlk.loops.rules import Moment, Past, Streak, Verdict
+from vlk.loops.rules import loop
+from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, VlkError
 from vlk.output.reader import diagnostic_key
 from vlk.timeline.sql import sessions
@@ -86,14 +86,14 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
 async def _judge(
     engine: Engine, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment, now: float
 ) -> Recorded:
-    from vlk.advice import anchors
+    from vlk.advice import anchors, hints
     from vlk.facts import learning
     from vlk.loops import intent  # most steps pass with nothing open, and never load these
 
     db, reading = engine.db, seen.reading
     if reading.passing and (new := [key for key in keys if key not in past.own]):
         past = past._replace(inherited=await streaks.left_open(db, scope, new))
-    meant = await intent.infer(db, scope, seen, past, keys, moment)
+    meant = await intent.infer(db, scope, reading, seen.command, seen.log, past, keys, moment)
     verdict = loop.judge(past, reading, keys, moment, meant)
     gone = await learning.resolve(db, scope, verdict, meant.intended, now)
     if reading.failure is None:
@@ -106,7 +106,7 @@ async def _judge(
     counted = {streak.key for streak in verdict.counted}
     held = await anchors.hold(engine, scope, shown, counted, anchor, known, now)
     shown, notice = (
-        (held.streaks, held.notice) if held.notice else await learning.hint(db, scope, held.streaks, known, now)
+        (held.streaks, held.notice) if held.notice else await hints.hint(db, scope, held.streaks, known, now)
     )
     await streaks.save(db, scope, [*gone, *shown], now)
     await streaks.sight(db, scope, seen.check, keys, now)

@@ -13,17 +13,15 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from vlk.advice.rules.notices import ANCHOR_TAG
 from vlk.db import schema
 from vlk.db.legacy import ADOPTION, BACKUP, CARRIED, KEPT, Adoption, quoted
 from vlk.db.meta import SCRUB_DUE
-from vlk.lessons.rules import topic
-from vlk.model import DAY, DEFAULT_SESSION, EVERY_PROJECT, Role, State, StoreError
+from vlk.model import ANCHOR_TAG, DAY, DEFAULT_SESSION, EVERY_PROJECT, Role, State, StoreError
 from vlk.settings import Location
+from vlk.text.digest import new_uid
+from vlk.text.opposition import topic
 from vlk.text.quote import encodable
 from vlk.text.tokens import estimate
-from vlk.timeline.rules.transitions import Reason
-from vlk.timeline.sql.entries import new_uid
 
 _COLUMNS = {
     "memory_contents": ("id", "raw_log", "file_context", "tool_payload"),
@@ -236,7 +234,7 @@ def _entry(row: sqlite3.Row, now: float) -> dict[str, object]:
         "created": row["created"],
         "project": EVERY_PROJECT,
         "uid": new_uid(now),
-        "reason": Reason.ADOPTION,
+        "reason": "adoption",
         "now": now,
     }
 

@@ -1,5 +1,6 @@
 """The one connection protocol that the store is written against. `plain` and `threaded` are its two drivers."""
 
+import json
 import os
 import sqlite3
 from abc import ABC, abstractmethod
@@ -138,3 +139,8 @@ class Database(ABC):
             return 0 if self.location.path == MEMORY else os.stat(self.location.path).st_ino
         except OSError:
             return None
+
+
+def listed(values: Iterable[object]) -> str:
+    """A parameter for `IN (SELECT value FROM json_each(?))`, which takes any number of values."""
+    return json.dumps(list(values))

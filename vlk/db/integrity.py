@@ -29,3 +29,11 @@ async def verify(db: Database) -> None:
         missing = [part for (part,) in model.execute(_PARTS) if part not in present]
     if missing:
         raise StoreError(f"The database {db.location.path} {out_of_step(f'no {missing[0]}')}.")
+
+
+async def bytes_used(db: Database) -> int:
+    used: int = await db.value(
+        "SELECT (page_count - freelist_count) * page_size "
+        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+    )
+    return used

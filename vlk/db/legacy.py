@@ -6,10 +6,9 @@ from collections.abc import Collection
 from contextlib import closing
 
 from vlk.db import meta
-from vlk.db.database import Database
+from vlk.db.database import Database, listed
 from vlk.db.faults import explain
 from vlk.settings import Location
-from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 
 ADOPTION = "adoption"

@@ -3,17 +3,16 @@
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from vlk.advice.rules import notices
 from vlk.db.database import Database
 from vlk.facts import rules as fixes
 from vlk.facts import sql as facts
 from vlk.loops import sql as streaks
-from vlk.loops.rules import IDLE_AFTER, Moment, Past, Streak, Verdict
-from vlk.model import DEFAULT_SESSION, Change, Diagnostic, Fact, Nature, Scope, State
+from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
+from vlk.model import Change, Diagnostic, Fact, Nature, Scope, State
 from vlk.output.reader import diagnostic_key
 from vlk.revisions import sql as contradictions
 from vlk.timeline.rules.transitions import Reason
-from vlk.timeline.sql import entries, sessions
+from vlk.timeline.sql import entries
 
 _MAX_FIXES = 10  # from one step; a change that mends fifty diagnostics is one lesson, not fifty
 _LOOPS = "Agents have looped on this failure."
@@ -123,21 +122,3 @@ async def _doubt(db: Database, scope: Scope, fix: Fact, streak: Streak | None, m
         return "it had only been hidden by another failure, and came back" if streak.fix == fix.id else ""
     changes = await streaks.changes_since(db, scope, streak.last_change) if moment.change > streak.last_change else []
     return "that was applied again and did not help" if fixes.was_applied(fix.changes, changes) else ""
-
-
-async def hint(
-    db: Database, scope: Scope, shown: list[Streak], known: Sequence[Fact], now: float
-) -> tuple[list[Streak], str]:
-    """Tell of a fix from another session, once for each failure. One hint speaks for the whole step."""
-    waiting = {streak.key: streak for streak in shown if streak.diagnostic.subject and not streak.hinted}
-    # The default session never ends, so there a fix from before the last break is as good as another session's.
-    since = now - IDLE_AFTER if scope.session == DEFAULT_SESSION else 0
-    for fix in known:
-        if fix.diagnostic in waiting and await facts.is_news_to(db, fix.id, scope.session, since):
-            if not await sessions.take_hint(db, scope, notices.MAX_HINTS):
-                break
-            await facts.note_use(db, [fix.id], now)
-            told = {fact.diagnostic for fact in known}
-            marked = [streak._replace(hinted=True) if streak.key in told else streak for streak in shown]
-            return marked, notices.hint(waiting[fix.diagnostic].diagnostic, fix)
-    return shown, ""

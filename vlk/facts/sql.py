@@ -3,10 +3,9 @@
 import json
 from collections.abc import Iterable
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.model import Change, Fact
-from vlk.text.digest import digest
-from vlk.timeline.sql.entries import listed, new_uid
+from vlk.text.digest import digest, new_uid
 from vlk.tuples import NamedTuple
 
 SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
 from vlk.capture import faults, spool
-from vlk.curate.entries import known_entries
 from vlk.db import legacy, meta
 from vlk.db.database import Database
 from vlk.db.engine import Engine
@@ -16,6 +15,8 @@ from vlk.forget import sql as erasure
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.output.reader import fingerprint_anything, read
 from vlk.recall.search import scrub_index
+from vlk.text.digest import new_uid
+from vlk.timeline.named import known_entries
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 from vlk.tuples import NamedTuple
@@ -169,7 +170,7 @@ def files_holding(database: str, text: str) -> list[str]:
 
 async def request_scrub(db: Database) -> None:
     """Note, in the transaction that forgets something, that its bytes are still to be erased."""
-    await meta.put(db, SCRUB_DUE, entries.new_uid(0))
+    await meta.put(db, SCRUB_DUE, new_uid(0))
 
 
 async def scrub(engine: Engine) -> bool:

@@ -4,11 +4,10 @@ import json
 import shutil
 from collections.abc import Iterable
 
-from vlk.db.database import Database
+from vlk.db.database import Database, listed
+from vlk.db.integrity import bytes_used
 from vlk.model import Entry, StoreError
 from vlk.settings import MEMORY
-from vlk.timeline.sql.entries import listed
-from vlk.upkeep.sql import bytes_used
 
 _IDS = "(SELECT value FROM json_each(:ids))"
 _HELD = "agent_timeline t JOIN memory_contents c ON c.id = t.content_id WHERE t.temporal_state <> 'PURGED'"

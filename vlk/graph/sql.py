@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.timeline.rules.regions import KINDS
-from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 
 # From the place `a` to each neighbouring place `b`, and what that link weighs.

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from vlk.capture.observe import safe
-from vlk.curate.entries import known_entries
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.lessons import rules as opposition
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Entry, Role, Scope, State, VlkError
 from vlk.output.clip import keep
 from vlk.revisions import sql as contradictions
+from vlk.secrets.redact import safe
+from vlk.text import opposition
 from vlk.text.tokens import estimate
+from vlk.timeline.named import known_entries
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live, sessions
 from vlk.tuples import NamedTuple

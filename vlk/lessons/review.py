@@ -5,11 +5,11 @@ Facts are revised by the step that tells against them (see `learning`), so what 
 
 from contextlib import suppress
 
-from vlk.advice.rules.notices import day
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.model import Scope, State, StoreError
 from vlk.revisions import sql as contradictions
+from vlk.text.times import day
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live

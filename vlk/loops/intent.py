@@ -2,33 +2,31 @@
 
 from collections.abc import Sequence
 
-from vlk.capture.observe import Observation
 from vlk.commands import detours
 from vlk.commands.detours import Detour
 from vlk.db.database import Database
-from vlk.facts import rules as fixes
-from vlk.loops import rules as loop
 from vlk.loops import sql as streaks
-from vlk.loops.rules import Intent, Moment, Past, Streak
-from vlk.model import Change, Diagnostic, Nature, Scope
+from vlk.loops.rules import aim, loop
+from vlk.loops.rules.loop import Intent, Moment, Past, Streak
+from vlk.model import Change, Diagnostic, Nature, Reading, Scope
 
 
-async def infer(db: Database, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment) -> Intent:
+async def infer(
+    db: Database, scope: Scope, reading: Reading, command: str, log: str, past: Past, keys: list[str], moment: Moment
+) -> Intent:
     since = max((streak.last_change for streak in past.own.values()), default=moment.change)
     changes = await streaks.changes_since(db, scope, since) if since < moment.change else []
-    shown = seen.reading.failure.diagnostics if seen.reading.failure else ()
+    shown = reading.failure.diagnostics if reading.failure else ()
     taken = detours.latest(changes)
     return Intent(
         aimed={
             streak.key
             for streak in past.own.values()
-            if loop.is_background(streak, seen.reading)
-            and fixes.is_aimed_at(streak.diagnostic, seen.command, seen.log if len(keys) == 1 else "", changes)
+            if loop.is_background(streak, reading)
+            and aim.is_aimed_at(streak.diagnostic, command, log if len(keys) == 1 else "", changes)
         },
         intended={streak.key for streak in past.absent if await _was_intended(db, scope, streak)},
-        wrote_test=any(
-            key not in past.own and fixes.was_written(d, changes) for key, d in zip(keys, shown, strict=True)
-        ),
+        wrote_test=any(key not in past.own and aim.was_written(d, changes) for key, d in zip(keys, shown, strict=True)),
         moved_on={
             key
             for key, diagnostic in zip(keys, shown, strict=True)
@@ -49,7 +47,7 @@ async def _is_comparing(db: Database, scope: Scope, streak: Streak | None, taken
 async def _has_moved_on(db: Database, scope: Scope, streak: Streak, now: Diagnostic, changes: Sequence[Change]) -> bool:
     if not changes or now.path == streak.diagnostic.path:
         return False
-    return fixes.has_moved_on(
+    return aim.has_moved_on(
         streak.diagnostic, now, changes, await streaks.changes_since(db, scope, streak.first_change)
     )
 
@@ -59,8 +57,8 @@ async def _was_intended(db: Database, scope: Scope, streak: Streak) -> bool:
         return False
     before = await streaks.changes_before(db, scope, streak)
     if streak.diagnostic.nature is Nature.TEST:
-        return fixes.was_written(streak.diagnostic, before)
+        return aim.was_written(streak.diagnostic, before)
     # A new test may fail to build or load. If it took a command to mend that, such as an install, it is worth knowing.
-    return fixes.is_in_new_test(streak.diagnostic, before[:1]) and all(
+    return aim.is_in_new_test(streak.diagnostic, before[:1]) and all(
         change.path for change in await streaks.changes_since(db, scope, streak.last_change)
     )

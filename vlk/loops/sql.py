@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
-from vlk.loops.rules import IDLE_AFTER, Moment, Past, Streak, only_narrows
+from vlk.loops.rules.loop import IDLE_AFTER, Moment, Past, Streak, only_narrows
 from vlk.model import DAY, Change, Diagnostic, Nature, Reading, Scope, Stage
 
 _KEPT_FOR = 14 * DAY

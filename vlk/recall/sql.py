@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.graph.sql import NEIGHBOURS
-from vlk.timeline.sql.entries import listed
 from vlk.timeline.sql.index import Reach
 
 _IDS = "(SELECT value FROM json_each(:ids))"

@@ -2,6 +2,7 @@
 
 from vlk.secrets.shapes import EXACT, FOLDED
 from vlk.secrets.values import REDACTED, Span
+from vlk.text.quote import encodable, without_escapes
 
 _MAX_CANDIDATES = 30_000
 _EDGE = 32 * 1024  # what is kept of each end of a text with more candidates than that
@@ -123,3 +124,13 @@ def _is_secret_word(word: str) -> bool:
     if "(" in word or word.startswith(_CODE_OBJECTS) or word == "credentials":
         return False
     return is_secret_file(word.rstrip("*/"))
+
+
+def safe(text: str) -> str:
+    """Text as it may be stored. Colour goes first, since it could split a secret in two."""
+    return redact(without_escapes(encodable(text)))
+
+
+def safe_start(text: str, limit: int) -> str:
+    """The start of `safe(text)`. The margin lets redaction see the whole of a secret that straddles the cut."""
+    return safe(text[: limit + 8192])[:limit]

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from vlk.db.database import Database
-from vlk.timeline.sql.entries import listed
+from vlk.db.database import Database, listed
 from vlk.transfer.sql.outgoing import decided
 from vlk.tuples import NamedTuple
 

@@ -18,3 +18,11 @@ def ago(moment: float, now: float) -> str:
             span = f"{number} min" if unit == "min" else counted(number, unit)
             return f"{span} ago" if now > moment else f"in {span}"
     return "just now"
+
+
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def day(moment: float) -> str:
+    date = time.gmtime(moment)
+    return f"{date.tm_mday} {_MONTHS[date.tm_mon - 1]}"

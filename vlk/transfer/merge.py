@@ -13,10 +13,10 @@ from vlk.db.engine import Engine
 from vlk.episodes.sql import claims, episodes
 from vlk.forget import erasing as forget
 from vlk.forget import sql as erasure
-from vlk.lessons import rules as opposition
 from vlk.lessons.keeping import find_opposition
 from vlk.model import Role, Scope, State, StoreError
 from vlk.revisions import sql as contradictions
+from vlk.text import opposition
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.db.integrity import bytes_used
 from vlk.graph import sql as links
 from vlk.loops import sql as streaks
 from vlk.model import State
@@ -105,7 +106,7 @@ async def _trim(engine: Engine, excess: float) -> int:
 
 async def _bytes_used(engine: Engine) -> int:
     async with engine.db.outside() as db:
-        return await ageing.bytes_used(db)
+        return await bytes_used(db)
 
 
 async def drop_tombstones(engine: Engine, age: float = importance.OLD_AFTER) -> int:

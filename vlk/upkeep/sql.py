@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from vlk.db.database import Database
+from vlk.db.database import Database, listed
 from vlk.timeline.rules.importance import Standing
-from vlk.timeline.sql.entries import listed
 from vlk.timeline.sql.live import SELECT_STANDING
 from vlk.tuples import NamedTuple
 
@@ -139,14 +138,6 @@ async def drop_sessions(db: Database, seen_before: float, most: int) -> int:
     for table, column in (("sessions", "id"), ("turns", "session_id"), ("transcripts", "session_id")):
         await db.many(f"DELETE FROM {table} WHERE project = ? AND {column} = ?", found)
     return len(found)
-
-
-async def bytes_used(db: Database) -> int:
-    used: int = await db.value(
-        "SELECT (page_count - freelist_count) * page_size "
-        "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-    )
-    return used
 
 
 async def release_pages(db: Database, most: int) -> int:

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from vlk.advice.rules.notices import ANCHOR_TAG
-from vlk.model import Entry, Role, State
+from vlk.model import ANCHOR_TAG, Entry, Role, State
 from vlk.text.quote import inert, inline, quote
 from vlk.text.tokens import clip, clip_middle, estimate
 from vlk.timeline.rules.importance import Standing, ranked

@@ -1,19 +1,17 @@
 """What Vlk says to an agent. Anything that came from a tool is quoted, and every notice fits its limit."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 
 from vlk.facts.rules import describe
-from vlk.model import DAY, MINUTE, Change, Diagnostic, Fact, Nature
+from vlk.model import ANCHOR_TAG, DAY, MINUTE, Change, Diagnostic, Fact, Nature
 from vlk.text.quote import inline, quote
+from vlk.text.times import day
 from vlk.text.tokens import clip, estimate
 
-ANCHOR_TAG = "[SYSTEM ANCHOR]"
 MAX_TOKENS = 200
 MAX_HINTS = 3
 
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _USUAL_ADVICE = "Do not retry the same way. Find the cause first, or ask the user."
 _NO_CHANGE_SEEN = "It may be flaky, or have been mended in a way that Vlk cannot see."
 _ADVICE = {
@@ -27,11 +25,6 @@ _ADVICE = {
 def lifetime(diagnostic: Diagnostic) -> float:
     """How long an anchor stands after its failure was last seen."""
     return 15 * MINUTE if diagnostic.nature is Nature.TRANSIENT else DAY
-
-
-def day(moment: float) -> str:
-    date = time.gmtime(moment)
-    return f"{date.tm_mday} {_MONTHS[date.tm_mon - 1]}"
 
 
 def anchor(diagnostics: Sequence[Diagnostic], times: int, tried: Sequence[Change], fix: Fact | None) -> str:

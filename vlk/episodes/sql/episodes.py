@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.episodes.rules import canonical, episode_id, episode_uid
 from vlk.episodes.sql import claims
 from vlk.model import Episode, Role, Scope, State
@@ -11,7 +11,7 @@ from vlk.text.tokens import estimate
 from vlk.timeline.rules.regions import SOURCE, region_of
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
-from vlk.timeline.sql.entries import Draft, listed
+from vlk.timeline.sql.entries import Draft
 from vlk.tuples import NamedTuple
 
 _SELECT = """

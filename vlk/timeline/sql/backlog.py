@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from vlk.db.database import Database
-from vlk.timeline.sql.entries import listed
+from vlk.db.database import Database, listed
 
 Job = Literal["index", "place", "settle", "hub"]
 

@@ -1,11 +1,10 @@
 """Adding entries to the timeline, moving them and reading them back."""
 
-import json
-import os
 from collections.abc import Iterable
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.model import Entry, Role, Scope, State
+from vlk.text.digest import new_uid
 from vlk.timeline.rules.transitions import AUTOMATIC, Reason, check_arrival, sources
 from vlk.tuples import NamedTuple
 
@@ -36,18 +35,8 @@ class Draft(NamedTuple):
     origin: str = ""
 
 
-def listed(values: Iterable[object]) -> str:
-    """A parameter for `IN (SELECT value FROM json_each(?))`, which takes any number of values."""
-    return json.dumps(list(values))
-
-
 def entry_of(row: Row) -> Entry:
     return Entry._make((*row[:4], Role(row[4]), State(row[5]), *row[6:12], bool(row[12])))
-
-
-def new_uid(now: float) -> str:
-    # The time leads, so that new rows land together in the index.
-    return f"{int(now * 1000):012x}{os.urandom(8).hex()}"
 
 
 async def add(db: Database, scope: Scope, draft: Draft, now: float) -> int:

@@ -10,11 +10,10 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Literal
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.db.faults import code_of
 from vlk.model import Scope
 from vlk.text.keys import label_of, text_keys
-from vlk.timeline.sql.entries import listed
 from vlk.tuples import NamedTuple
 
 # What goes between a shelf's number and a key: consonants, which do not change how the stemmer measures a word.

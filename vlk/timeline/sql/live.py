@@ -1,6 +1,6 @@
 """The live entries, PRESENT and FUTURE: what a session sees, and what is due to leave."""
 
-from vlk.db.database import Database
+from vlk.db.database import Database, listed
 from vlk.model import Entry, Role, Scope, State
 from vlk.timeline.rules.clock import LEAP
 from vlk.timeline.rules.importance import STALE_AFTER, Standing
@@ -96,7 +96,7 @@ async def origins(db: Database, ids: list[int]) -> dict[int, str]:
     """The teammate behind each of these entries that has one."""
     rows = await db.all(
         "SELECT id, origin FROM agent_timeline WHERE id IN (SELECT value FROM json_each(?)) AND origin <> ''",
-        (entries.listed(ids),),
+        (listed(ids),),
     )
     return {row[0]: row[1] for row in rows}
 

@@ -3,10 +3,9 @@
 import json
 from typing import Literal
 
-from vlk.db.database import Database, Row
+from vlk.db.database import Database, Row, listed
 from vlk.episodes.sql import snapshots
 from vlk.model import Role, State
-from vlk.timeline.sql.entries import listed
 from vlk.transfer.rules import ContradictionRecord, EntryRecord, EpisodePart, FactRecord, SessionRecord
 from vlk.transfer.sql.outgoing import decided
 

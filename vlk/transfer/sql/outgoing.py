@@ -4,8 +4,7 @@ import json
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
-from vlk.db.database import Database, Row
-from vlk.timeline.sql.entries import listed
+from vlk.db.database import Database, Row, listed
 
 Fields = dict[str, Any]
 
