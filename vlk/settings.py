@@ -1,6 +1,5 @@
 """Settings from flags, the environment and the config file, and what a database URL means."""
 
-import json
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -148,8 +147,10 @@ def _read_config(path: str) -> dict[str, object]:
         raise VlkError(f"Cannot read {path}: {error.strerror}. Mend its permissions, or remove it.") from None
     import tomllib
 
+    from vlk.text.decoding import decode
+
     try:
-        table = tomllib.loads(data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n"))
+        table = tomllib.loads(decode(data, newline=None))
     except UnicodeDecodeError:
         raise VlkError(f"{path} is neither UTF-8 nor UTF-16 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:

@@ -1,6 +1,5 @@
 """What the commands that list things share: their options, ids and times as people type them, and empty results."""
 
-import json
 import re
 import sys
 import time
@@ -17,6 +16,7 @@ from vlk.db.plain import run_now
 from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
 from vlk.projects.scope import scope_of
 from vlk.settings import Settings
+from vlk.text.decoding import decode
 from vlk.text.quote import encodable
 
 T = TypeVar("T")
@@ -141,6 +141,6 @@ def piped_text() -> str:
     if len(data) > MAX_LOG_READ:
         raise VlkError(f"The text on stdin is over {MAX_LOG_READ >> 20} MB. Give a shorter one.")
     try:
-        return data.decode(json.detect_encoding(data))
+        return decode(data)
     except UnicodeDecodeError:
         raise VlkError("The text on stdin is neither UTF-8 nor UTF-16. Save it as UTF-8.") from None

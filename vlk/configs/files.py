@@ -81,7 +81,7 @@ def read(path: Path) -> str | None:
         return None
     except OSError as error:
         raise VlkError(f"Cannot read {path}: {error.strerror}. Check the path and its permissions.") from None
-    if not json.detect_encoding(data).startswith("utf-8"):
+    if b"\0" in data[:4]:
         raise VlkError(f"{path} is saved as UTF-16 or UTF-32. Save it as UTF-8; Vlk left it untouched.")
     try:
         return data.decode()

@@ -5,6 +5,7 @@ import os
 
 from vlk.hosts.records import Json
 from vlk.model import VlkError
+from vlk.text.decoding import decode
 
 EDGE = 1024 * 1024  # what is kept of each end of a larger payload
 WAS_CUT = "vlk_was_cut"  # a key that is added to say so
@@ -35,7 +36,7 @@ def _parse(head: bytearray, tail: bytearray, cut: bool) -> Json | None:
     # Only a tool's output makes a payload huge, so both cuts fall inside that one string.
     data = head[: _safe_cut(head, len(head) - 64)] + _CUT + tail[_safe_cut(tail, start) :] if cut else head + tail
     try:
-        value = json.loads(data.decode(json.detect_encoding(bytes(data[:4])), "replace"), strict=False)
+        value = json.loads(decode(data, "replace"), strict=False)
     except (ValueError, RecursionError):
         return None
     return value | {WAS_CUT: cut} if isinstance(value, dict) else None

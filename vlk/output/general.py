@@ -12,7 +12,7 @@ from vlk.model import Diagnostic, Nature, Stage
 from vlk.output.diagnostics import crash, diagnostic
 from vlk.output.log import Log
 from vlk.output.masks import is_nameless, subject_of
-from vlk.output.peel import LABEL, Finding, Rank, is_troubled, peel
+from vlk.output.peel import LABEL, Complaint, Rank, is_troubled, peel
 from vlk.output.verdicts import is_aside, is_verdict
 from vlk.text.lazy import pattern
 
@@ -43,36 +43,36 @@ _ADVICE = (
 _NO_ERRORS = names("none (none) null nil <nil> false no undefined [] {} \"\" '' n/a")
 
 
-def findings(log: Log) -> list[Finding]:
+def complaints(log: Log) -> list[Complaint]:
     """The lines of the highest rank."""
     indices = [index for index, line in enumerate(log.lines) if line]
     if len(indices) > 2 * _MAX_LINES:
         indices = [index for index in indices if is_troubled(log.lines[index])]
         indices = indices[:_MAX_LINES] + indices[_MAX_LINES:][-_MAX_LINES:]
-    found = [finding for index in indices if (finding := _read_line(log, index))]
-    best = max((finding.rank for finding in found), default=Rank.MENTION)
-    plainest = [finding for finding in found if finding.rank == best]
-    if best is Rank.STATED and not any(_names_something(finding.message.rstrip(".: ")) for finding in plainest):
+    found = [complaint for index in indices if (complaint := _read_line(log, index))]
+    best = max((complaint.rank for complaint in found), default=Rank.MENTION)
+    plainest = [complaint for complaint in found if complaint.rank == best]
+    if best is Rank.STATED and not any(_names_something(complaint.message.rstrip(".: ")) for complaint in plainest):
         # A headline such as `Error compiling:` vouches for the places listed under it.
         listed = [each for each in found if each.rank is Rank.LOCATED and each.troubled and each.at > plainest[0].at]
         return [each._replace(rank=Rank.STATED) for each in listed] or plainest
     return plainest
 
 
-def diagnostic_of(log: Log, finding: Finding) -> Diagnostic:
-    line, message = log.lines[finding.at].strip(_DECORATION), finding.message
+def diagnostic_of(log: Log, complaint: Complaint) -> Diagnostic:
+    line, message = log.lines[complaint.at].strip(_DECORATION), complaint.message
     if message not in line:
         line = f"{line} {message[message.find(line[-8:]) + 8 :] if line[-8:] in message else message}"
-    kind, rule = f"general:{finding.code or 'error'}", f"general: {finding.rank.name.lower()} line"
-    thrown = finding.code.endswith(("Error", "Exception"))
+    kind, rule = f"general:{complaint.code or 'error'}", f"general: {complaint.rank.name.lower()} line"
+    thrown = complaint.code.endswith(("Error", "Exception"))
     if thrown or is_nameless(subject_of(message)):
-        return crash(kind, message, line, rule, _function_near(log, finding.at), finding.path)
-    if finding.path and finding.labelled:
-        return diagnostic(kind, message, line, rule, Nature.BUILD, Stage.BUILD, finding.path)
-    return diagnostic(kind, message, line, rule, path=finding.path)
+        return crash(kind, message, line, rule, _function_near(log, complaint.at), complaint.path)
+    if complaint.path and complaint.labelled:
+        return diagnostic(kind, message, line, rule, Nature.BUILD, Stage.BUILD, complaint.path)
+    return diagnostic(kind, message, line, rule, path=complaint.path)
 
 
-def _read_line(log: Log, index: int) -> Finding | None:
+def _read_line(log: Log, index: int) -> Complaint | None:
     raw = log.lines[index]
     line = raw.lstrip(_DECORATION).removeprefix("##")
     if not line or line.startswith(("✓", "✔", "ok ", "> ", "+", "#", "//", "$ ", "at ", "from ")):
@@ -82,27 +82,27 @@ def _read_line(log: Log, index: int) -> Finding | None:
     crossed = raw.lstrip()[0] in _CROSSES
     if ":" not in line and not crossed and not is_troubled(line) and " line " not in line:
         return None
-    finding = peel(line, index)
-    if crossed and (finding is None or finding.rank < Rank.STATED):
-        finding = Finding(Rank.STATED, index, line)
-    if finding is None or (is_verdict(line) and not _goes_on(finding)):
+    complaint = peel(line, index)
+    if crossed and (complaint is None or complaint.rank < Rank.STATED):
+        complaint = Complaint(Rank.STATED, index, line)
+    if complaint is None or (is_verdict(line) and not _goes_on(complaint)):
         return None
-    if not (finding.labelled or finding.path) and _is_a_count(line):
+    if not (complaint.labelled or complaint.path) and _is_a_count(line):
         return None
-    message = _with_details(log, index, finding)
+    message = _with_details(log, index, complaint)
     if (
         _is_a_value(message)
         or message.startswith(_ADVICE)
         or message.lstrip("> 0123456789").startswith("|")
-        or (not finding.code and is_verdict(message))
+        or (not complaint.code and is_verdict(message))
     ):
         return None
     lower = line.lower().replace("uncaught", "").replace("unexpected", "")
     excused = lower.startswith(("expected ", "retry ")) or any(excuse in lower for excuse in _EXCUSES)
     excused = excused and not line.startswith("FAIL")
-    if excused or (not finding.path and not raw.lstrip()[:1].isdigit() and _is_source(raw, line)):
-        return finding._replace(rank=Rank.MENTION, message=message, labelled=False)
-    return finding._replace(message=message)
+    if excused or (not complaint.path and not raw.lstrip()[:1].isdigit() and _is_source(raw, line)):
+        return complaint._replace(rank=Rank.MENTION, message=message, labelled=False)
+    return complaint._replace(message=message)
 
 
 def _is_source(raw: str, line: str) -> bool:
@@ -141,16 +141,16 @@ def _is_a_count(line: str) -> bool:
     return (counted and name.count(" ") < 5) or line.split()[1:2] == ["0"]
 
 
-def _goes_on(finding: Finding) -> bool:
-    return finding.labelled and not finding.message.strip()
+def _goes_on(complaint: Complaint) -> bool:
+    return complaint.labelled and not complaint.message.strip()
 
 
-def _with_details(log: Log, index: int, finding: Finding) -> str:
+def _with_details(log: Log, index: int, complaint: Complaint) -> str:
     """A message that is empty, or names nothing, goes on below."""
-    message = finding.message.strip()
+    message = complaint.message.strip()
     if message.endswith("proj]"):  # MSBuild adds the project's file
         message = message.rpartition(" [")[0]
-    if finding.rank < Rank.STATED:
+    if complaint.rank < Rank.STATED:
         return message
     below = [each for line in log.after(index, 10) if (each := line.strip(_DECORATION))]
     only_code = message[:1] == "[" and message[-1] == "]" and " " not in message
@@ -162,7 +162,7 @@ def _with_details(log: Log, index: int, finding: Finding) -> str:
         return "" if inner and inner.labelled else f"{message} {detail}".strip()
     if cause := _cause_in(log.after(index, 10)):
         return f"{message}: {cause}"
-    if finding.labelled and not finding.path and not _names_something(message.rstrip(".")):
+    if complaint.labelled and not complaint.path and not _names_something(message.rstrip(".")):
         return f"{message.rstrip('.')}: {detail}" if (detail := _named_below(log, index, below)) else message
     return message
 

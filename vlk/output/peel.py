@@ -16,7 +16,7 @@ class Rank(IntEnum):
     LABELLED = 4  # `error: message`, `SomeError: message`, `program: cannot ...`
 
 
-class Finding(NamedTuple):
+class Complaint(NamedTuple):
     rank: Rank
     at: int  # the line's index
     message: str
@@ -75,13 +75,15 @@ _FIELDS = names(
 )
 
 
-def peel(line: str, index: int) -> Finding | None:
+def peel(line: str, index: int) -> Complaint | None:
     rest, path, code = line, "", ""
     labelled = owned = placed = logged = False
     after_program = ""
     for _ in range(6):
         if rest.partition(" ")[0].strip("[]:").lower() in _HARMLESS_LABELS or "Warning: " in rest[:40]:
-            return Finding(Rank.MENTION, index, rest.partition(" ")[2], path=path) if placed and not labelled else None
+            return (
+                Complaint(Rank.MENTION, index, rest.partition(" ")[2], path=path) if placed and not labelled else None
+            )
         if part := _PLACE.match(rest):
             if part[0].endswith("  ") and part[1] and not LABEL.match(rest, part.end()):
                 return None  # an indented line of source, as grep shows it
@@ -108,25 +110,25 @@ def peel(line: str, index: int) -> Finding | None:
     if rest.endswith((")", "]")) and (placed or labelled) and (thrown := _TRAILING_CLASS.search(rest)):
         rest, code, labelled = rest[: thrown.start()], thrown[1].rpartition(":")[2], True
     if labelled:
-        return Finding(Rank.LABELLED, index, rest, code if " " not in code else "", path, labelled=True)
-    return _unlabelled(Finding(Rank.MENTION, index, rest, path=path), owned, placed, logged, "sh: line " in line)
+        return Complaint(Rank.LABELLED, index, rest, code if " " not in code else "", path, labelled=True)
+    return _unlabelled(Complaint(Rank.MENTION, index, rest, path=path), owned, placed, logged, "sh: line " in line)
 
 
-def _unlabelled(finding: Finding, owned: bool, placed: bool, logged: bool, by_shell: bool) -> Finding | None:
-    rest = finding.message
+def _unlabelled(complaint: Complaint, owned: bool, placed: bool, logged: bool, by_shell: bool) -> Complaint | None:
+    rest = complaint.message
     troubled = is_troubled(rest) or by_shell  # a shell names a line only to complain
     if not placed and " line " in rest and rest.endswith(".") and rest.rpartition(" ")[2][:-1].isdigit():
         placed = owned = True  # Perl puts the place last
-    finding = finding._replace(troubled=troubled)
+    complaint = complaint._replace(troubled=troubled)
     if owned and troubled and not logged and rest.count(" ") > 1:
-        return finding._replace(rank=Rank.LOCATED if rest.endswith(" failed") else Rank.LABELLED)  # that, and not why
+        return complaint._replace(rank=Rank.LOCATED if rest.endswith(" failed") else Rank.LABELLED)  # that, and not why
     if level := _LEVEL.match(rest):
-        return finding._replace(rank=Rank.STATED, message=rest[level.end() :])
+        return complaint._replace(rank=Rank.STATED, message=rest[level.end() :])
     if logged or (rest.startswith(_OPENINGS) and not rest.startswith(_TOPICS) and not placed):
-        return finding._replace(rank=Rank.STATED)
+        return complaint._replace(rank=Rank.STATED)
     if placed and " " in rest.strip() and not rest.startswith(("in ", "In ")):
-        return finding._replace(rank=Rank.LOCATED)
-    return finding if troubled and not is_aside(rest) else None
+        return complaint._replace(rank=Rank.LOCATED)
+    return complaint if troubled and not is_aside(rest) else None
 
 
 def is_troubled(line: str) -> bool:

@@ -1,7 +1,4 @@
-"""Finding a log's diagnostics: which families to ask, in what order, and when the fallback is believed."""
-
-from collections.abc import Callable, Iterator
-from itertools import islice
+"""Complaint a log's diagnostics: which toolchains to ask, in what order, and when the fallback is believed."""
 
 from vlk.commands.action import action_of
 from vlk.model import Diagnostic, Step
@@ -9,53 +6,10 @@ from vlk.output.diagnostics import diagnostic, failed_request, is_transient, sta
 from vlk.output.log import Log
 from vlk.output.masks import subject_of
 from vlk.output.tally import Tally
+from vlk.output.toolchains import BARE_STATUS, BUILDS, CRASHES, MAX_FOUND, OTHERS, SHELL, TESTS, ask
 from vlk.output.verdicts import is_aside, is_verdict, says_failed, says_success, says_waiting
 from vlk.tuples import NamedTuple
 
-_MAX_FOUND = 2000  # from one finder
-
-# A finder is `module.function` under families/. It is loaded only if the log holds one of its literals.
-_Finders = tuple[tuple[str, tuple[str, ...]], ...]
-_BUILDS: _Finders = (
-    ("rust.errors", ("error[E", ".rs:")),
-    ("node.type_errors", ("error TS",)),
-    ("python_tools.mypy", (": error:",)),
-    ("python_tools.lint", (".py:", ".pyi:", ".ipynb:")),
-    ("go.errors", (".go:",)),
-    ("java.errors", (".java:",)),
-    ("c.errors", (" error: ", "undefined reference", "multiple definition", "cannot find -l")),
-)
-_TESTS: _Finders = (
-    ("python_tests.pytest", ("FAILED", "ERROR", "\nE  ", "___\n")),
-    ("python_tests.unittest", ("FAIL: ", "ERROR: ", "... FAIL", "... ERROR", "FAILED (")),
-    ("rust.tests", ("FAILED", " stdout ----", "FAIL [")),
-    ("go.tests", ("--- FAIL: ", "\trunning tests:")),
-    ("java.tests", ("<<< ", "[ERROR]   ", " FAILED", "Test::", "::test", "MethodSource [")),
-    ("js_tests.tests", ("● ", "✕ ", "× ", "✖ ", "✗ ", "FAIL ", "(fail) ")),
-    (
-        "runners.tests",
-        ("FAIL", "Fail", "not ok ", "1) ", "#test_", "Error: test", "Error (", "***", "(SEGFAULT)"),
-    ),
-)
-_CRASHES: _Finders = (
-    ("python.tracebacks", ('File "', "Error: ")),
-    ("rust.panics", ("panicked at ",)),
-    ("go.panics", ("goroutine ", "panic: runtime error")),
-    ("java.exceptions", ("Exception in thread", "\tat ", ".java:")),
-    ("node.uncaught", ("  at ", "Node.js v", "ReferenceError", "TypeError: ", "Cannot find module")),
-    ("c.aborts", (": Assertion ", "Sanitizer: ", "terminate called")),
-)
-_OTHERS: _Finders = (
-    ("python_tools.pip", ("ERROR: No matching", "ERROR: Could not find a version")),
-    ("node.npm", ("npm error", "npm ERR!")),
-    ("shell.conflicts", ("CONFLICT (", "rejected] ")),
-    ("shell.sql", ("Parse error", "Runtime error", "Error: in prepare", "Error: stepping", "Error: near", "ERROR")),
-    ("http.responses", ("HTTP/", "\nHTTP", "curl: (", "awaiting response", "ERROR 4", "ERROR 5", '"status', '"code"')),
-    ("java.gradle", ("* What went wrong:",)),
-    ("c.make", (": *** ",)),
-)
-_BARE_STATUS: _Finders = (("http.bare_status", ("40", "41", "42", "50")),)
-_SHELL: _Finders = (("shell.commands", ("not found", "not recognized", "No such file", "denied", " a directory")),)
 _PYTEST_HEADINGS = ("= test session starts =", "= FAILURES =", "= PASSES =", "- Captured std")
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
 _COMPLAINTS = (
@@ -89,8 +43,8 @@ def search(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
 
 def builds_and_tests(log: Log) -> list[Diagnostic]:
     """A failing test explains the tracebacks and messages around it, so they are not asked for."""
-    tests = next(filter(None, (_ask((finder,), log) for finder in _TESTS)), [])
-    return _ask(_BUILDS, _outside_pytest(log)) + tests
+    tests = next(filter(None, (ask((finder,), log) for finder in TESTS)), [])
+    return ask(BUILDS, _outside_pytest(log)) + tests
 
 
 def _outside_pytest(log: Log) -> Log:
@@ -113,9 +67,9 @@ def bad_verdict(log: Log) -> str:
 def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
     if not failed and _shows_json_file(log):
         return Found([])
-    shell = () if succeeded and says_success(log) else _SHELL  # a script may shrug off a missing file
-    others = _OTHERS + _BARE_STATUS if "http_code}" in log.command else _OTHERS
-    if found := _ask(_CRASHES, log) or _ask(others, log) + _ask(shell, log):
+    shell = () if succeeded and says_success(log) else SHELL  # a script may shrug off a missing file
+    others = OTHERS + BARE_STATUS if "http_code}" in log.command else OTHERS
+    if found := ask(CRASHES, log) or ask(others, log) + ask(shell, log):
         return Found(found)
     if not succeeded and (found := _passing_fault(log)):
         return Found(found)
@@ -167,10 +121,10 @@ def _may_complain(log: Log, succeeded: bool) -> bool:
 
 
 def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
-    from vlk.output.general import diagnostic_of, findings
+    from vlk.output.general import complaints, diagnostic_of
     from vlk.output.peel import Rank
 
-    found = findings(log)
+    found = complaints(log)
     if not found:
         return Found([])
     rank = found[0].rank
@@ -178,7 +132,7 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
     if failed:
         believed = rank >= Rank.STATED or not (says_waiting(log) or (prose and tally.failed_tests))
         found = found[-3:] if prose else found
-    elif any(finding.labelled for finding in found):
+    elif any(complaint.labelled for complaint in found):
         believed = not (succeeded and _recovers(log, found[-1].at))
     elif succeeded or _recovers(log, found[-1].at):
         believed = False
@@ -188,7 +142,7 @@ def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
         ends_there = sum(1 for line in log.lines[found[-1].at + 1 :] if not (is_aside(line) or is_verdict(line))) < 4
         plain = found[-1].troubled if rank is Rank.LOCATED else rank >= Rank.STATED or _is_short_complaint(log)
         believed = ends_there and plain
-    return Found([diagnostic_of(log, finding) for finding in found[:_MAX_FOUND] if believed], prose, prose)
+    return Found([diagnostic_of(log, complaint) for complaint in found[:MAX_FOUND] if believed], prose, prose)
 
 
 def _is_short_complaint(log: Log) -> bool:
@@ -203,14 +157,3 @@ def _is_short_complaint(log: Log) -> bool:
 
 def _recovers(log: Log, index: int) -> bool:
     return says_success(Log(log.lines[index + 1 :]))
-
-
-def _ask(finders: _Finders, log: Log) -> list[Diagnostic]:
-    found: list[Diagnostic] = []
-    for name, literals in finders:
-        if log.has(*literals):
-            module, _, function = name.partition(".")
-            finder: Callable[[Log], Iterator[Diagnostic]]
-            finder = getattr(__import__(f"vlk.output.toolchains.{module}", fromlist=[function]), function)
-            found += islice(finder(log), _MAX_FOUND)
-    return found

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import IO, Any, cast
 
 from vlk.model import VlkError
+from vlk.text.decoding import as_text
 from vlk.tuples import NamedTuple
 
 MAX_LINE = 256 * 1024 * 1024
@@ -22,11 +23,11 @@ class Line(NamedTuple):
 
 
 def decoded(stream: IO[bytes], errors: str = "replace") -> IO[str]:
-    """The stream as text, whichever way it was saved."""
+    """The stream as text, gzipped or not."""
     buffered = io.BufferedReader(cast("io.RawIOBase", stream))
     if buffered.peek(2)[:2] == b"\x1f\x8b":
         return decoded(cast("IO[bytes]", gzip.GzipFile(fileobj=buffered)), errors)
-    return io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)[:4]), errors)
+    return as_text(buffered, errors)
 
 
 def json_lines(stream: IO[bytes], errors: str = "replace") -> Iterator[Line]:
