@@ -15,7 +15,7 @@ from vlk.episodes.storing import store_episode, with_defaults
 from vlk.model import Episode, Scope, VlkError
 from vlk.projects.scope import scope_of
 from vlk.recall import search as searching
-from vlk.recall import stages as recalling
+from vlk.recall import stages
 from vlk.recall.stages import LAYERS, Recalled
 from vlk.settings import Settings
 from vlk.text.keys import query_keys, text_keys
@@ -106,7 +106,7 @@ def recall(
     """
     scope, asked = scope_of(settings, session=session), " ".join(query)
     with opened(settings, create=False) as engine:
-        result, page = run_now(recalling.recall(engine, scope, asked, limit, layer, all_projects))
+        result, page = run_now(stages.recall(engine, scope, asked, limit, layer, all_projects))
         if not (result.size or as_json):
             _explain_nothing(engine, scope, all_projects)
     if as_json:

@@ -44,13 +44,13 @@ def export(settings: Settings, file: str, only: str | None, force: bool) -> None
     Example:
       vlk-core export shop.jsonl.gz --project .
     """
-    from vlk.transfer import files as transfer
+    from vlk.transfer import files
 
     with opened(settings, create=False) as engine:
-        run_now(transfer.take_in_spool(engine))
+        run_now(files.take_in_spool(engine))
         project = None if only is None else _project_named(engine, only)
         with _output(engine, file, force) as stream, progress_bar("Exporting") as progress:
-            written = run_now(transfer.export(engine, stream, project, progress))
+            written = run_now(files.export(engine, stream, project, progress))
     if file != "-":
         say(f"Exported {tally(written) or 'an empty memory'} to {file}.")
 
@@ -67,18 +67,18 @@ def import_file(settings: Settings, file: str) -> None:
     Example:
       vlk-core import shop.jsonl.gz
     """
-    from vlk.transfer import files as transfer
+    from vlk.transfer import files
 
     with opened(settings, create=True) as engine:
         try:
             with click.open_file(file, "rb") as source, progress_bar("Checking") as progress:
                 size = os.path.getsize(file) if os.path.isfile(file) else 0
-                checked = run_now(transfer.check(engine, source, lambda: progress(size and source.tell(), size)))
+                checked = run_now(files.check(engine, source, lambda: progress(size and source.tell(), size)))
         except VlkError as error:
             raise VlkError(f"Nothing was imported from {'stdin' if file == '-' else file}: {error}") from None
         try:
             with progress_bar("Importing") as progress:
-                changed = run_now(transfer.take_in(engine, checked, progress))
+                changed = run_now(files.take_in(engine, checked, progress))
         except (StoreError, KeyboardInterrupt) as error:
             cause = str(error).replace("Nothing was changed; ", "") or "Interrupted."
             raise VlkError(
@@ -100,7 +100,7 @@ def backup(settings: Settings, file: str, force: bool) -> None:
     Example:
       vlk-core backup ~/backups/vlk.db
     """
-    from vlk.transfer import files as transfer
+    from vlk.transfer import files
 
     if file == "-":
         raise VlkError("A backup needs a file. To write to stdout, use `vlk-core export -`.")
@@ -109,7 +109,7 @@ def backup(settings: Settings, file: str, force: bool) -> None:
             raise VlkError(f"There is no database at {locate(settings, quiet=True)[0].path}. Name it with --database.")
         if os.path.exists(file + "-wal"):  # SQLite would apply that log to the new file
             raise VlkError(f"{file} is a database in use, since {file}-wal exists. Choose another name.")
-        run_now(transfer.take_in_spool(engine))
+        run_now(files.take_in_spool(engine))
         with _new_file(engine, file, force) as path, progress_bar("Copying") as progress:
             backups.copy(engine.db.location, path, progress)
     say(f"Backed up {os.path.getsize(file) / 1e6:,.1f} MB to {file}.")
@@ -121,13 +121,13 @@ def tally(records: Counter[str]) -> str:
 
 
 def _project_named(engine: Engine, name: str) -> str:
-    from vlk.transfer import files as transfer
+    from vlk.transfer import files
 
     names = [name]
     if os.path.isdir(name):
         names += [engine.settings.project or find_project(name)[0]]
     for project in map(encodable, names):
-        if run_now(transfer.has_project(engine, project)):
+        if run_now(files.has_project(engine, project)):
             return project
     raise VlkError(f"The memory has no project {names[-1]}. `vlk-core sessions --all-projects` shows their names.")
 

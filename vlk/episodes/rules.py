@@ -100,7 +100,9 @@ def _has_text_keys(item: dict[object, object]) -> bool:
 
 
 def _children(item: object) -> list[object]:
-    return list(item.values() if isinstance(item, dict) else item if isinstance(item, list | tuple) else ())
+    if isinstance(item, dict):
+        return list(item.values())
+    return list(item) if isinstance(item, list | tuple) else []
 
 
 def _encoded(name: str, text: str) -> bytes:

@@ -21,7 +21,7 @@ class Stored(NamedTuple):
     current_snapshot_id: str
 
 
-class Status(NamedTuple):
+class EpisodeStatus(NamedTuple):
     identity: str
     snapshot_id: str
     outcome_counts: dict[str, int]
@@ -101,12 +101,14 @@ async def read_episode(engine: Engine, scope: Scope, name: str, all_projects: bo
     return original
 
 
-async def episode_status(engine: Engine, scope: Scope) -> Status:
-    async def look(db: Database) -> Status:
+async def episode_status(engine: Engine, scope: Scope) -> EpisodeStatus:
+    async def look(db: Database) -> EpisodeStatus:
         async with db.read():
             snapshot = await snapshots.current(db, scope.project)
             counts = dict.fromkeys(OUTCOMES, 0) | await snapshots.outcome_counts(db, scope.project)
-            return Status(snapshot.identity, snapshot.id, counts, await backlog.has(db, "place", "settle", "hub"))
+            return EpisodeStatus(
+                snapshot.identity, snapshot.id, counts, await backlog.has(db, "place", "settle", "hub")
+            )
 
     async with engine.db.outside() as db:
         return await db.together(look)

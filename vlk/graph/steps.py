@@ -12,7 +12,7 @@ import numpy as np
 
 from vlk.db.database import Database, Row
 from vlk.episodes.sql import claims, episodes
-from vlk.graph import sql as links
+from vlk.graph import sql
 from vlk.graph.rules import settling
 from vlk.graph.rules.arrays import Floats, positions
 from vlk.graph.rules.strengths import weigh
@@ -64,10 +64,10 @@ async def _work(db: Database, now: float) -> tuple[int, bool]:
 
 
 async def _place(db: Database, ids: list[int]) -> None:
-    await links.place(db, [place for row in await links.to_place(db, ids) for place in _places(row)])
+    await sql.place(db, [place for row in await sql.to_place(db, ids) for place in _places(row)])
     await backlog.done(db, "place", ids)
-    await links.unsettle_with_neighbours(db, ids)
-    await links.unsettle_hubs_of(db, ids)
+    await sql.unsettle_with_neighbours(db, ids)
+    await sql.unsettle_hubs_of(db, ids)
 
 
 def _places(row: Row) -> Iterator[tuple[int, str, int, bool]]:
@@ -83,12 +83,12 @@ def _places(row: Row) -> Iterator[tuple[int, str, int, bool]]:
 
 
 async def _settle(db: Database, queued: list[int]) -> int:
-    if not (nodes := await links.nodes(db, queued)):
+    if not (nodes := await sql.nodes(db, queued)):
         await backlog.done(db, "settle", queued)
         return 0
     ids = np.array([node[0] for node in nodes])
     strength, before = np.array([node[1:3] for node in nodes], np.float32).T
-    table = np.array([row[:] for row in await links.links_into(db, ids.tolist())]).reshape(-1, 5)
+    table = np.array([row[:] for row in await sql.links_into(db, ids.tolist())]).reshape(-1, 5)
     target, other, kinds = table[:, (0, 1, 4)].astype(np.int64).T
     score, weight = table[:, 2:4].astype(np.float32).T
     edges = settling.Links(positions(ids, target), positions(ids, other), score, weight)
@@ -102,9 +102,9 @@ async def _settle(db: Database, queued: list[int]) -> int:
         if has_moved or share != node[3]
     ]
     await backlog.done(db, "settle", queued)
-    await links.save_scores(db, changed)
+    await sql.save_scores(db, changed)
     await backlog.add(db, "settle", other[moved[edges.target] & (edges.origin < 0) & (other > 0)].tolist())
-    await links.unsettle_hubs_of(db, ids[moved].tolist())
+    await sql.unsettle_hubs_of(db, ids[moved].tolist())
     return len(changed)
 
 
@@ -119,15 +119,15 @@ def _as_json(shares: Floats) -> list[str]:
 
 async def _settle_hub(db: Database, region: int, now: float) -> int:
     """Returns what it cost, in entries."""
-    if rows := await links.claims_in(db, region):
+    if rows := await sql.claims_in(db, region):
         await _weigh_claims(db, rows, now)
-    size, pull, weight, before = await links.hub(db, region)
+    size, pull, weight, before = await sql.hub(db, region)
     await backlog.done(db, "hub", [region])
     if not size:
-        await links.drop_hub(db, region)
+        await sql.drop_hub(db, region)
     # Only this share of a hub's move reaches its entries.
     elif abs((after := settling.hub_score(pull, weight)) - before) * settling.PULL > TOLERANCE:
-        await links.save_hub(db, region, after)
+        await sql.save_hub(db, region, after)
     return 2 + size // 8
 
 
@@ -136,7 +136,7 @@ async def _weigh_claims(db: Database, rows: list[Row], now: float) -> None:
     strength, disputed = weigh(np.zeros_like(ids), sources, supports > 0, live > 0)
     changed = strength != [row[4] for row in rows]
     if changed.any():
-        await links.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
+        await sql.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
         await backlog.add(db, "settle", ids[changed].tolist())
     if disputed.any():  # forgetting one side of a contradiction may have left another pair
         (claim,) = (await episodes.get(db, [rows[0][0]])).values()

@@ -8,7 +8,7 @@ from vlk.db.database import Database
 from vlk.episodes.sql import snapshots
 from vlk.graph.rules.arrays import Flags, Floats, Ints, among, positions
 from vlk.graph.rules.strengths import PROMOTED, weigh
-from vlk.recall import sql as recall
+from vlk.recall import sql
 from vlk.recall.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
 from vlk.recall.rules import matching, spreading
 from vlk.recall.rules.matching import Matches, id_array
@@ -45,11 +45,13 @@ class Candidates(NamedTuple):
     def standing(self, entry: int) -> tuple[str, float, bool]:
         """A candidate's verdict and strength, and whether it is superseded."""
         wanted = np.array([entry])
-        at = positions(self.claims.ids, wanted)[0]
-        strength = float(self.claims.strength[at]) if at >= 0 else 0.0
-        in_conflict = at >= 0 and self.claims.in_conflict[at]
-        verdict = "conflict" if in_conflict else "retained" if strength >= PROMOTED else "available"
-        return verdict, strength, bool(among(wanted, self.superseded)[0])
+        at, superseded = positions(self.claims.ids, wanted)[0], bool(among(wanted, self.superseded)[0])
+        if at < 0:
+            return "available", 0.0, superseded
+        strength = float(self.claims.strength[at])
+        if self.claims.in_conflict[at]:
+            return "conflict", strength, superseded
+        return "retained" if strength >= PROMOTED else "available", strength, superseded
 
 
 class _Layer(NamedTuple):
@@ -76,10 +78,10 @@ async def find_candidates(db: Database, reach: Reach, query: str, layer_name: st
     lookup = await _find_keys(db, reach, query)
     layer = await _layer(db, reach, layer_name, lookup.matches)
     matched = lookup.matches.only(layer.holds(lookup.matches.ids)).best()
-    nearby = np.array(await recall.neighbours(db, matched[:_SPREADING].tolist()), np.int64)
+    nearby = np.array(await sql.neighbours(db, matched[:_SPREADING].tolist()), np.int64)
     pool = {*lookup.named, *matched[:_CLOSELY_RANKED].tolist(), *nearby[layer.holds(nearby)].tolist()}
 
-    claiming, superseded = map(id_array, await recall.claims_and_superseded(db, reach))
+    claiming, superseded = map(id_array, await sql.claims_and_superseded(db, reach))
     revisions = await _revisions(db, _array(pool), superseded)
     found = np.sort(np.concatenate((matched, _array({*pool, *revisions.values()}))))
     claims = await _claims(db, claiming[among(claiming, found)])
@@ -116,7 +118,7 @@ def _array(ids: set[int]) -> Ints:
 
 
 async def _layer(db: Database, reach: Reach, name: str, matches: Matches) -> _Layer:
-    local, mine, this_turn = map(id_array, await recall.layers(db, reach))
+    local, mine, this_turn = map(id_array, await sql.layers(db, reach))
     if name == "session_first":
         name = "session" if among(mine, matches.ids).any() else "main"
     if name == "all":
@@ -126,17 +128,17 @@ async def _layer(db: Database, reach: Reach, name: str, matches: Matches) -> _La
 
 async def _revisions(db: Database, pool: Ints, superseded: Ints) -> dict[int, int]:
     old = pool[among(pool, superseded)]
-    return await recall.latest_revisions(db, old.tolist()) if len(old) else {}
+    return await sql.latest_revisions(db, old.tolist()) if len(old) else {}
 
 
 async def _claims(db: Database, touched: Ints) -> Claims:
     if not len(touched):
         return Claims(touched, touched, touched > 0, touched.astype(np.float32), touched > 0)
-    table = np.array([matching.numbers(column) for column in await recall.claims_beside(db, touched.tolist())])
+    table = np.array([matching.numbers(column) for column in await sql.claims_beside(db, touched.tolist())])
     ids, proposition, sources, supports, live = table[:, np.argsort(table[0])]
     strength, disputed = weigh(positions(ids, proposition), sources, supports > 0, live > 0)
     if disputed.any():
-        kept = proposition[among(ids, _array(set(await recall.both_kept(db))))]
+        kept = proposition[among(ids, _array(set(await sql.both_kept(db))))]
         disputed &= ~among(proposition, np.sort(kept))
     return Claims(ids, proposition, supports > 0, strength, disputed)
 
@@ -152,7 +154,7 @@ async def _rank(
     db: Database, lookup: Lookup, pool: set[int], claims: Claims, superseded: Ints, revisions: dict[int, int]
 ) -> tuple[list[int], dict[int, list[str]]]:
     """The pool in order, with what must be seen beside it: corrections and opponents. And why each is there."""
-    if not (rows := await recall.traits(db, pool)):
+    if not (rows := await sql.traits(db, pool)):
         return [], {}
     ids, tokens, region, position, is_part, asks = np.array([row[:] for row in rows], np.int64).T
     having = lookup.matches.having(ids)

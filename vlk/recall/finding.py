@@ -10,8 +10,7 @@ from vlk.recall.rules import matching
 from vlk.recall.rules.matching import Matches
 from vlk.text.keys import query_keys
 from vlk.text.quote import encodable
-from vlk.timeline.sql import backlog
-from vlk.timeline.sql import index as search
+from vlk.timeline.sql import backlog, index
 from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple
 
@@ -31,7 +30,7 @@ class Lookup(NamedTuple):
 async def look_up(db: Database, reach: Reach, query: str, population: int) -> Lookup:
     phrase = encodable(query[:MAX_QUERY]).strip()
     keys = [] if is_episode_id(phrase.lower()) else query_keys(phrase)
-    postings = await search.postings(db, keys, reach, await backlog.newest(db, "index", _MOST_UNINDEXED))
+    postings = await index.postings(db, keys, reach, await backlog.newest(db, "index", _MOST_UNINDEXED))
     found = [await episodes.find(db, reach.scope.project, name, reach.all_projects) for name in episode_ids_in(phrase)]
     return Lookup(
         phrase,
@@ -46,7 +45,7 @@ async def verbatim(db: Database, lookup: Lookup, ids: Ints, having: Flags) -> Fl
     if lookup.phrase.isalpha() and len(lookup.keys) == 1:  # a plain word is no more exact than its other forms
         return np.zeros(len(ids), bool)
     complete = ids[having.all(axis=0)][-_MOST_VERBATIM:]
-    found = await search.verbatim(db, complete.tolist(), lookup.phrase) if len(complete) else []
+    found = await index.verbatim(db, complete.tolist(), lookup.phrase) if len(complete) else []
     return among(ids, np.array(sorted(found), np.int64))
 
 
@@ -57,9 +56,9 @@ def in_order(ids: Ints, scores: Floats, exact: Flags) -> Ints:
 
 async def find_entries(db: Database, reach: Reach, query: str, limit: int) -> list[int]:
     """The ids of a search's best matches, in order."""
-    lookup = await look_up(db, reach, query, await search.last_id(db))
+    lookup = await look_up(db, reach, query, await index.last_id(db))
     ranked = []
-    if rows := await search.traits(db, lookup.matches.best(limit + _SPARE).tolist()):
+    if rows := await index.traits(db, lookup.matches.best(limit + _SPARE).tolist()):
         ids = np.array([row[0] for row in rows])
         tokens, importance, superseded = np.array([row[1:] for row in rows], np.float32).T
         having = lookup.matches.having(ids)

@@ -6,7 +6,7 @@ from typing import Any
 
 from vlk.db.database import Database, T
 from vlk.db.engine import Engine
-from vlk.lessons import review as beliefs
+from vlk.lessons import review
 from vlk.model import Entry, Scope, StoreError
 from vlk.timeline.sql import backlog, entries, index
 
@@ -32,7 +32,7 @@ async def when_current(engine: Engine, scope: Scope, look: Callable[[Database], 
     """Run `look` once beliefs and the index are up to date, or as they are if the store takes no writes."""
 
     async def if_current(db: Database) -> list[T]:
-        await beliefs.reconsolidate(engine._replace(db=db), scope)
+        await review.reconsolidate(engine._replace(db=db), scope)
         async with db.outside():
             behind = await backlog.has(db, "index")
         return [] if behind else [await look(db)]

@@ -8,7 +8,7 @@ from vlk.episodes.rules import MAX_QUERY, check_text, is_snapshot
 from vlk.episodes.sql import episodes, snapshots
 from vlk.episodes.sql.episodes import Original
 from vlk.model import Scope, VlkError
-from vlk.recall import sql as store
+from vlk.recall import sql
 from vlk.recall.search import count_recalls, when_current
 from vlk.text.quote import encodable
 from vlk.timeline.sql.index import Reach
@@ -115,8 +115,8 @@ async def _replay(db: Database, result: Result, start: int, limit: int) -> Page:
     memories = [_recalled(result, entry, originals.get(entry), reasons[entry]) for entry in ids]
     if not candidates.conflicts:
         return Page(memories, [], [])
-    conflicts = [name or "(forgotten)" for name in await store.propositions(db, candidates.conflicts)]
-    return Page(memories, conflicts, await store.open_contradictions(db, result.reach.scope.project, conflicts))
+    conflicts = [name or "(forgotten)" for name in await sql.propositions(db, candidates.conflicts)]
+    return Page(memories, conflicts, await sql.open_contradictions(db, result.reach.scope.project, conflicts))
 
 
 def _recalled(result: Result, entry: int, original: Original | None, matched: list[str]) -> Recalled:

@@ -13,7 +13,16 @@ from vlk.team.membership import MAX_NAME
 from vlk.text.digest import digest
 from vlk.text.quote import inline, without_escapes
 from vlk.timeline.rules.transitions import Reason
-from vlk.transfer.rules import ContradictionRecord, EntryRecord, FactRecord, Move, Record, Witness, line_of, parse
+from vlk.transfer.rules import (
+    ContradictionRecord,
+    EntryRecord,
+    FactRecord,
+    Record,
+    RecordedMove,
+    Witness,
+    line_of,
+    parse,
+)
 from vlk.tuples import NamedTuple
 
 Shared = EntryRecord | FactRecord | ContradictionRecord
@@ -112,7 +121,7 @@ def _shared_entry(record: EntryRecord, origin: str, now: float) -> EntryRecord |
     first, *later = (move._replace(moved_at=min(move.moved_at, now)) for move in record.moves)
     fields: dict[str, object]
     if record.is_forgotten:
-        fields = {"moves": (Move(State.PAST, Reason.SYNC, later[-1].moved_at), later[-1])}
+        fields = {"moves": (RecordedMove(State.PAST, Reason.SYNC, later[-1].moved_at), later[-1])}
     elif record.episode and record.state is State.PAST:
         episode = record.episode.model_copy(update={"requests": (), "local_to": None})
         fields = {"moves": (first._replace(reason=Reason.STORED),), "raw_log": record.raw_log, "episode": episode}

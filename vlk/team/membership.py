@@ -8,7 +8,7 @@ from vlk.db import meta
 from vlk.db.engine import Engine
 from vlk.forget.erasing import Selection
 from vlk.model import Scope, VlkError
-from vlk.team import sql as sharing
+from vlk.team import sql
 from vlk.team.sql import Membership
 from vlk.text.quote import inline
 from vlk.tuples import NamedTuple
@@ -18,7 +18,7 @@ MAX_NAME = 80
 _LAST_SYNC, _LAST_ERROR = "last sync", "last sync error"
 
 
-class Standing(NamedTuple):
+class SharedProject(NamedTuple):
     """How one joined project stands."""
 
     project: str
@@ -30,13 +30,13 @@ class Standing(NamedTuple):
     can_write: bool
 
 
-class Status(NamedTuple):
-    projects: list[Standing]
+class TeamStatus(NamedTuple):
+    projects: list[SharedProject]
     last_sync: float | None
     last_error: tuple[float, str] | None  # since the last sync that worked
 
 
-async def join(engine: Engine, scope: Scope, name: str = "") -> Standing:
+async def join(engine: Engine, scope: Scope, name: str = "") -> SharedProject:
     """Share a project from now on, with what it has learned so far."""
     if os.path.isabs(scope.project):
         raise VlkError(
@@ -44,9 +44,9 @@ async def join(engine: Engine, scope: Scope, name: str = "") -> Standing:
             "Give the repository an origin, or set VLK_PROJECT to the same name on every machine."
         )
     async with engine.db.write() as db:
-        names = {member.project: member.name for member in await sharing.memberships(db)}
+        names = {member.project: member.name for member in await sql.memberships(db)}
         name = inline(name, MAX_NAME) or names.get(scope.project) or inline(_own_name(), MAX_NAME)
-        await sharing.join(db, scope.project, name, scope.worktree)
+        await sql.join(db, scope.project, name, scope.worktree)
     return next(standing for standing in (await status(engine)).projects if standing.project == scope.project)
 
 
@@ -61,41 +61,41 @@ def _own_name() -> str:
 async def leave(engine: Engine, project: str) -> int:
     """Stop sharing a project. Returns how many of its changes the team has not been sent."""
     async with engine.db.write() as db:
-        if not await sharing.leave(db, project):
+        if not await sql.leave(db, project):
             raise VlkError(f"{project} is not shared. `vlk-core team status` lists the projects that are.")
-        return await sharing.count(db, project, "waiting")
+        return await sql.count(db, project, "waiting")
 
 
 async def joined(engine: Engine) -> list[Membership]:
     async with engine.db.outside() as db:
-        return await sharing.memberships(db)
+        return await sql.memberships(db)
 
 
 async def shared_among(engine: Engine, selection: Selection) -> list[str]:
     """The joined projects whose teams would forget some of the selection too."""
     async with engine.db.outside() as db:
-        return await sharing.projects_sharing(db, selection.entries, selection.facts)
+        return await sql.projects_sharing(db, selection.entries, selection.facts)
 
 
 async def count_waiting(engine: Engine, project: str) -> int:
     async with engine.db.outside() as db:
-        return await sharing.count(db, project, "waiting")
+        return await sql.count(db, project, "waiting")
 
 
-async def status(engine: Engine) -> Status:
+async def status(engine: Engine) -> TeamStatus:
     async with engine.db.read() as db:
         projects = []
-        for project, name, position, _, refused, can_write in await sharing.memberships(db):
-            waiting, held = await sharing.count(db, project, "waiting"), await sharing.count(db, project, "held")
-            projects.append(Standing(project, name, waiting, held, position, refused, bool(can_write)))
-        return Status(projects, await meta.get(db, _LAST_SYNC), await meta.get(db, _LAST_ERROR))
+        for project, name, position, _, refused, can_write in await sql.memberships(db):
+            waiting, held = await sql.count(db, project, "waiting"), await sql.count(db, project, "held")
+            projects.append(SharedProject(project, name, waiting, held, position, refused, bool(can_write)))
+        return TeamStatus(projects, await meta.get(db, _LAST_SYNC), await meta.get(db, _LAST_ERROR))
 
 
 async def note_success(engine: Engine, can_write: bool) -> None:
     async with engine.db.write() as db:
         await meta.put(db, _LAST_SYNC, engine.clock())
         await meta.put(db, _LAST_ERROR, None)
-        await sharing.note_access(db, can_write)
+        await sql.note_access(db, can_write)
 
 
 async def note_failure(engine: Engine, error: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from vlk.db.database import Database
 from vlk.db.plain import run_now
 from vlk.model import VlkError
-from vlk.team import sql as sharing
+from vlk.team import sql
 from vlk.team.boundary import Folders, Parcel, pack
 from vlk.team.sql import Membership, Waiting
 from vlk.transfer.sql import outgoing
@@ -14,14 +14,14 @@ from vlk.tuples import NamedTuple
 _BATCH_ROWS, _BATCH_BYTES = 200, 1024 * 1024
 
 
-class Batch(NamedTuple):
+class Shipment(NamedTuple):
     rows: list[Waiting]  # all that it deals with
     parcels: list[Parcel]
     held: dict[int, str]  # a row whose record must stay -> which record that is, and why
     tombstones: list[int]  # their rows
 
 
-def batches(db: Database, member: Membership) -> Iterator[Batch]:
+def batches(db: Database, member: Membership) -> Iterator[Shipment]:
     """Everything that waits, in the order in which it happened. Nothing is written."""
     after = 0
     while (batch := run_now(_next_batch(db, member, after))).rows:
@@ -29,12 +29,12 @@ def batches(db: Database, member: Membership) -> Iterator[Batch]:
         after = batch.rows[-1].id
 
 
-async def _next_batch(db: Database, member: Membership, after: int) -> Batch:
-    batch, size = Batch([], [], {}, []), 0
+async def _next_batch(db: Database, member: Membership, after: int) -> Shipment:
+    batch, size = Shipment([], [], {}, []), 0
     async with db.read():
-        if not (rows := await sharing.waiting(db, member.project, after, _BATCH_ROWS)):
+        if not (rows := await sql.waiting(db, member.project, after, _BATCH_ROWS)):
             return batch
-        folders = Folders.here(await sharing.worktrees(db, member.project))
+        folders = Folders.here(await sql.worktrees(db, member.project))
         changes: dict[tuple[str, int], list[Waiting]] = {}
         for row in rows:
             changes.setdefault((row.record, row.item), []).append(row)

@@ -40,18 +40,18 @@ _READ = f"""
 """
 
 
-class Item(NamedTuple):
+class LogRow(NamedTuple):
     position: int
     mark: str
     body: str | None  # None if it was forgotten
 
 
-class Page(NamedTuple):
+class LogPage(NamedTuple):
     """A stretch of one project's log, from a cursor on."""
 
     head: int
     can_write: bool
-    items: list[Item]
+    items: list[LogRow]
 
 
 class TeamServer:
@@ -59,7 +59,7 @@ class TeamServer:
         self._connection = connection
         self._migrations = sorted((files("vlk.team") / "migrations").iterdir(), key=lambda file: file.name)
 
-    def read(self, cursors: dict[str, int]) -> dict[str, Page]:
+    def read(self, cursors: dict[str, int]) -> dict[str, LogPage]:
         """The next page of each project, in one round trip."""
         arguments = (list(cursors), list(cursors.values()))
         rows = []
@@ -70,11 +70,11 @@ class TeamServer:
             rows = self._ask(_READ, arguments)
         if rows[0][0] > len(self._migrations):
             raise VlkError("The team's tables are from a newer Vlk. Upgrade Vlk on this machine.")
-        pages: dict[str, Page] = {}
+        pages: dict[str, LogPage] = {}
         for _, can_write, project, head, *item in rows:
-            page = pages.setdefault(project, Page(head, can_write, []))
+            page = pages.setdefault(project, LogPage(head, can_write, []))
             if item[0] is not None:
-                page.items.append(Item(*item))
+                page.items.append(LogRow(*item))
         return pages
 
     def send(self, project: str, parcels: Sequence[Parcel]) -> None:

@@ -13,11 +13,10 @@ from typing import TYPE_CHECKING
 
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
-from vlk.forget import erasing as forget
+from vlk.forget import erasing
 from vlk.model import StoreError, VlkError
 from vlk.settings import config_path
-from vlk.team import membership, outbox
-from vlk.team import sql as sharing
+from vlk.team import membership, outbox, sql
 from vlk.team.boundary import unpack
 from vlk.team.sql import Membership
 from vlk.timeline.rules.transitions import Reason
@@ -26,7 +25,7 @@ from vlk.transfer.rules import Record
 from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:
-    from vlk.team.postgres import Item, TeamServer
+    from vlk.team.postgres import LogRow, TeamServer
 
 
 class Outcome(NamedTuple):
@@ -96,9 +95,9 @@ class _Exchange:
 
     async def _start_over(self, project: str) -> None:
         async with self._engine.db.write() as db:
-            await sharing.start_over(db, project)
+            await sql.start_over(db, project)
 
-    async def _take_in(self, project: str, items: "list[Item]") -> None:
+    async def _take_in(self, project: str, items: "list[LogRow]") -> None:
         waiting, refused, now = deque[Record](), 0, self._engine.clock()
         for body in filter(None, (item.body for item in items)):
             try:
@@ -108,21 +107,21 @@ class _Exchange:
         self._refused += refused
         while True:
             async with self._engine.db.write() as db:
-                queued = await sharing.last_queued(db)
+                queued = await sql.last_queued(db)
                 self._received += await merge.merge_slice(db, waiting, Reason.SYNC, now)
-                await sharing.drop_queued_after(db, queued)  # the team needs no echo of its own news
+                await sql.drop_queued_after(db, queued)  # the team needs no echo of its own news
                 if not waiting:
-                    return await sharing.advance(db, project, items[-1].position, items[-1].mark, refused)
+                    return await sql.advance(db, project, items[-1].position, items[-1].mark, refused)
             await db.breathe()
 
     async def _forget_revisions(self, project: str) -> None:
         """One machine may revise a record while another forgets it."""
         while True:
             async with self._engine.db.read() as db:
-                lessons, facts = await sharing.revisions_of_forgotten(db, project)
+                lessons, facts = await sql.revisions_of_forgotten(db, project)
             if not lessons and not facts:
                 return
-            await forget.forget(self._engine, forget.Selection(lessons, facts))
+            await erasing.forget(self._engine, erasing.Selection(lessons, facts))
 
     def _send(self, member: Membership) -> None:
         total = self._sent + run_now(membership.count_waiting(self._engine, member.project))
@@ -134,6 +133,6 @@ class _Exchange:
             self._held += len(batch.held)
             self._progress(self._sent, total)
 
-    async def _settle(self, project: str, batch: outbox.Batch) -> None:
+    async def _settle(self, project: str, batch: outbox.Shipment) -> None:
         async with self._engine.db.write() as db:
-            await sharing.settle(db, project, batch.rows, batch.held, batch.tombstones)
+            await sql.settle(db, project, batch.rows, batch.held, batch.tombstones)

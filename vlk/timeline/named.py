@@ -11,11 +11,18 @@ async def known_entries(db: Database, project: str | None, ids: Sequence[int], p
     """The entries with these ids. Raises VlkError if one is unknown, or has been `purged` and that is not allowed."""
     found = await entries.get(db, ids)
     for number in ids:
-        if number not in found or (project is not None and found[number].project not in (project, EVERY_PROJECT)):
-            where = "vlk-core timeline" if project is None else "vlk_get_history"
-            raise VlkError(
-                f"There is no timeline entry {number}{' in this project' * bool(project)}. See {where} for ids."
-            )
+        if number not in found or not _in_project(found[number], project):
+            raise _unknown(number, project)
         if found[number].temporal_state is State.PURGED and not purged:
             raise VlkError(f"Timeline entry {number} is PURGED, which is final. Leave it out.")
     return list(found.values())
+
+
+def _in_project(entry: Entry, project: str | None) -> bool:
+    return project is None or entry.project in (project, EVERY_PROJECT)
+
+
+def _unknown(number: int, project: str | None) -> VlkError:
+    if project is None:
+        return VlkError(f"There is no timeline entry {number}. See vlk-core timeline for ids.")
+    return VlkError(f"There is no timeline entry {number} in this project. See vlk_get_history for ids.")

@@ -11,7 +11,7 @@ from typing import Literal
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.episodes.sql import claims, episodes
-from vlk.forget import erasing as forget
+from vlk.forget import erasing
 from vlk.forget import sql as erasure
 from vlk.lessons.keeping import find_opposition
 from vlk.model import Role, Scope, State, StoreError
@@ -46,7 +46,7 @@ async def merge_slice(db: Database, waiting: deque[Record], arrival: Arrival, no
 async def erase_forgotten(engine: Engine) -> None:
     """Erase the bytes of what tombstones took away. If the store is busy, the next cycle does."""
     with suppress(StoreError):
-        await forget.scrub(engine)
+        await erasing.scrub(engine)
 
 
 async def _merge(db: Database, record: Record, arrival: Arrival, now: float) -> None:
@@ -156,7 +156,7 @@ async def _forget_entries(db: Database, ids: list[int], now: float) -> None:
     await erasure.blank_excerpts(db, ids)
     await erasure.drop_traces(db, ids, ())
     await entries.move(db, ids, State.PURGED, Reason.FORGOTTEN, now)
-    await forget.request_scrub(db)
+    await erasing.request_scrub(db)
 
 
 async def _merge_fact(db: Database, record: FactRecord, now: float) -> None:
@@ -172,7 +172,7 @@ async def _merge_fact(db: Database, record: FactRecord, now: float) -> None:
         if anchors := await incoming.anchors_quoting(db, known["id"]):
             await _forget_entries(db, anchors, now)
         await erasure.forget_facts(db, [known["id"]])
-        await forget.request_scrub(db)
+        await erasing.request_scrub(db)
     else:
         before = await incoming.rows_changed(db)
         await incoming.add_witnesses(db, known["id"], record)

@@ -37,7 +37,7 @@ class _Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_max_length=2**30)
 
 
-class Move(NamedTuple):
+class RecordedMove(NamedTuple):
     state: State
     reason: Reason
     moved_at: Time
@@ -84,7 +84,7 @@ class EntryRecord(_Part):
     session_id: Name
     sequence_order: Annotated[int, Field(gt=-(2**62), lt=2**62)] | None = None
     role: Role
-    moves: Annotated[tuple[Move, ...], Field(min_length=1)]
+    moves: Annotated[tuple[RecordedMove, ...], Field(min_length=1)]
     created_at: Annotated[str, AfterValidator(_as_sqlite_writes_it)] | None = None
     raw_log: str = ""
     file_context: str | None = None
@@ -125,7 +125,7 @@ class EntryRecord(_Part):
         if self.episode and not is_episode:
             raise ValueError(f"a {self.role} has no episode")
         if self.state is State.PURGED:
-            if self.raw_log or self.file_context or self.tool_payload or self.learning_summary or self.pinned:
+            if any((self.raw_log, self.file_context, self.tool_payload, self.learning_summary, self.pinned)):
                 raise ValueError("a PURGED entry has no text and no pin")
         elif is_episode:
             self._check_episode()
@@ -191,7 +191,7 @@ class FactRecord(_Part):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.is_forgotten:
-            if self.kind or self.subject or self.line or self.statement or self.changes or self.evidence:
+            if any((self.kind, self.subject, self.line, self.statement, self.changes, self.evidence)):
                 raise ValueError("a forgotten fact has no text and no evidence")
         elif (self.status == "superseded") != self.flips % 2:
             raise ValueError("flips is odd for a superseded fact, and even for any other")

@@ -29,7 +29,7 @@ from vlk.upkeep import sql as ageing
 _LAST_CYCLE = "last cycle"
 _BATCH = 500
 
-Stage = Callable[[Engine], Awaitable[int]]
+Task = Callable[[Engine], Awaitable[int]]
 
 
 class Cycle(NamedTuple):
@@ -53,14 +53,14 @@ async def consolidate(engine: Engine, resume_after: int | None = None, ages: boo
     """
     started, did, error = time.monotonic(), {}, ""
     sweep = purge.Sweep(resume_after or 0, whole=resume_after is None)
-    by_age: dict[str, Stage] = {
+    by_age: dict[str, Task] = {
         "archived as stale or expired": _archive,
         "facts retired": _retire,
         "purged with age": sweep.run,
         "tombstones dropped": purge.drop_tombstones,
         "old sessions dropped": purge.drop_working_state,
     }
-    stages: dict[str, Stage] = {
+    stages: dict[str, Task] = {
         "spooled events taken in": spool.drain,
         "records imported": finish_imports,
         "loops found": _scan,

@@ -12,7 +12,7 @@ from vlk.recall.search import scrub_index
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
-from vlk.upkeep import sql as ageing
+from vlk.upkeep import sql
 
 _BATCH = 200
 _QUIET_WINDOWS = 5
@@ -45,7 +45,7 @@ class Sweep:
         now, purged, quiet = engine.clock(), 0, 0
         while self._whole or quiet < _QUIET_WINDOWS:
             async with engine.db.read() as db:
-                old, self.after = await ageing.past_window(db, self.after, _BATCH, now - importance.OLD_AFTER)
+                old, self.after = await sql.past_window(db, self.after, _BATCH, now - importance.OLD_AFTER)
                 faded = {entry.id for entry in old if importance.has_faded(entry, now)}
                 faded -= await links.connected(db, faded) if faded else set()
             if faded:
@@ -59,7 +59,7 @@ class Sweep:
 
 async def _purge(engine: Engine, ids: list[int], reason: Reason) -> int:
     async with engine.db.write() as db:  # asked again under the lock: one may have been pinned meanwhile
-        moved = await entries.move(db, await ageing.unprotected(db, ids), State.PURGED, reason, engine.clock())
+        moved = await entries.move(db, await sql.unprotected(db, ids), State.PURGED, reason, engine.clock())
     await engine.db.breathe()
     return len(moved)
 
@@ -82,7 +82,7 @@ async def keep_size(engine: Engine) -> int:
 async def _drop_dead_facts(engine: Engine) -> int:
     """Facts that retired or were superseded long ago stay addressable only while there is room for them."""
     before = engine.clock() - importance.FACTS_RETIRE_AFTER
-    return await in_batches(engine, lambda db: ageing.drop_dead_facts(db, before, _BATCH), _BATCH)
+    return await in_batches(engine, lambda db: sql.drop_dead_facts(db, before, _BATCH), _BATCH)
 
 
 async def _trim(engine: Engine, excess: float) -> int:
@@ -90,7 +90,7 @@ async def _trim(engine: Engine, excess: float) -> int:
     after = purged = 0
     while excess > 0:
         async with engine.db.outside() as db:
-            oldest = await ageing.oldest(db, after, _BATCH)
+            oldest = await sql.oldest(db, after, _BATCH)
         if not oldest:
             break
         ids, text = [], 0
@@ -110,7 +110,7 @@ async def _bytes_used(engine: Engine) -> int:
 
 
 async def drop_tombstones(engine: Engine, age: float = importance.OLD_AFTER) -> int:
-    return await in_batches(engine, lambda db: ageing.drop_tombstones(db, engine.clock() - age, _BATCH), _BATCH)
+    return await in_batches(engine, lambda db: sql.drop_tombstones(db, engine.clock() - age, _BATCH), _BATCH)
 
 
 async def drop_working_state(engine: Engine) -> int:
@@ -118,16 +118,16 @@ async def drop_working_state(engine: Engine) -> int:
     now = engine.clock()
     await in_batches(engine, lambda db: streaks.prune(db, now, _BATCH), _BATCH)
     async with engine.db.outside() as db:
-        found = await ageing.empty_sessions(db, now - importance.OLD_AFTER, _BATCH)
+        found = await sql.empty_sessions(db, now - importance.OLD_AFTER, _BATCH)
     if not found:
         return 0
     async with engine.db.write() as db:
-        return await ageing.drop_sessions(db, now - importance.OLD_AFTER, _BATCH)
+        return await sql.drop_sessions(db, now - importance.OLD_AFTER, _BATCH)
 
 
 async def release_pages(engine: Engine) -> int:
-    released = await in_batches(engine, lambda db: ageing.release_pages(db, _BATCH), _BATCH)
+    released = await in_batches(engine, lambda db: sql.release_pages(db, _BATCH), _BATCH)
     if released:
         async with engine.db.outside() as db:
-            await ageing.checkpoint(db)
+            await sql.checkpoint(db)
     return released
