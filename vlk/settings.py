@@ -189,7 +189,9 @@ def parse_url(url: str) -> Location:
     if url == MEMORY:
         return Location(MEMORY)
     if scheme.lower() != "sqlite":
-        if (colon and len(scheme) > 1 and not set(scheme) & set("/\\~.")) or "://" in url or _is_dsn(url):
+        is_drive_or_folder = len(scheme) < 2 or set(scheme) & set("/\\~.")
+        has_scheme = "://" in url or (colon and not is_drive_or_folder)
+        if has_scheme or _is_dsn(url):
             named = f"a {scheme}: URL" if colon and scheme.replace("+", "").isalnum() else "a connection string"
             raise VlkError(f"It is {named}, and Vlk keeps its memory in SQLite. Give a path, or sqlite:PATH.")
         return _location(url, "rwc")

@@ -13,7 +13,7 @@ from vlk.cli.common import database_options, with_settings
 from vlk.cli.output import say, tilde
 from vlk.configs import commands, files
 from vlk.configs.commands import DATABASE_FLAGS, Launch
-from vlk.configs.files import Change
+from vlk.configs.files import FileChange
 from vlk.configs.host import Host
 from vlk.db import legacy
 from vlk.db.engine import plain_engine
@@ -180,7 +180,7 @@ def _for_each(hosts: list[Host], action: Callable[[Host], None]) -> bool:
     return all_done
 
 
-def _report(host: Host, changes: list[Change], dry_run: bool, outcome: str) -> None:
+def _report(host: Host, changes: list[FileChange], dry_run: bool, outcome: str) -> None:
     say(f"{host.title}: {'would be ' * (dry_run and bool(changes))}{outcome}")
     for path, before, after in changes:
         if dry_run:

@@ -31,7 +31,7 @@ class Receipt(NamedTuple):
     folders: list[str]  # those that install made, the deepest first
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """None stands for no file."""
 
     path: Path
@@ -65,13 +65,15 @@ class Draft:
         self.read(path)
         self._whole[path] = text
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         after = dict(self._whole)
         for path, document in self._documents.items():
             before = self._before[path]
             if document.text != _normal(before):
                 after[path] = _saved_like(before or "", document.text)
-        return [Change(path, self._before[path], text) for path, text in after.items() if text != self._before[path]]
+        return [
+            FileChange(path, self._before[path], text) for path, text in after.items() if text != self._before[path]
+        ]
 
 
 def read(path: Path) -> str | None:
@@ -119,7 +121,7 @@ def receipt_for(path: Path) -> Receipt | None:
         return None  # uninstalling still works without one
 
 
-def restored(change: Change) -> Change:
+def restored(change: FileChange) -> FileChange:
     """A removal, made exact: a file that nobody touched since install gets its former bytes, or goes."""
     path, before, after = change
     receipt = receipt_for(path)
@@ -128,14 +130,14 @@ def restored(change: Change) -> Change:
             after = receipt.baseline
         elif receipt.baseline is None and after.strip() in ("", "{}"):
             after = None
-    return Change(path, before, after)
+    return FileChange(path, before, after)
 
 
 def backups_folder() -> Path:
     return Path(data_folder(), "backups")
 
 
-def apply(changes: list[Change], baselines: dict[Path, str | None] | None = None) -> None:
+def apply(changes: list[FileChange], baselines: dict[Path, str | None] | None = None) -> None:
     """Write the changes. Installing gives the files' baselines; uninstalling gives none, and drops the receipts."""
     folders = {}
     for change in changes:
@@ -174,7 +176,7 @@ def _back_up(path: Path, text: str | None) -> None:
         _write(backups_folder() / name, text)
 
 
-def _check(change: Change) -> None:
+def _check(change: FileChange) -> None:
     target = change.path.resolve()
     folder = next(folder for folder in target.parents if folder.exists())
     if not os.access(folder, os.W_OK) or (target.exists() and not target.stat().st_mode & 0o200):

@@ -62,7 +62,7 @@ class Database(ABC):
         """Keep other tasks off the connection."""
 
     async def together(self, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:
-        """Run `work(db, *arguments)` in one trip to the connection's thread, not one for each statement.
+        """Run `work(db, *arguments)` in one trip to a thread, not one for each statement.
 
         Call it inside `outside()` if `work` opens transactions, or inside a transaction if it opens none.
         `work` awaits nothing but the `db` that it is given.

@@ -37,10 +37,9 @@ def owner(connection: sqlite3.Connection) -> Owner:
 
 def is_behind(connection: sqlite3.Connection, path: str) -> bool:
     """Whether migrations are due. Raises StoreError for a file that this Vlk must leave alone."""
-    whose = owner(connection)
-    if whose == "someone else":
+    if owner(connection) == "someone else":
         raise StoreError(f"{path} has tables but is not Vlk's, so Vlk leaves it alone. Name another with --database.")
-    version, latest = _version(connection) if whose == "vlk" else 0, migrations()[-1][0]
+    version, latest = _version(connection), migrations()[-1][0]
     if version > latest:
         raise StoreError(f"{path} is from a newer Vlk (format {version}; this one reads {latest}). Upgrade Vlk.")
     return version < latest
@@ -51,7 +50,7 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
     connection.execute("BEGIN IMMEDIATE")
     with connection:
         if is_behind(connection, path):
-            apply(connection, after=_version(connection) if owner(connection) == "vlk" else 0)
+            apply(connection, after=_version(connection))
 
 
 def apply(connection: sqlite3.Connection, after: int) -> None:
@@ -65,7 +64,9 @@ def apply(connection: sqlite3.Connection, after: int) -> None:
 
 
 def _version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+    """The number of the last migration applied. Only in Vlk's own files does `user_version` mean that."""
+    query = "SELECT user_version * (application_id = ?) FROM pragma_user_version, pragma_application_id"
+    return int(connection.execute(query, (APPLICATION_ID,)).fetchone()[0])
 
 
 def _statements(path: str) -> Iterator[str]:

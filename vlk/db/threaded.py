@@ -16,7 +16,7 @@ from vlk.settings import Location
 
 
 class _OnThread(PlainDatabase):
-    """The open connection, as code on its own thread uses it."""
+    """The open connection, as code on a worker thread uses it."""
 
     async def _open(self) -> None:
         return
@@ -39,10 +39,6 @@ class ThreadedDatabase(Database):
             await self._connection.executemany(sql, rows)
 
     async def together(self, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:
-        assert self._connection is not None
-        # aiosqlite's own queue, so that the rollback after a cancellation runs behind the work, not amid it.
-        enqueue: Any = self._connection._execute
-
         def run() -> T:
             self._on_thread._wait = self._wait  # one connection, so one busy timeout
             try:
@@ -50,8 +46,13 @@ class ThreadedDatabase(Database):
             finally:
                 self._wait = self._on_thread._wait
 
-        result: T = await enqueue(run)
-        return result
+        # It is this task's turn, so aiosqlite's thread is idle, and another may borrow the connection.
+        trip = asyncio.get_running_loop().run_in_executor(None, run)
+        try:
+            return await asyncio.shield(trip)
+        except asyncio.CancelledError:
+            await _outwait(trip)
+            raise
 
     async def offload(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(work, *arguments)
@@ -79,3 +80,11 @@ class ThreadedDatabase(Database):
 
     def _turn(self) -> AbstractAsyncContextManager[None]:
         return self._lock
+
+
+async def _outwait(trip: asyncio.Future[Any]) -> None:
+    """A thread cannot be cancelled, and the rollback must come after its work, not amid it."""
+    with anyio.CancelScope(shield=True):
+        while not trip.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([trip])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vlk.configs import commands, files
 from vlk.configs.commands import Launch
-from vlk.configs.files import Change, Draft
+from vlk.configs.files import Draft, FileChange
 from vlk.configs.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.db.locate import is_foreign
 from vlk.hosts.claude.setup import Claude
@@ -23,7 +23,7 @@ HOSTS: dict[str, type[Host]] = {host.name: host for host in (Claude, Codex, Open
 
 
 class Plan(NamedTuple):
-    changes: list[Change]
+    changes: list[FileChange]
     baselines: dict[Path, str | None] | None = None
     notes: tuple[str, ...] = ()
 

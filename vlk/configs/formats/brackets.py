@@ -5,7 +5,7 @@ from collections.abc import Callable
 from vlk.tuples import NamedTuple
 
 
-class Item(NamedTuple):
+class Extent(NamedTuple):
     start: int
     end: int
     comma: int | None  # where the comma after it is
@@ -14,7 +14,7 @@ class Item(NamedTuple):
 class Brackets(NamedTuple):
     opening: int
     closing: int
-    items: list[Item]
+    items: list[Extent]
 
 
 def line_start(text: str, at: int) -> int:

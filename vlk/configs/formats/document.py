@@ -31,7 +31,9 @@ def look_up(data: Any, keys: Keys) -> Any:
 
 def has(data: Any, keys: Keys) -> bool:
     parent = look_up(data, keys[:-1])
-    return keys[-1] in (range(len(parent)) if isinstance(parent, list) else parent if isinstance(parent, dict) else ())
+    if isinstance(parent, list):
+        return keys[-1] in range(len(parent))
+    return isinstance(parent, dict) and keys[-1] in parent
 
 
 def essence(value: Any) -> Any:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from vlk.configs.formats import brackets
-from vlk.configs.formats.brackets import Brackets, Item
+from vlk.configs.formats.brackets import Brackets, Extent
 from vlk.configs.formats.document import Document, Key, Keys, Malformed
 
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
@@ -71,7 +71,7 @@ def _find(text: str, keys: Keys) -> tuple[Brackets, dict[Key, tuple[int, int]]]:
         return space.end() if space else at
 
     def read(opening: int) -> tuple[Brackets, dict[Key, tuple[int, int]]]:
-        items: list[Item] = []
+        items: list[Extent] = []
         places: dict[Key, tuple[int, int]] = {}
         at = skip(opening + 1)
         while plain[at] not in "]}":
@@ -82,7 +82,7 @@ def _find(text: str, keys: Keys) -> tuple[Brackets, dict[Key, tuple[int, int]]]:
             places[key] = len(items), at
             end = _DECODER.raw_decode(strict, at)[1]
             at = skip(end)
-            items.append(Item(start, end, at if plain[at] == "," else None))
+            items.append(Extent(start, end, at if plain[at] == "," else None))
             at = skip(at + (plain[at] == ","))
         return Brackets(opening, at, items), places
 

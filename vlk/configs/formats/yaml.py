@@ -10,7 +10,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from vlk.configs.formats import brackets
-from vlk.configs.formats.brackets import Brackets, Item, line_end, line_start
+from vlk.configs.formats.brackets import Brackets, Extent, line_end, line_start
 from vlk.configs.formats.document import Document, Key, Keys, Malformed
 from vlk.tuples import NamedTuple
 
@@ -63,7 +63,9 @@ class Yaml(Document):
         if keys[-1] not in (parent.members or {}):
             return self._inserted(keys, value)  # it was merged in from elsewhere
         start, key_end, old = (parent.members or {})[keys[-1]]
-        if old.start < old.end and (parent.flow or not isinstance(value, dict)) and (old.flow or not old.members):
+        was_on_one_line = old.flow or not old.members
+        fits_one_line = parent.flow or not isinstance(value, dict)
+        if old.start < old.end and was_on_one_line and fits_one_line:
             return text[: old.start] + _flow(value) + text[old.end :]
         begin, end = line_start(text, start), self._after(old.end)
         lines = _block(keys[-1], value, " " * (start - begin), self._step())
@@ -92,7 +94,7 @@ class Yaml(Document):
         items = []
         for start, _, value in (node.members or {}).values():
             comma = _COMMA.match(self.text, value.end)
-            items.append(Item(start, value.end, comma.end() - 1 if comma else None))
+            items.append(Extent(start, value.end, comma.end() - 1 if comma else None))
         return Brackets(node.start, node.end - 1, items)
 
     def _find(self, keys: Keys) -> Node:
