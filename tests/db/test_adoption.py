@@ -272,7 +272,7 @@ def test_processes_that_open_it_together_adopt_it_once(database):
     script = """if True:
         import sys
         from vlk.settings import Location
-        from vlk.store import adoption, connect
+        from vlk.db import adoption, connect
         print(flush=True), sys.stdin.read()
         print(connect.connect(Location(sys.argv[1]), 60).execute("SELECT count(*) FROM v_transitions").fetchone()[0])"""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -293,7 +293,7 @@ def test_a_process_that_dies_midway_leaves_the_old_database_whole(database, step
     script = f"""if True:
         import os, sys
         from vlk.settings import Location
-        from vlk.store import adoption, connect
+        from vlk.db import adoption, connect
         {step} = lambda *_: os._exit(9)
         connect.connect(Location(sys.argv[1]), 5)"""
     assert subprocess.run([sys.executable, "-c", script, database]).returncode == 9

@@ -100,7 +100,7 @@ def test_processes_that_start_together_migrate_once(tmp_path):
     script = """
 import sys
 from vlk.settings import Location
-from vlk.store.connect import connect
+from vlk.db.connect import connect
 for line in sys.stdin:
     connect(Location(line.strip()), 30).close()
     print(flush=True)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.hosts.real.hosts import HOSTS as REAL_HOSTS
 from vlk.configs.command_hooks import CommandHookHost
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.install.installer import HOSTS
 
 DOCS = Path(__file__).parents[2] / "docs/hosts"
@@ -19,8 +19,8 @@ def test_a_page_names_the_pinned_version_and_its_set_up_by_hand_is_complete(name
     assert f"{host.title} {REAL_HOSTS[name].version} |" in (DOCS / "README.md").read_text(encoding="utf-8")
     for path, text in re.findall(r"(?ms)^`~/(\S+)`:\n\n```\w+\n(.*?)^```", page):
         save(path, text)
-    assert [server.name for server in host.servers(Draft())] == ["vlk"]
+    assert [server.name for server in host.servers(SetupDraft())] == ["vlk"]
     if isinstance(host, CommandHookHost):
-        hooks = Draft().document(host.hooks_file).table("hooks")
+        hooks = SetupDraft().document(host.hooks_file).table("hooks")
         assert {event: group.get("matcher") for event, [group] in hooks.items()} == host.EVENTS
-        assert [hook.words[1:3] for hook in host.hooks(Draft())] == [["hook", name]]
+        assert [hook.words[1:3] for hook in host.hooks(SetupDraft())] == [["hook", name]]

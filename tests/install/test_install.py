@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 from tests.support import VLK_CORE, query
 from vlk.configs import files
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.hosts.claude.events import EVENTS
 from vlk.install import installer
 from vlk.install.installer import HOSTS
@@ -50,8 +50,8 @@ def test_every_host_gets_absolute_paths_and_one_database(run, home):
     output = run("install", *HOSTS, "--database", "memory.db")
     launch = Launch(VLK_CORE, str(home / "memory.db"))
     for host in installer.every_host():
-        assert [(server.name, server.words) for server in host.servers(Draft())] == [("vlk", launch.server())]
-        assert [hook.words[:5] for hook in host.hooks(Draft())] == [launch.hook(host.name)]
+        assert [(server.name, server.words) for server in host.servers(SetupDraft())] == [("vlk", launch.server())]
+        assert [hook.words[:5] for hook in host.hooks(SetupDraft())] == [launch.hook(host.name)]
     assert list(load(home / ".claude/settings.json")["hooks"]) == list(EVENTS)
     assert load(home / ".gemini/settings.json")["hooks"]["AfterTool"][0]["hooks"][0]["timeout"] == 3000
     assert "VLK_CAPTURE_TRANSCRIPTS=0" in output
@@ -63,7 +63,10 @@ def test_with_no_name_it_finds_the_hosts_by_folder_or_program(run, home, save):
     (home / ".codex").mkdir()
     save("bin/gemini", "").chmod(0o755)
     run("install")
-    assert [host.name for host in installer.every_host() if installer.is_set_up(host, Draft())] == ["codex", "gemini"]
+    assert [host.name for host in installer.every_host() if installer.is_set_up(host, SetupDraft())] == [
+        "codex",
+        "gemini",
+    ]
 
 
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["plain", "notepad"])
@@ -192,7 +195,7 @@ def test_paths_with_spaces_and_quotes_survive_the_shell_and_the_plugin(run, home
     monkeypatch.setattr(sys, "argv", [shutil.copy(VLK_CORE, folder)])
     run("install", *HOSTS, "--state-dir", folder)
     for host in installer.every_host():
-        [hook] = host.hooks(Draft())
+        [hook] = host.hooks(SetupDraft())
         reply = subprocess.run(hook.start, input=b'{"vlk_probe": true}', capture_output=True).stdout
         assert json.loads(reply) == {"vlk_probe": "ok", "database": str(folder / "vlk.db")}
     exec((home / ".hermes/plugins/vlk/__init__.py").read_text(), plugin := {})
@@ -203,7 +206,7 @@ def test_once_the_program_is_deleted_no_hook_gives_a_status_that_denies(run, hom
     monkeypatch.setattr(sys, "argv", [shutil.copy(VLK_CORE, home)])
     run("install", "claude", "codex", "gemini")
     (home / "vlk-core").unlink()
-    hooks = {name: HOSTS[name]().hooks(Draft())[0] for name in ("claude", "codex", "gemini")}
+    hooks = {name: HOSTS[name]().hooks(SetupDraft())[0] for name in ("claude", "codex", "gemini")}
     statuses = {name: subprocess.run(hook.start, capture_output=True).returncode for name, hook in hooks.items()}
     assert statuses == {"claude": 127, "codex": 127, "gemini": 0}
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from vlk.configs import commands
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.configs.formats.document import Document, look_up
-from vlk.configs.host import Hook, Host, words_of
+from vlk.configs.host import HookEntry, Host, words_of
 from vlk.tuples import NamedTuple
 
 TIMEOUT_SECONDS = 3  # the hook ends within 2, and Codex allows its SessionEnd no more than 3
@@ -22,11 +22,11 @@ class Handler(NamedTuple):
     entry: Any
 
     @property
-    def hook(self) -> Hook:
+    def hook(self) -> HookEntry:
         words = words_of(self.entry)
         if len(words) == 1:
-            return Hook(commands.split(words[0]), commands.in_shell(words[0]))
-        return Hook(words, words)
+            return HookEntry(commands.split(words[0]), commands.in_shell(words[0]))
+        return HookEntry(words, words)
 
     @property
     def is_vlks(self) -> bool:
@@ -52,10 +52,10 @@ class CommandHookHost(Host):
     def handler_keys(self, words: list[str]) -> dict[str, Any]:
         return {"type": "command", "command": commands.join(words), "timeout": TIMEOUT_SECONDS}
 
-    def own_handlers(self, draft: Draft) -> list[Handler]:
+    def own_handlers(self, draft: SetupDraft) -> list[Handler]:
         return [handler for handler in handlers(draft.document(self.hooks_file)) if handler.is_vlks]
 
-    def add_hooks(self, draft: Draft, launch: Launch) -> None:
+    def add_hooks(self, draft: SetupDraft, launch: Launch) -> None:
         document = draft.document(self.hooks_file)
         # A group of Vlk's own is rewritten where it stands, since Codex trusts hooks by their position.
         places: dict[str, int] = {}
@@ -70,14 +70,14 @@ class CommandHookHost(Host):
             if handler.group != places.get(handler.event):
                 _remove(document, handler)
 
-    def remove_hooks(self, draft: Draft) -> None:
+    def remove_hooks(self, draft: SetupDraft) -> None:
         for handler in reversed(self.own_handlers(draft)):
             _remove(draft.document(self.hooks_file), handler)
 
-    def hooks(self, draft: Draft) -> list[Hook]:
+    def hooks(self, draft: SetupDraft) -> list[HookEntry]:
         return list({tuple(handler.hook.start): handler.hook for handler in self.own_handlers(draft)}.values())
 
-    def faults(self, draft: Draft) -> Iterator[str]:
+    def faults(self, draft: SetupDraft) -> Iterator[str]:
         events = {handler.event for handler in self.own_handlers(draft)}
         if events and (missing := [event for event in self.EVENTS if event not in events]):
             yield f"{self.hooks_file} has no hook for {', '.join(missing)}. Run `{self.install_command}`."

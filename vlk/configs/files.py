@@ -39,7 +39,7 @@ class FileChange(NamedTuple):
     after: str | None
 
 
-class Draft:
+class SetupDraft:
     """Files as they will be."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from vlk.configs import commands
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.model import VlkError
 from vlk.tuples import NamedTuple
 
@@ -27,7 +27,7 @@ class Server(NamedTuple):
     environment: dict[str, str]
 
 
-class Hook(NamedTuple):
+class HookEntry(NamedTuple):
     words: list[str]
     start: list[str]  # what the host runs: the words, or a shell that is given them
 
@@ -56,19 +56,19 @@ class Host(ABC):
         """The files that may list servers. A new entry goes into the first."""
 
     @abstractmethod
-    def add_hooks(self, draft: Draft, launch: Launch) -> None: ...
+    def add_hooks(self, draft: SetupDraft, launch: Launch) -> None: ...
 
     @abstractmethod
-    def remove_hooks(self, draft: Draft) -> None: ...
+    def remove_hooks(self, draft: SetupDraft) -> None: ...
 
     @abstractmethod
-    def hooks(self, draft: Draft) -> list[Hook]: ...
+    def hooks(self, draft: SetupDraft) -> list[HookEntry]: ...
 
     @abstractmethod
-    def faults(self, draft: Draft) -> Iterator[str]:
+    def faults(self, draft: SetupDraft) -> Iterator[str]:
         """What would keep the host from running Vlk as it is set up, each with its remedy."""
 
-    def notes(self, draft: Draft) -> Iterator[str]:
+    def notes(self, draft: SetupDraft) -> Iterator[str]:
         """What the user should know or do after installing."""
         return iter(())
 
@@ -79,16 +79,16 @@ class Host(ABC):
     def is_present(self) -> bool:
         return self.home.is_dir() or bool(shutil.which(self.name))
 
-    def install(self, draft: Draft, launch: Launch) -> None:
+    def install(self, draft: SetupDraft, launch: Launch) -> None:
         self.add_server(draft, launch)
         self.add_hooks(draft, launch)
 
-    def uninstall(self, draft: Draft) -> None:
+    def uninstall(self, draft: SetupDraft) -> None:
         self.remove_hooks(draft)
         for server in self.servers(draft):
             draft.document(server.file).remove((self.SERVERS, server.name))
 
-    def servers(self, draft: Draft) -> list[Server]:
+    def servers(self, draft: SetupDraft) -> list[Server]:
         """Vlk's entries under any name, the one called `vlk` first."""
         found = []
         for file in self.server_files():
@@ -100,7 +100,7 @@ class Host(ABC):
                     found.append(Server(file, name, entry, words, {str(k): str(v) for k, v in variables.items()}))
         return sorted(found, key=lambda server: server.name != NAME)
 
-    def add_server(self, draft: Draft, launch: Launch) -> None:
+    def add_server(self, draft: SetupDraft, launch: Launch) -> None:
         """Write the entry. One that is taken over keeps the user's other keys, flags and variables."""
         servers = self.servers(draft)
         file, entry, words = self.server_files()[0], {}, launch.server()

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft
-from vlk.configs.host import Hook, Host
+from vlk.configs.files import SetupDraft
+from vlk.configs.host import HookEntry, Host
 from vlk.model import VlkError
 
 _COMMAND = re.compile(r"(?m)^(?:const )?COMMAND = (\[.*\])")
@@ -23,24 +23,24 @@ class PluginHost(Host):
     @abstractmethod
     def plugin_file(self) -> Path: ...
 
-    def add_hooks(self, draft: Draft, launch: Launch) -> None:
+    def add_hooks(self, draft: SetupDraft, launch: Launch) -> None:
         if draft.read(self.plugin_file) and not self.hooks(draft):
             raise VlkError(f"{self.plugin_file} is there already, and is not Vlk's plugin. Move it away.")
         draft.write(self.plugin_file, self._plugin(launch.hook(self.name)))
 
-    def remove_hooks(self, draft: Draft) -> None:
+    def remove_hooks(self, draft: SetupDraft) -> None:
         if self.hooks(draft):
             draft.write(self.plugin_file, None)
 
-    def hooks(self, draft: Draft) -> list[Hook]:
+    def hooks(self, draft: SetupDraft) -> list[HookEntry]:
         line = _COMMAND.search(draft.read(self.plugin_file) or "")
         try:
             words = [str(word) for word in json.loads(line[1])] if line else []
         except ValueError:
             return []
-        return [Hook(words, words)] if "hook" in words else []
+        return [HookEntry(words, words)] if "hook" in words else []
 
-    def faults(self, draft: Draft) -> Iterator[str]:
+    def faults(self, draft: SetupDraft) -> Iterator[str]:
         installed = _COMMAND.sub("", draft.read(self.plugin_file) or "")
         if self.hooks(draft) and installed.split() != _COMMAND.sub("", self._plugin([])).split():
             yield f"{self.plugin_file} is not the plugin of this version of Vlk. Run `{self.install_command}`."

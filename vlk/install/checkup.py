@@ -9,7 +9,7 @@ from typing import Literal
 
 from vlk.capture.sessions import Health, examine, health
 from vlk.configs import commands, files
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.configs.host import Host
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
@@ -36,14 +36,14 @@ def installed_in(project: Path) -> list[Host]:
 def examine_host(host: Host, databases: dict[str, set[str]]) -> Iterator[Finding]:
     """Yields nothing for a host without Vlk. Adds the host's name to each of the `databases` that it uses."""
     try:
-        if installer.is_set_up(host, draft := Draft()):
+        if installer.is_set_up(host, draft := SetupDraft()):
             yield from _try_entries(host, draft, databases)
             yield from (Finding("fault", text) for text in installer.remaining_faults(host))
     except VlkError as error:
         yield Finding("fault", str(error))
 
 
-def _try_entries(host: Host, draft: Draft, databases: dict[str, set[str]]) -> Iterator[Finding]:
+def _try_entries(host: Host, draft: SetupDraft, databases: dict[str, set[str]]) -> Iterator[Finding]:
     servers, hooks = host.servers(draft), host.hooks(draft)
     remedy = f"Run `{host.install_command}`."
     if not servers:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vlk.configs import commands, files
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft, FileChange
+from vlk.configs.files import FileChange, SetupDraft
 from vlk.configs.host import DATABASE_VARIABLES, NAME, Host, Server
 from vlk.db.locate import is_foreign
 from vlk.hosts.claude.setup import Claude
@@ -42,14 +42,14 @@ def project_folder() -> Path | None:
     return None if here == home else next(roots, here)
 
 
-def is_set_up(host: Host, draft: Draft) -> bool:
+def is_set_up(host: Host, draft: SetupDraft) -> bool:
     return bool(host.servers(draft) or host.hooks(draft))
 
 
 def plan_install(host: Host, launch: Launch) -> Plan:
     for path in launch:
         commands.check_literal(path)
-    draft = Draft()
+    draft = SetupDraft()
     notes = list(_takeover_notes(host.servers(draft), launch))
     without = {change.path: change.after for change in plan_uninstall(host).changes} if is_set_up(host, draft) else {}
     host.install(draft, launch)
@@ -73,13 +73,13 @@ def _takeover_notes(servers: list[Server], launch: Launch) -> Iterator[str]:
 
 
 def plan_uninstall(host: Host) -> Plan:
-    host.uninstall(draft := Draft())
+    host.uninstall(draft := SetupDraft())
     return Plan([files.restored(change) for change in draft.changes()])
 
 
 def remaining_faults(host: Host) -> Iterator[str]:
     """What stands in the way that only the user can mend, or that an install would."""
-    draft = Draft()
+    draft = SetupDraft()
     yield from host.faults(draft)
     for server in host.servers(draft):
         if server.entry.get("enabled") is False:
@@ -88,7 +88,7 @@ def remaining_faults(host: Host) -> Iterator[str]:
 
 def database_of(host: Host) -> str | None:
     """The database that the host's entries name already."""
-    draft = Draft()
+    draft = SetupDraft()
     named = [_named_database(server.words, server) for server in host.servers(draft)]
     named += [_named_database(hook.words) for hook in host.hooks(draft)]
     return next(filter(None, named), None)

@@ -17,7 +17,7 @@ from typing import IO, Any
 from vlk import __version__
 from vlk.configs import commands
 from vlk.configs.formats.document import look_up
-from vlk.configs.host import Hook, Host, Server
+from vlk.configs.host import HookEntry, Host, Server
 from vlk.model import VlkError
 from vlk.secrets.redact import redact
 from vlk.text.quote import inline
@@ -94,7 +94,7 @@ def probe_server(host: Host, server: Server) -> str:
         return _database(host, None)
 
 
-def probe_hook(host: Host, hook: Hook) -> str:
+def probe_hook(host: Host, hook: HookEntry) -> str:
     if hook.start == hook.words or os.path.isabs(hook.words[0]):  # else it is the shell's to find
         _find(host, hook.words[0], None)
     with _started(host, hook.start, dict(os.environ), None) as process:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from vlk.configs import commands
 from vlk.configs.command_hooks import CommandHookHost
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.configs.formats.document import look_up
 from vlk.configs.host import NAME, folder_from, words_of
 from vlk.hosts.claude.events import EVENTS
@@ -40,20 +40,20 @@ class Claude(CommandHookHost):
         # On Windows the shell may be Bash or PowerShell. With `args` there is none.
         return super().handler_keys(words) | (self.command_keys(words) if commands.WINDOWS else {})
 
-    def install(self, draft: Draft, launch: Launch) -> None:
+    def install(self, draft: SetupDraft, launch: Launch) -> None:
         super().install(draft, launch)
         draft.document(self.hooks_file).append(_ALLOWED, _TOOLS)
 
-    def uninstall(self, draft: Draft) -> None:
+    def uninstall(self, draft: SetupDraft) -> None:
         draft.document(self.hooks_file).withdraw(_ALLOWED, _TOOLS)
         super().uninstall(draft)
 
-    def faults(self, draft: Draft) -> Iterator[str]:
+    def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
         if draft.document(self.hooks_file).get("disableAllHooks") is True:
             yield f"{self.hooks_file} turns every hook off. Remove disableAllHooks from it."
 
-    def notes(self, draft: Draft) -> Iterator[str]:
+    def notes(self, draft: SetupDraft) -> Iterator[str]:
         if self.project:
             yield f"Approve the server {NAME} when Claude Code asks."
         # `claude mcp add` files a server under one project unless told otherwise.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from vlk.configs.command_hooks import CommandHookHost, Handler, handlers
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.configs.host import folder_from
 from vlk.hosts.codex.events import EVENTS
 
@@ -35,7 +35,7 @@ class Codex(CommandHookHost):
     def server_files(self) -> list[Path]:
         return [self.hooks_file.with_name("config.toml")]
 
-    def remove_hooks(self, draft: Draft) -> None:
+    def remove_hooks(self, draft: SetupDraft) -> None:
         """Their trust goes with them, and the trust in the user's own hooks follows those to their new places."""
         hooks, config = draft.document(self.hooks_file), draft.document(self.home / "config.toml")
         before = [(handler, self._trust_key(draft, handler)) for handler in handlers(hooks)]
@@ -49,7 +49,7 @@ class Codex(CommandHookHost):
                 if moved:
                     config.put((*_TRUST, key.removesuffix(_place(handler)) + _place(moved)), state)
 
-    def faults(self, draft: Draft) -> Iterator[str]:
+    def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
         config = draft.document(self.home / "config.toml")
         if config.get("features", "hooks") is False:
@@ -61,12 +61,12 @@ class Codex(CommandHookHost):
                 " or type /hooks."
             )
 
-    def _runs(self, draft: Draft, handler: Handler) -> bool:
+    def _runs(self, draft: SetupDraft, handler: Handler) -> bool:
         state = draft.document(self.home / "config.toml").table(*_TRUST, self._trust_key(draft, handler) or "")
         matcher = draft.document(self.hooks_file).get("hooks", handler.event, handler.group, "matcher")
         return state.get("enabled") is not False and state.get("trusted_hash") == _hash(handler, matcher)
 
-    def _trust_key(self, draft: Draft, handler: Handler) -> str | None:
+    def _trust_key(self, draft: SetupDraft, handler: Handler) -> str | None:
         for key in draft.document(self.home / "config.toml").table(*_TRUST):
             file = key.removesuffix(_place(handler))
             if file != key and Path(file).resolve() == self.hooks_file.resolve():

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from vlk.configs import commands
 from vlk.configs.command_hooks import TIMEOUT_SECONDS, CommandHookHost
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.configs.host import NAME, folder_from
 from vlk.hosts.gemini.events import EVENTS
 
@@ -33,7 +33,7 @@ class Gemini(CommandHookHost):
         line = commands.join(words) + (" ; exit 0" if commands.WINDOWS else " || true")
         return {"name": NAME, "type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000}
 
-    def faults(self, draft: Draft) -> Iterator[str]:
+    def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
         settings = draft.document(self.hooks_file)
         if settings.get("hooksConfig", "enabled") is False or NAME in settings.array("hooksConfig", "disabled"):
@@ -43,5 +43,5 @@ class Gemini(CommandHookHost):
             if server.name in excluded or (allowed and server.name not in allowed):
                 yield f"{self.hooks_file} keeps the server {server.name} out. See its mcp.allowed and mcp.excluded."
 
-    def notes(self, draft: Draft) -> Iterator[str]:
+    def notes(self, draft: SetupDraft) -> Iterator[str]:
         yield "Gemini CLI starts servers only in folders that you trust."

@@ -6,7 +6,7 @@ from pathlib import Path
 from vlk import __version__
 from vlk.configs import commands
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.configs.host import NAME, folder_from
 from vlk.configs.plugin import PluginHost
 
@@ -43,7 +43,7 @@ class Hermes(PluginHost):
     def server_files(self) -> list[Path]:
         return [self.home / "config.yaml"]
 
-    def install(self, draft: Draft, launch: Launch) -> None:
+    def install(self, draft: SetupDraft, launch: Launch) -> None:
         super().install(draft, launch)
         draft.write(self.plugin_file.with_name("plugin.yaml"), _MANIFEST)
         config = draft.document(self.server_files()[0])
@@ -51,7 +51,7 @@ class Hermes(PluginHost):
         if not isinstance(wait := config.get(_WAIT), int | float) or wait < _WAIT_SECONDS:
             config.put((_WAIT,), _WAIT_SECONDS)
 
-    def uninstall(self, draft: Draft) -> None:
+    def uninstall(self, draft: SetupDraft) -> None:
         if self.hooks(draft) or draft.read(self.plugin_file) is None:
             draft.write(self.plugin_file.with_name("plugin.yaml"), None)
         super().uninstall(draft)
@@ -63,7 +63,7 @@ class Hermes(PluginHost):
             else:
                 config.put((_WAIT,), config.baseline[_WAIT])
 
-    def faults(self, draft: Draft) -> Iterator[str]:
+    def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
         config = draft.document(self.server_files()[0])
         if not self.hooks(draft):

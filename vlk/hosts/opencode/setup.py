@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from vlk.configs.commands import Launch
-from vlk.configs.files import Draft
+from vlk.configs.files import SetupDraft
 from vlk.configs.host import NAME, folder_from
 from vlk.configs.plugin import PluginHost
 
@@ -34,7 +34,7 @@ class OpenCode(PluginHost):
     def command_keys(self, words: list[str]) -> dict[str, Any]:
         return {"command": words}
 
-    def install(self, draft: Draft, launch: Launch) -> None:
+    def install(self, draft: SetupDraft, launch: Launch) -> None:
         if draft.read(file := self.server_files()[0]) is None:
             # OpenCode would add this itself, and the file would then not be Vlk's alone to remove.
             draft.document(file).put(("$schema",), "https://opencode.ai/config.json")
