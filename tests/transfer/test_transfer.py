@@ -13,11 +13,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.agent import key_error
 from tests.support import SCOPE, VLK_CORE, Clock, query, stored_bytes, vlk
 from tests.team.stores import Store
+from vlk.capture.record import record_step
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes.sql import episodes
-from vlk.model import DAY, Episode, StoreError, VlkError
+from vlk.model import DAY, Episode, Step, StoreError, VlkError
 from vlk.recall.search import search
 from vlk.transfer import files as transfer
 from vlk.transfer import merge
@@ -134,6 +136,15 @@ def test_what_is_imported_is_logged_scanned_and_found(full, database):
         assert not run_now(consolidate(store.engine)).error
         with pytest.raises(VlkError, match="request_id was used"):
             store.remember("Something else", request="r1")
+
+
+def test_an_import_invents_no_loop_from_failures_that_were_none_where_they_happened(database, tmp_path):
+    with store_at(tmp_path / "there.db") as there, store_at(database) as here:
+        for agent in ("a", "b", "c"):
+            run_now(record_step(there.engine, SCOPE._replace(agent=agent), Step("python app.py", key_error(), 1)))
+        take_in(here, exported(there))
+        assert not run_now(consolidate(here.engine)).error
+        assert here.rows("SELECT role, temporal_state FROM agent_timeline") == [("log", "PRESENT")] * 3
 
 
 def test_one_project_is_exported_by_its_name_or_its_folder(full, tmp_path):

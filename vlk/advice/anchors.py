@@ -57,17 +57,17 @@ async def hold(
     due = anchor is None or (lead.anchor == anchor and loop.is_due(lead.repeats, threshold))
     notice = notices.anchor(diagnostics, lead.repeats, tried, fix) if due else ""
     if anchor is None:
-        anchor = await raise_anchor(db, scope, diagnostics, lead.fingerprint, notice, lead.repeats, now)
+        anchor = await _raise(db, scope, diagnostics, lead.fingerprint, notice, lead.repeats, now)
     else:
         text = notices.anchor(diagnostics, await entries.note_recurrence(db, anchor, 1, now), tried, fix)
         await entries.rewrite(db, anchor, text, estimate(text), now + notices.lifetime(lead.diagnostic))
     if fix and due:
         await facts.note_use(db, [fix.id], now)
     shown = [s._replace(anchor=anchor, hinted=s.hinted or bool(fix and due)) if s.key in members else s for s in shown]
-    return Held(shown, anchor, notice, await archive(db, anchor, logs, now) if logs else ())
+    return Held(shown, anchor, notice, await _archive(db, anchor, logs, now) if logs else ())
 
 
-async def raise_anchor(
+async def _raise(
     db: Database, scope: Scope, diagnostics: Sequence[Diagnostic], fingerprint: str, text: str, times: int, now: float
 ) -> int:
     await live.expire(db, now)  # so that this loop's earlier anchor never stands beside the new one
@@ -88,7 +88,7 @@ async def raise_anchor(
     return anchor
 
 
-async def archive(db: Database, anchor: int, logs: Sequence[int], now: float) -> list[int]:
+async def _archive(db: Database, anchor: int, logs: Sequence[int], now: float) -> list[int]:
     """Send a loop's occurrences to PAST, as its anchor's evidence."""
     await entries.add_evidence(db, anchor, logs)
     return await entries.move(db, logs, State.PAST, Reason.LOOP, now)

@@ -93,6 +93,11 @@ def observe_state(
     )
 
 
+def observe_stored(log: str, settings: Settings) -> Observation:
+    """What a log shows that is on the timeline already, with no word of the call that drew it."""
+    return observe_state(Step("", log), Scope(""), settings, None, None)
+
+
 def _stored_form(failure: Failure, settings: Settings) -> Failure:
     # Cleaning can join the pieces of a secret that the raw output had on two sides of a progress bar.
     # A path or a test's name may come from the call, not from its output.

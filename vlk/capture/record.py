@@ -55,8 +55,11 @@ async def _commit(engine: Engine, scope: Scope, seen: Observation) -> Recorded:
         return await db.together(write)
 
 
-async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> Recorded:
-    """Write an observation and all that follows from it, inside the caller's transaction."""
+async def apply(engine: Engine, scope: Scope, seen: Observation, now: float, stored: int | None = None) -> Recorded:
+    """Write an observation and all that follows from it, inside the caller's transaction.
+
+    `stored` is its entry, if it has one already.
+    """
     db = engine.db
     if seen.call_id and not await streaks.is_new_call(db, scope, seen.call_id, now):
         return Recorded()
@@ -75,16 +78,23 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float) -> 
     if keys or past.absent:
         habit = "".join(change.text for change in seen.changes if not change.path)
         moment = moment._replace(habit=habit, captured=bool(seen.call_id))
-        recorded = await _judge(engine, scope, seen, past, keys, moment, now)
+        recorded = await _judge(engine, scope, seen, past, keys, moment, now, stored)
     elif seen.note:
-        recorded = Recorded(await _add_log(db, scope, seen, seen.note, now), fingerprint=seen.note)
+        recorded = Recorded(stored or await _add_log(db, scope, seen, seen.note, now), fingerprint=seen.note)
     if seen.own_change:
         await streaks.add_changes(db, scope, [seen.own_change], now)
     return recorded
 
 
 async def _judge(
-    engine: Engine, scope: Scope, seen: Observation, past: Past, keys: list[str], moment: Moment, now: float
+    engine: Engine,
+    scope: Scope,
+    seen: Observation,
+    past: Past,
+    keys: list[str],
+    moment: Moment,
+    now: float,
+    stored: int | None,
 ) -> Recorded:
     from vlk.advice import anchors, hints
     from vlk.facts import learning
@@ -102,7 +112,9 @@ async def _judge(
 
     known = await learning.test_fixes(db, scope, past, keys, moment, now)
     anchor = anchors.standing_anchor(past, verdict, engine.settings.loop_threshold)
-    shown, log = await _keep_log(db, scope, seen, past, verdict, anchor, engine.settings.loop_threshold, now)
+    shown, log = [loop.with_log(streak, stored or 0) for streak in verdict.shown], stored
+    if not stored:
+        shown, log = await _keep_log(db, scope, seen, past, verdict, anchor, engine.settings.loop_threshold, now)
     counted = {streak.key for streak in verdict.counted}
     held = await anchors.hold(engine, scope, shown, counted, anchor, known, now)
     shown, notice = (

@@ -1,7 +1,8 @@
 """What a step set out to do, judged from its command alone."""
 
+from vlk.commands.noise import is_noise_variable, selects_tests, without_noise
 from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
-from vlk.commands.programs import PRINTS, SEARCHES, Effect, is_noise_variable, selects_tests, waits, without_noise
+from vlk.commands.programs import PRINTS, SEARCHES, Effect, waits
 from vlk.commands.shell_edits import patch_edits
 from vlk.model import Action, Edit, Step
 from vlk.text.digest import digest
@@ -26,14 +27,18 @@ def action_of(step: Step) -> Action:
     if step.tool == "shell":
         return _shell_action(step)
     if step.tool == "other":
-        return Action("\n" + _fit(step.command, _MAX_CHECK) if step.command.strip() else "")
-    edits = step.edits or tuple(patch_edits(step.command) if step.tool == "edit" else ())
-    path = edits[0].path if edits else _path_in(step.command)
-    subject = path or step.command
-    check = f"\n{step.tool} {_fit(subject, _MAX_CHECK)}" if subject.strip() else ""
+        return Action(_tool_check("", step.command))
     if step.tool == "read":
-        return Action(check)
-    return Action(check, edits or ((Edit(path),) if path else ()))
+        return Action(_tool_check("read ", _path_in(step.command) or step.command))
+    if edits := step.edits or tuple(patch_edits(step.command)):
+        return Action(_tool_check("edit ", edits[0].path or step.command), edits)
+    if path := _path_in(step.command):
+        return Action(_tool_check("edit ", path), (Edit(path),))
+    return Action(_tool_check("edit ", step.command))
+
+
+def _tool_check(verb: str, subject: str) -> str:
+    return f"\n{verb}{_fit(subject, _MAX_CHECK)}" if subject.strip() else ""
 
 
 def only_looks(command: str) -> bool:
@@ -93,7 +98,9 @@ def _shell_action(step: Step) -> Action:
 
 
 def _waits(call: Call) -> bool:
-    return "watch" in call.wrappers or "until" in call.wrappers or (bool(call.words) and waits(call.words))
+    if not {"watch", "until"}.isdisjoint(call.wrappers):
+        return True
+    return bool(call.words) and waits(call.words)
 
 
 def _rank(call: Call) -> int:
@@ -127,11 +134,16 @@ def _check_text(pipeline: Pipeline, start: str, folder: str) -> str:
 def _call_text(call: Call, folder: str) -> str:
     if call.edits:
         return " ".join(("edit", *(edit.path for edit in call.edits)))
-    variables = sorted(each for each in call.variables if selects_tests(each) or not call.words)
-    words = [*variables, *_program_words(call), *without_noise(call.words)] if call.words else variables
-    words = [_word_text(word, folder) for word in words if word != "-" or not call.stdin]
+    words = sorted(call.variables)
+    if call.words:
+        words = [*filter(selects_tests, words), *_program_words(call), *without_noise(call.words)]
+    if call.stdin:
+        words = [word for word in words if word != "-"]
+    words = [_word_text(word, folder) for word in words]
     words += [f"< {target}" for operator, target in call.redirections if operator == "<"]
-    return " ".join([*words, f"<<#{digest(call.stdin.strip())}"] if call.stdin else words)
+    if call.stdin:
+        words.append(f"<<#{digest(call.stdin.strip())}")
+    return " ".join(words)
 
 
 def _program_words(call: Call) -> list[str]:

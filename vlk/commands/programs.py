@@ -22,7 +22,7 @@ SEARCHES = names("grep egrep fgrep zgrep rg ag ack findstr select-string sls")
 PAUSES = names("sleep start-sleep wait")
 _INERT = MOVES | PAUSES | names("popd pop-location set shopt true false : exit clear fi done esac } { for case break")
 _INERT |= names("continue return disown trap deactivate activate activate.ps1 do then else")
-_LOOKS = (
+LOOKS = (
     PRINTS
     | SEARCHES
     | names(
@@ -46,7 +46,7 @@ _PACKAGE_MANAGERS = names(
     "aptitude dnf yum zypper apk brew port snap choco winget scoop gem bundle composer cargo rustup go dotnet nuget "
     "vcpkg conan opam cabal stack mix cpanm luarocks flutter dart pod nvm fnm pyenv rbenv asdf mise sdk playwright"
 )
-_PACKAGE_CHANGES = names(
+PACKAGE_CHANGES = names(
     "install i ci add remove rm uninstall reinstall purge update upgrade up sync lock get require restore link unlink "
     "rebuild dedupe prune clean create init new venv use default enable tidy download vendor deps.get install-deps"
 )
@@ -88,13 +88,13 @@ def operands(words: Words) -> list[str]:
 
 def effect_of(words: Words) -> Effect:
     name = program_name(words[0])
-    if _is_namesake(words[0]):
+    if is_namesake(words[0]):
         return Effect.RUN
     if name in _INERT or _activates(name, words):
         return Effect.NONE
     if name in ("find", "fd"):
         return _effect_of_find(words)
-    if name in _LOOKS:
+    if name in LOOKS:
         return Effect.LOOK
     if name in _CHANGES:
         return Effect.CHANGE
@@ -108,10 +108,10 @@ def effect_of(words: Words) -> Effect:
     return Effect.CHANGE if _changes(name, words, rest) else Effect.RUN
 
 
-def _is_namesake(program: str) -> bool:
+def is_namesake(program: str) -> bool:
     """A project's `bin/test` or `./diff`, which only shares its name with a system tool."""
     is_own = "/" in program.replace("\\", "/") and not program.startswith(("/bin/", "/usr/", "/opt/homebrew/", "/nix/"))
-    return is_own and program_name(program) in _LOOKS
+    return is_own and program_name(program) in LOOKS
 
 
 def _activates(name: str, words: Words) -> bool:
@@ -127,10 +127,17 @@ def _effect_of_find(words: Words) -> Effect:
     for index, word in enumerate(words[:-1], 1):
         if word in ("-exec", "-execdir", "-ok", "--exec", "-x"):
             inner = unwrap(words[index : index + 8]).words
-            name = program_name(inner[0]) if inner else ""
-            changes = name in _CHANGES or (name in ("sed", "perl") and edits_in_place(inner))
-            effects.add(Effect.CHANGE if changes else Effect.LOOK if name in _LOOKS else Effect.RUN)
+            effects.add(_effect_on_found(inner) if inner else Effect.RUN)
     return next((effect for effect in (Effect.RUN, Effect.CHANGE) if effect in effects), Effect.LOOK)
+
+
+def _effect_on_found(words: Words) -> Effect:
+    name = program_name(words[0])
+    if name in ("sed", "perl") and edits_in_place(words):
+        return Effect.CHANGE
+    if name in _CHANGES:
+        return Effect.CHANGE
+    return Effect.LOOK if name in LOOKS else Effect.RUN
 
 
 def edits_in_place(words: Words) -> bool:
@@ -145,9 +152,10 @@ def _effect_of_package_manager(name: str, words: Words, rest: list[str]) -> Effe
     if len(words) == 1 and name in ("yarn", "bundle"):
         return Effect.CHANGE
     verb = next((word for word in rest[:2] if word not in _PACKAGE_GROUPS), "")
-    if verb in _PACKAGE_CHANGES or (verb in ("fmt", "fix") and "--check" not in words) or rest[:2] == ["config", "set"]:
-        return Effect.CHANGE
-    if not _MIGRATIONS.isdisjoint(rest[:2]):
+    rewrites = verb in ("fmt", "fix") and "--check" not in words
+    configures = rest[:2] == ["config", "set"]
+    migrates = not _MIGRATIONS.isdisjoint(rest[:2])
+    if any((verb in PACKAGE_CHANGES, rewrites, configures, migrates)):
         return Effect.CHANGE
     return Effect.LOOK if verb in _PACKAGE_LOOKS else Effect.RUN
 
@@ -159,16 +167,16 @@ def _effect_of_subcommand(name: str, words: Words, rest: list[str]) -> Effect:
     if name == "git":
         if verb in ("add", "commit"):
             return Effect.RECORD
-        if verb in ("stash", "worktree", "submodule", "config") and not names(
-            "list show status --list --get -l"
-        ).isdisjoint(words):
+        lists = not names("list show status --list --get -l").isdisjoint(words)
+        if lists and verb in ("stash", "worktree", "submodule", "config"):
             return Effect.LOOK
         if verb in ("branch", "remote", "tag"):
             return Effect.LOOK if len(verbs) == 1 else Effect.RECORD
     if verb == "exec" and name != "git":
         inside = words[words.index("--") + 1 :] if "--" in words else rest[rest.index("exec") + 2 :]
-        return Effect.LOOK if inside and program_name(inside[0]) in _LOOKS else Effect.RUN
-    if verb in changes or (verb == "run" and ("-d" in words or "--detach" in words)):
+        return Effect.LOOK if inside and program_name(inside[0]) in LOOKS else Effect.RUN
+    detaches = verb == "run" and not {"-d", "--detach"}.isdisjoint(words)
+    if verb in changes or detaches:
         return Effect.CHANGE
     return Effect.LOOK if verb in looks else Effect.RUN
 
@@ -181,11 +189,11 @@ def _changes(name: str, words: Words, rest: list[str]) -> bool:
     if name in _FORMATTERS or (name == "ruff" and rest[:1] == ["format"]):
         return names("--check --check-only --diff --version").isdisjoint(words)
     if name in ("prettier", "gofmt", "goimports"):
-        return "--write" in words or "-w" in words
+        return not {"--write", "-w"}.isdisjoint(words)
     if name == "tar":
-        return len(words) > 1 and "x" in words[1]
+        return "x" in "".join(words[1:2])
     if name in ("pacman", "dpkg", "rpm"):
-        return len(words) > 1 and words[1].startswith(("-S", "-R", "-U", "-i"))
+        return "".join(words[1:2]).startswith(("-S", "-R", "-U", "-i"))
     if name == "python":
         script = program_name(rest[0]) if rest else ""
         verbs = {"setup.py": names("install develop"), "manage.py": _MIGRATIONS}.get(script, frozenset())
@@ -209,79 +217,3 @@ def waits(words: Words) -> bool:
     if name in ("tail", "journalctl", "get-content") or "logs" in rest:
         return not names("-f -F --follow -Wait").isdisjoint(words)
     return "--watch" in words or "--watchAll" in words or (name in ("kubectl", "tsc") and "-w" in words)
-
-
-_NOISE = names(
-    "--verbose --quiet --silent --color --colour --colors --no-color --no-colour --no-colors --ansi --no-ansi "
-    "--nocapture --no-capture --show-output --tb --full-trace --showlocals --no-header --no-summary --capture "
-    "--disable-warnings --disable-pytest-warnings --durations --log-cli-level --log-level --loglevel --verbosity "
-    "--stacktrace --full-stacktrace --backtrace --traceback --no-pager --no-progress --progress --pretty --console "
-    "--reporter --message-format --no-print-directory --trace-warnings --show-capture -fdiagnostics-color"
-)
-_NOISE_VALUES = names("short long line no native auto always never plain true false verbose dot debug info")
-_OWN_NOISE = {
-    "pytest": names("-s -l"),
-    "python": names("-u -B"),
-    "curl": names("-s -S -sS -sv -vs -sSv -i --include --show-error"),
-    "make": names("-s"),
-    **dict.fromkeys(("mvn", "mvnw"), names("-e -X -B -ntp --batch-mode --no-transfer-progress")),
-    **dict.fromkeys(("gradle", "gradlew"), names("-i -s -S -d --info --debug")),
-    **dict.fromkeys(("bash", "sh"), names("-x")),
-    **dict.fromkeys(("npm", "pnpm", "yarn"), names("-s")),
-}
-_V_MEANS_MORE = _LOOKS | names("docker podman docker-compose psql")  # invert, volume, variable
-_NOISE_VARIABLES = (
-    "COLOR",
-    "BACKTRACE",
-    "TRACEBACK",
-    "VERBOSE",
-    "DEBUG",
-    "_LOG",
-    "LOG_LEVEL",
-    "UNBUFFERED",
-    "PAGER",
-    "BYTECODE",
-)
-
-
-def without_noise(words: Words) -> list[str]:
-    """The arguments, less those that only alter how much is printed, and how."""
-    name = program_name(words[0])
-    if name in _V_MEANS_MORE and not _is_namesake(words[0]):
-        return list(words[1:])
-    own = _OWN_NOISE.get(name, frozenset())
-    kept: list[str] = []
-    may_take_value = False
-    for word in words[1:]:
-        if name == "pytest" and "x" in word and word.startswith("-") and not word[1:].strip("vqslx"):
-            word = "-x"  # it runs fewer tests, so it stays when `-xvs` loses the rest
-        is_noise = word.partition("=")[0] in _NOISE or word.partition("=")[0] in own or _is_short_noise(name, word)
-        if not is_noise and not (may_take_value and (word.isdigit() or word.lower() in _NOISE_VALUES)):
-            kept.append(word)
-        may_take_value = is_noise and "=" not in word and (word.startswith("--") or word == "-v")
-    if (
-        name in ("npm", "pnpm", "yarn")
-        and kept[:1] in (["run"], ["run-script"])
-        and _PACKAGE_CHANGES.isdisjoint(kept[1:2])
-    ):
-        del kept[0]
-    return kept[:-1] if kept[-1:] == ["--"] else kept
-
-
-def _is_short_noise(name: str, word: str) -> bool:
-    if len(word) < 2 or word[0] != "-":
-        return False
-    if name == "pytest":
-        return not word[1:].strip("vqsl") or (word[1] == "r" and word[2:].isalpha())
-    return not word[1:].strip("vq") or word in ("-v0", "-v1", "-v2", "-v3")
-
-
-def selects_tests(assignment: str) -> bool:
-    """`TEST=login make check` is another check than `make check`; `PYTHONPATH=src make check` is the same one."""
-    name = assignment.partition("=")[0].upper()
-    return not names("TEST TESTS TESTOPTS SPEC FILTER PATTERN GREP SUITE TARGET ARGS").isdisjoint(name.split("_"))
-
-
-def is_noise_variable(assignment: str) -> bool:
-    name = assignment.partition("=")[0].upper()
-    return name in ("CI", "TERM", "COLUMNS", "V", "LANG", "LC_ALL") or any(part in name for part in _NOISE_VARIABLES)

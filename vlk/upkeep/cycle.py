@@ -3,9 +3,9 @@
 import time
 from collections.abc import Awaitable, Callable
 
-from vlk.advice import anchors
-from vlk.advice.rules import notices
 from vlk.capture import spool
+from vlk.capture.observe import observe_stored
+from vlk.capture.record import apply
 from vlk.capture.sessions import end_idle_sessions
 from vlk.db import meta
 from vlk.db.database import Database
@@ -14,8 +14,7 @@ from vlk.db.faults import RefusedStatement
 from vlk.facts import sql as facts
 from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
-from vlk.model import Failure, Scope, State, Step, StoreError, VlkError
-from vlk.output.reader import by_kind, fingerprint_anything, read
+from vlk.model import Scope, State, StoreError, VlkError
 from vlk.recall.search import index_pending
 from vlk.secrets.redact import redact
 from vlk.timeline.rules import importance
@@ -99,38 +98,23 @@ async def last_cycle(engine: Engine) -> Cycle | None:
 
 
 async def _scan(engine: Engine) -> int:
-    """Find loops among entries that came by import or adoption, which the loop rule has not seen."""
-    loops = 0
+    """Find loops among the logs that came by import or adoption, and that the loop rule has never seen."""
+    anchors: set[int | None] = set()
     while True:
         async with engine.db.outside() as db:
             batch = await ageing.unscanned(db, 100)
         if not batch:
-            return loops
-        logs = [entry for entry in batch if entry.present_log]
-        failures = {log: await engine.db.offload(_failure_in, log.raw_log, engine.settings.loop_match) for log in logs}
-        prints = {log: log.fingerprint or failure.fingerprint for log, failure in failures.items()}
+            return len(anchors - {None})
+        # A log with a fingerprint was judged where it was recorded, along with the steps around it.
+        logs = [entry for entry in batch if entry.present_log and not entry.fingerprint]
+        seen = {log: await engine.db.offload(observe_stored, log.raw_log, engine.settings) for log in logs}
         async with engine.db.write() as db:
+            prints = {}
+            for log, observation in seen.items():
+                done = await apply(engine, Scope(log.project, log.session_id), observation, engine.clock(), log.id)
+                prints[log] = done.fingerprint
+                anchors.add(done.anchor_id)
             await ageing.mark_scanned(db, [(prints.get(entry), entry.id) for entry in batch])
-            for log, failure in failures.items():
-                loops += await _anchor_alike(engine, log, failure._replace(fingerprint=prints[log]))
-
-
-def _failure_in(log: str, match: str) -> Failure:
-    failure = read(Step("", log)).failure or fingerprint_anything(log)
-    return by_kind(failure) if match == "kind" else failure
-
-
-async def _anchor_alike(engine: Engine, log: ageing.Unscanned, failure: Failure) -> bool:
-    db, now = engine.db, engine.clock()
-    same, anchor = await ageing.alike(db, log, failure.fingerprint)
-    is_new = anchor is None and len(same) >= engine.settings.loop_threshold
-    if is_new:
-        text = notices.anchor(failure.diagnostics, len(same), (), None)
-        scope = Scope(log.project, log.session_id)
-        anchor = await anchors.raise_anchor(db, scope, failure.diagnostics, failure.fingerprint, text, len(same), now)
-    if anchor and same:
-        await anchors.archive(db, anchor, same, now)
-    return is_new
 
 
 async def _evaluate(engine: Engine) -> int:

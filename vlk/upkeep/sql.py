@@ -54,17 +54,6 @@ async def mark_scanned(db: Database, rows: Iterable[tuple[str | None, int]]) -> 
     )
 
 
-async def alike(db: Database, entry: Unscanned, fingerprint: str) -> tuple[list[int], int | None]:
-    """The session's unresolved PRESENT logs with this fingerprint, and its live anchor for them."""
-    rows = await db.all(
-        """SELECT t.id, t.role FROM agent_timeline t JOIN memory_metadata m ON m.timeline_id = t.id
-           WHERE t.project = ? AND t.fingerprint = ? AND +t.session_id = ? AND m.resolved_at IS NULL
-             AND (t.role, t.temporal_state) IN (VALUES ('log', 'PRESENT'), ('anchor', 'FUTURE'))""",
-        (entry.project, fingerprint, entry.session_id),
-    )
-    return [row[0] for row in rows if row[1] == "log"], next((row[0] for row in rows if row[1] == "anchor"), None)
-
-
 async def past_window(db: Database, after: int, most: int, unused_since: float) -> tuple[list[Standing], int]:
     """Look at the next PAST entries. Returns the old, unprotected ones, and the place to go on from (0 at the end)."""
     window = """SELECT id FROM agent_timeline INDEXED BY timeline_ageing
