@@ -5,7 +5,7 @@ from typing import Any
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts import sql as facts
-from vlk.lessons import review as beliefs
+from vlk.lessons import review
 from vlk.model import Fact, Role, Scope
 from vlk.revisions import sql as contradictions
 from vlk.revisions.sql import Contradiction
@@ -16,15 +16,15 @@ from vlk.timeline.sql import entries, live
 _EVIDENCE_SHOWN = 5
 _MAX_WORDS = 32
 
-Belief = dict[str, Any]
 
-
-async def known(engine: Engine, scope: Scope, query: str, limit: int, all_projects: bool = False) -> list[Belief]:
+async def known(
+    engine: Engine, scope: Scope, query: str, limit: int, all_projects: bool = False
+) -> list[dict[str, Any]]:
     """Live facts, lessons and disputed claims that have a word of the query; the disputed come first.
 
     The query `fact:ID` gives that one fact, even a superseded revision.
     """
-    await beliefs.reconsolidate(engine, scope)
+    await review.reconsolidate(engine, scope)
     project = None if all_projects else scope.project
     words = [word for part in encodable(query).lower().split()[:_MAX_WORDS] if (word := part.strip("\"'`,.?!()"))]
     async with engine.db.read() as db:
@@ -39,7 +39,7 @@ async def known(engine: Engine, scope: Scope, query: str, limit: int, all_projec
     return sorted(held, key=lambda belief: not belief["contradictions"])[:limit]
 
 
-async def _fact(db: Database, fact: Fact) -> Belief:
+async def _fact(db: Database, fact: Fact) -> dict[str, Any]:
     history = await contradictions.of_fact(db, fact.id)
     belief = fact._asdict() | {
         "changes": [{"path": path, "diff": text} if path else {"command": text} for path, text in fact.changes],
@@ -57,7 +57,7 @@ async def _fact(db: Database, fact: Fact) -> Belief:
     return belief
 
 
-async def _lessons(db: Database, scope: Scope, disputes: list[Contradiction], now: float) -> list[Belief]:
+async def _lessons(db: Database, scope: Scope, disputes: list[Contradiction], now: float) -> list[dict[str, Any]]:
     ids = [entry.id for entry in await live.visible(db, scope, now) if entry.role == Role.LESSON]
     return [
         {
@@ -76,12 +76,12 @@ async def _lessons(db: Database, scope: Scope, disputes: list[Contradiction], no
     ]
 
 
-def _claim(dispute: Contradiction) -> Belief:
+def _claim(dispute: Contradiction) -> dict[str, Any]:
     statement = f"{dispute.first_text[:200]} / {dispute.second_text[:200]}"
     return {"type": "claim", "statement": statement, "evidence": [], "contradictions": [_contradiction(dispute)]}
 
 
-def _contradiction(found: Contradiction) -> Belief:
+def _contradiction(found: Contradiction) -> dict[str, Any]:
     key = "fact_id" if found.between == "facts" else "timeline_id"
     return {
         "contradiction_id": found.id,

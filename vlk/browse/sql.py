@@ -70,7 +70,7 @@ class Session(NamedTuple):
     tokens: int  # of PRESENT and FUTURE, which the budget is over
 
 
-class Move(NamedTuple):
+class Transition(NamedTuple):
     id: int
     timeline_id: int
     from_state: str | None
@@ -149,7 +149,7 @@ async def timeline(db: Database, chosen: Filter, limit: int, before: int | None)
     return (await items(db, (row[0] for row in rows)))[::-1]
 
 
-async def moves_after(db: Database, chosen: Filter, after: int, limit: int) -> list[Move]:
+async def moves_after(db: Database, chosen: Filter, after: int, limit: int) -> list[Transition]:
     """Arrivals and moves of the entries that match now, oldest first."""
     test, values = _matching(chosen)
     rows = await db.all(
@@ -157,15 +157,15 @@ async def moves_after(db: Database, chosen: Filter, after: int, limit: int) -> l
             WHERE x.id > :after AND {test} ORDER BY x.id LIMIT :limit""",
         values | {"after": after, "limit": limit},
     )
-    return [Move._make(row) for row in rows]
+    return [Transition._make(row) for row in rows]
 
 
 async def last_move(db: Database) -> int:
     return int(await db.value("SELECT max(id) FROM transitions") or 0)
 
 
-async def moves_of(db: Database, entry: int) -> list[Move]:
-    return [Move._make(row) for row in await db.all("SELECT * FROM transitions WHERE timeline_id = ?", (entry,))]
+async def moves_of(db: Database, entry: int) -> list[Transition]:
+    return [Transition._make(row) for row in await db.all("SELECT * FROM transitions WHERE timeline_id = ?", (entry,))]
 
 
 async def particulars(db: Database, entry: int) -> Row:

@@ -6,8 +6,8 @@
 import json
 from typing import Any
 
-from vlk.browse import sql as browse
-from vlk.browse.sql import Counts, Filter, Item, Move, Session
+from vlk.browse import sql
+from vlk.browse.sql import Counts, Filter, Item, Session, Transition
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts import sql as stored_facts
@@ -52,7 +52,7 @@ class Detail(NamedTuple):
     supersedes: int | None
     superseded_by: int | None
     episode: dict[str, Any] | None  # the columns of v_episodes that are not the entry's own
-    moves: list[Move]
+    moves: list[Transition]
     evidence: list[Item]  # the logs behind an anchor or a lesson
     evidence_for: list[Item]  # the anchors and lessons that rest on a log
     facts: list[Fact]  # that rest on it or on its evidence
@@ -83,20 +83,20 @@ def headline(item: Item | Entry) -> str:
         text = (item.learning_summary or text).removeprefix(ANCHOR_TAG)
     elif item.role is Role.LOG and (failure := read(Step("", text)).failure):
         text = failure.diagnostics[0].line
-    lines = printable(text[: browse.EXCERPT]).strip()
+    lines = printable(text[: sql.EXCERPT]).strip()
     return " ".join((lines.partition("\n")[0] if item.role in (Role.LOG, Role.ANCHOR) else lines).split())
 
 
 async def overview(engine: Engine, project: str | None) -> Overview:
     async with engine.db.read() as db:
-        counts, latest = await browse.counts(db, project), await browse.sessions(db, project, 1, 0, None)
+        counts, latest = await sql.counts(db, project), await sql.sessions(db, project, 1, 0, None)
     return Overview(counts, latest[0] if latest else None, engine.settings.token_budget)
 
 
 async def projects(engine: Engine) -> dict[str, int]:
     """Each project that holds something, with its number of entries. Adopted entries are under ""."""
     async with engine.db.read() as db:
-        return await browse.projects(db)
+        return await sql.projects(db)
 
 
 async def sessions(
@@ -104,45 +104,45 @@ async def sessions(
 ) -> list[Session]:
     """The most recently active first; `only` is a session's id."""
     async with engine.db.read() as db:
-        return await browse.sessions(db, project, limit, offset, only)
+        return await sql.sessions(db, project, limit, offset, only)
 
 
 async def sessions_starting(engine: Engine, project: str | None, start: str) -> list[str]:
     """The first few session ids that start so."""
     async with engine.db.read() as db:
-        return await browse.sessions_starting(db, project, start)
+        return await sql.sessions_starting(db, project, start)
 
 
 async def timeline(engine: Engine, chosen: Filter, limit: int, before: int | None = None) -> list[Item]:
     async with engine.db.read() as db:
-        return await browse.timeline(db, chosen, limit, before)
+        return await sql.timeline(db, chosen, limit, before)
 
 
 async def items(engine: Engine, ids: list[int]) -> list[Item]:
     """These entries, oldest first."""
     async with engine.db.read() as db:
-        return await browse.items(db, ids)
+        return await sql.items(db, ids)
 
 
-async def news(engine: Engine, chosen: Filter, after: int | None) -> tuple[list[tuple[Move, Item]], int]:
+async def news(engine: Engine, chosen: Filter, after: int | None) -> tuple[list[tuple[Transition, Item]], int]:
     """The arrivals and moves since an earlier call, oldest first, and the `after` for the next. Start with None."""
     async with engine.db.read() as db:
-        moves = [] if after is None else await browse.moves_after(db, chosen, after, _MOVES_AT_ONCE)
-        moved = {item.id: item for item in await browse.items(db, (move.timeline_id for move in moves))}
-        cursor = moves[-1].id if len(moves) == _MOVES_AT_ONCE else await browse.last_move(db)
+        moves = [] if after is None else await sql.moves_after(db, chosen, after, _MOVES_AT_ONCE)
+        moved = {item.id: item for item in await sql.items(db, (move.timeline_id for move in moves))}
+        cursor = moves[-1].id if len(moves) == _MOVES_AT_ONCE else await sql.last_move(db)
     return [(move, moved[move.timeline_id]) for move in moves], cursor
 
 
 async def version(engine: Engine) -> int:
     """Changes whenever another connection writes. It costs nothing to poll."""
     async with engine.db.read() as db:
-        return await browse.data_version(db)
+        return await sql.data_version(db)
 
 
 async def entry_of_episode(engine: Engine, project: str | None, episode_id: str) -> int:
     """The episode's timeline id, in this project if it has the episode, else in another."""
     async with engine.db.read() as db:
-        found = dict(await browse.entries_of_episode(db, encodable(episode_id)))
+        found = dict(await sql.entries_of_episode(db, encodable(episode_id)))
     if not found:
         raise VlkError(f"There is no episode {episode_id[:80]}. `vlk-core recall` shows episodes with their ids.")
     return found.get(project or "", max(found.values()))
@@ -152,23 +152,23 @@ async def detail(engine: Engine, number: int) -> Detail:
     """Raises VlkError if there is no such entry. A tombstone has its moves and no text."""
     async with engine.db.read() as db:
         (entry,) = await known_entries(db, None, [number], purged=True)
-        (item,), particulars = await browse.items(db, [number]), dict(await browse.particulars(db, number))
+        (item,), particulars = await sql.items(db, [number]), dict(await sql.particulars(db, number))
         importance, last_used = particulars.pop("importance"), particulars.pop("last_used")
-        episode = await browse.episode_of(db, number)
+        episode = await sql.episode_of(db, number)
         evidence = sorted(await entries.evidence_of(db, [number]))[-_RELATED:]
-        disputes = [await contradictions.get(db, each) for each in await browse.contradictions_of(db, number)]
+        disputes = [await contradictions.get(db, each) for each in await sql.contradictions_of(db, number)]
         around = await links.neighbourhood(db, number, _RELATED)
-        linked = {each.id: each for each in await browse.items(db, (link.entry for link in around))}
+        linked = {each.id: each for each in await sql.items(db, (link.entry for link in around))}
         return Detail(
             item,
             entry,
             **particulars,
             importance=decayed(importance, last_used, engine.clock()),
             episode=_episode(episode) if episode else None,
-            moves=await browse.moves_of(db, number),
-            evidence=await browse.items(db, evidence),
-            evidence_for=await browse.items(db, await browse.resting_on(db, number)),
-            facts=await browse.facts_from(db, [number, *evidence]),
+            moves=await sql.moves_of(db, number),
+            evidence=await sql.items(db, evidence),
+            evidence_for=await sql.items(db, await sql.resting_on(db, number)),
+            facts=await sql.facts_from(db, [number, *evidence]),
             contradictions=[each for each in disputes if each],
             links=[Linked(linked[link.entry], link.kind, link.weight) for link in around],
         )
@@ -182,9 +182,9 @@ async def loops(engine: Engine, chosen: Filter, limit: int, before: int | None =
     """The open ones alone are those with `states=(State.FUTURE,)`."""
     async with engine.db.read() as db:
         found = []
-        for anchor in await browse.timeline(db, chosen._replace(roles=(Role.ANCHOR,)), limit, before):
+        for anchor in await sql.timeline(db, chosen._replace(roles=(Role.ANCHOR,)), limit, before):
             evidence = sorted(await entries.evidence_of(db, [anchor.id]))
-            learned = await browse.facts_from(db, [anchor.id, *evidence])
+            learned = await sql.facts_from(db, [anchor.id, *evidence])
             fix = next((fact for fact in learned if fact.type == "fix" and fact.holds), None)
             found.append(
                 Loop(anchor, "open" if anchor.temporal_state is State.FUTURE else anchor.reason, evidence, fix)
@@ -197,7 +197,7 @@ async def facts(
 ) -> list[Belief]:
     """Live facts that have every word of the query. `type` is "fix" or "pattern"."""
     async with engine.db.read() as db:
-        found = await browse.facts(db, project, encodable(query).split(), type, limit, before)
+        found = await sql.facts(db, project, encodable(query).split(), type, limit, before)
         return [await _belief(db, each) for each in found]
 
 
@@ -212,7 +212,7 @@ async def fact(engine: Engine, number: int) -> Belief:
 
 async def _belief(db: Database, fact: Fact) -> Belief:
     evidence = await stored_facts.evidence(db, fact.id, _RELATED)
-    return Belief(fact, await browse.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id))
+    return Belief(fact, await sql.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id))
 
 
 async def open_contradictions(engine: Engine, project: str | None) -> list[Contradiction]:

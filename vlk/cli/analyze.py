@@ -9,7 +9,7 @@ import click
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import hint
 from vlk.db.plain import run_now
-from vlk.history import transcripts as history
+from vlk.history import transcripts
 from vlk.history.analyze import Analysis, analyze, steps_of
 from vlk.history.runs import Run, host_of, runs_of
 from vlk.history.sql import is_sqlite
@@ -43,8 +43,8 @@ def analyze_runs(settings: Settings, files: tuple[str, ...], as_json: bool) -> N
     """
     faults: list[str] = []
     results = []
-    wanted = (lambda _: True) if files else history.in_project(os.getcwd())
-    paths = files or history.transcripts_of(os.getcwd())
+    wanted = (lambda _: True) if files else transcripts.in_project(os.getcwd())
+    paths = files or transcripts.transcripts_of(os.getcwd())
     for name, steps, times in (run for path in paths for run in _runs_in(path, wanted, faults)):
         results.append(result := run_now(analyze(steps, settings, times)))
         if as_json:
@@ -66,7 +66,7 @@ def _runs_in(file: str, wanted: Callable[[str], bool], faults: list[str]) -> Ite
     """The file's runs, whatever its format. Of a host's store, only the sessions whose folder is `wanted`."""
     try:
         if is_sqlite(file):
-            yield from history.stored_runs(file, wanted)
+            yield from transcripts.stored_runs(file, wanted)
             return
         with click.open_file(file, "rb") as stream:
             lines = json_lines(stream)

@@ -9,10 +9,9 @@ from typing import Any
 
 import click
 
-from vlk import settings as configuration
 from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
-from vlk.settings import MEMORY, PARSERS, Location, Settings
+from vlk.settings import MEMORY, PARSERS, Location, Settings, load
 
 Command = Callable[..., None]
 
@@ -34,7 +33,7 @@ def with_settings(command: Command) -> Command:
     @wraps(command)
     def run(**options: Any) -> None:
         flags = {name: options.pop(name) for name in (*PARSERS, "database", "state_dir") if name in options}
-        command(configuration.load(flags), **options)
+        command(load(flags), **options)
 
     return run
 

@@ -9,6 +9,7 @@ import click
 from vlk.browse.sql import Item
 from vlk.browse.views import Belief, Detail, headline
 from vlk.cli import looking, output
+from vlk.cli.common import print_json
 from vlk.cli.output import Column, field, heading, joined
 from vlk.model import Fact, Role, State
 from vlk.revisions.sql import Contradiction
@@ -37,17 +38,23 @@ _TEXT_TITLES = {Role.LOG: "Log", Role.ANCHOR: "Failure", Role.LESSON: "Excerpt"}
 _LINKS_SHOWN = 10
 
 
-def print_detail(detail: Detail) -> None:
+def print_detail(detail: Detail, as_json: bool) -> None:
+    if as_json:
+        fields = output.plain(detail)
+        print_json(fields.pop("item") | fields.pop("entry") | fields)
+        return
     item, entry = detail.item, detail.entry
     state = click.style(item.temporal_state, fg=output.STATE_COLOURS.get(item.temporal_state), bold=True)
     click.echo(f"{click.style(f'#{item.id} {item.role}', bold=True)} in {state}{', pinned' * item.pinned}")
     for label, text in _particulars(detail).items():
         if text:
             field(label, output.one_line(text))
-    if entry.learning_summary and (item.role, entry.raw_log) != (Role.LOG, entry.learning_summary):
+    summary = entry.learning_summary or ""
+    if summary and (item.role, entry.raw_log) != (Role.LOG, summary):
         heading("Notice" if item.role is Role.ANCHOR else "Lesson")
-        output.say(entry.learning_summary, "  ")
-    if entry.raw_log.strip() and not (item.role is Role.ANCHOR and entry.raw_log in (entry.learning_summary or "")):
+        output.say(summary, "  ")
+    notice_quotes_it = item.role is Role.ANCHOR and entry.raw_log in summary
+    if entry.raw_log.strip() and not notice_quotes_it:
         heading(_TEXT_TITLES.get(item.role, "Text"))
         output.quoted(entry.raw_log)
     heading("Moves")
@@ -133,7 +140,10 @@ def print_fact(fact: Fact, with_project: bool) -> None:
             output.say(line, "    ", "      ", fg={"+": "green", "-": "red"}.get(line[:1]))
 
 
-def print_belief(belief: Belief) -> None:
+def print_belief(belief: Belief, as_json: bool) -> None:
+    if as_json:
+        print_json(belief_json(belief))
+        return
     print_fact(belief.fact, with_project=True)
     if len(belief.revisions) > 1:
         heading("Revisions")

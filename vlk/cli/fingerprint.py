@@ -70,14 +70,10 @@ def _answer_lines(stdin: IO[bytes], settings: Settings) -> None:
 
 
 def _as_json(reading: Reading) -> dict[str, Any]:
-    failure = reading.failure
-    diagnostics = failure.diagnostics if failure else ()
-    return {
-        "failure": failure is not None,
-        "fingerprint": failure.fingerprint if failure else None,
-        "kind": failure.kind if failure else None,
-        "diagnostics": [{"kind": x.kind, "subject": x.subject, "line": x.line, "rule": x.rule} for x in diagnostics],
-    }
+    if not (failure := reading.failure):
+        return {"failure": False, "fingerprint": None, "kind": None, "diagnostics": []}
+    found = [{"kind": x.kind, "subject": x.subject, "line": x.line, "rule": x.rule} for x in failure.diagnostics]
+    return {"failure": True, "fingerprint": failure.fingerprint, "kind": failure.kind, "diagnostics": found}
 
 
 def _explain(reading: Reading) -> None:

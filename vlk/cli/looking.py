@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import click
 
-from vlk.browse import views as browse
+from vlk.browse import views
 from vlk.cli import output
 from vlk.db.engine import Engine
 from vlk.db.locate import locate
@@ -47,7 +47,8 @@ def number(text: str) -> int:
 def span(text: str) -> float:
     """Seconds, from the likes of `90m` and `3 days`."""
     found = _SPAN.fullmatch(text.strip().lower())
-    if not (found and 0 < (seconds := float(found[1]) * _UNITS.get(found[2], 0)) <= _LONGEST):
+    seconds = float(found[1]) * _UNITS.get(found[2], 0) if found else 0
+    if not 0 < seconds <= _LONGEST:
         raise click.BadParameter("Give a length of time, such as 30m, 12h, 7d or 2w.")
     return seconds
 
@@ -99,11 +100,11 @@ def explain_nothing(engine: Engine, project: str | None, usual: str) -> None:
 
 def elsewhere(engine: Engine, project: str | None) -> str:
     """What to tell someone whose project holds nothing. Empty if it holds something."""
-    held = run_now(browse.projects(engine))
+    held = run_now(views.projects(engine))
     if not held:
         path = output.tilde(locate(engine.settings, quiet=True)[0].path)  # it may be mistyped
         return f"The memory is empty ({path}). It fills as your agents work; `vlk-core doctor` checks their set-up."
-    if project is None or project in held or EVERY_PROJECT in held:
+    if project is None or held.keys() & {project, EVERY_PROJECT}:
         return ""
     names = ", ".join(map(project_name, list(held)[:3])) + f" and {len(held) - 3:,} more" * (len(held) > 3)
     return (
@@ -121,14 +122,14 @@ def fact_named(name: str) -> int | None:
 def entry_named(engine: Engine, name: str) -> int:
     """The timeline id that a number or an episode id stands for."""
     if name.strip().startswith("memory:"):
-        return run_now(browse.entry_of_episode(engine, scope_of(engine.settings).project, name.strip()))
+        return run_now(views.entry_of_episode(engine, scope_of(engine.settings).project, name.strip()))
     return number(name)
 
 
 def session_named(engine: Engine, project: str | None, name: str) -> str:
     """The session with this id, or the only one whose id starts so, as a table's clipped cell does."""
     name = encodable(name).removesuffix("…")
-    found = run_now(browse.sessions_starting(engine, project, name))
+    found = run_now(views.sessions_starting(engine, project, name))
     if name in found or not found:
         return name
     if len(found) > 1:

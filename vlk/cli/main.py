@@ -60,8 +60,7 @@ class Commands(click.Group):
         return next(item for item in members if isinstance(item, click.Command) and item.name == cmd_name)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        serving = not args or (args[0].startswith("-") and args[0] not in ("-h", "--help", "--version"))
-        if serving and not ctx.resilient_parsing:
+        if _names_no_command(args) and not ctx.resilient_parsing:
             if misplaced := next((word for word in args[2:] if word in _MODULES), None):
                 ctx.fail(f"Options go after the command's name: vlk-core {misplaced} {args[0]} ...")
             args = ["serve", *args]
@@ -86,6 +85,12 @@ class Commands(click.Group):
             if os.environ.get("VLK_LOG_LEVEL", "").lower() == "debug":
                 raise
             raise click.ClickException(printable(_unexpected(error))) from None
+
+
+def _names_no_command(args: list[str]) -> bool:
+    if not args:
+        return True
+    return args[0].startswith("-") and args[0] not in ("-h", "--help", "--version")
 
 
 def _unexpected(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """How commands show things. All stored text passes through `printable` here, so none can send terminal codes."""
 
+import operator
 import os
 import re
 import shutil
@@ -23,7 +24,7 @@ _GAP = "  "
 _LABEL = 12
 _WIDEST_IN_PIPE = 60  # a longer cell overflows, so that it does not pad every other row
 _COMMAND = re.compile(r"`[^`]{1,300}`")
-_TIMES = ("at", "last_seen")
+_TIME_NAME = re.compile(r"(.*_)?at|last_seen")
 
 
 class Column(NamedTuple):
@@ -47,10 +48,14 @@ class Table:
             for column, *cells in zip(columns, *first, strict=True)
         ]
         self._widths = [min(width, self._room or _WIDEST_IN_PIPE) for width in self._wanted]
-        while self._excess() > 0 and (loose := [i for i, c in enumerate(columns) if 0 < c.least < self._widths[i]]):
-            widest = max(loose, key=lambda i: self._widths[i] / columns[i].least)
-            self._widths[widest] -= 1
+        while self._excess() > 0 and (slack := self._slack()):
+            self._widths[max(slack, key=slack.__getitem__)] -= 1
         self._widths[-1] -= min(0, self._excess()) * (not columns[-1].right)
+
+    def _slack(self) -> dict[int, float]:
+        """For each column that can still give way, its width over its least."""
+        pairs = enumerate(zip(self._widths, self._columns, strict=True))
+        return {at: width / column.least for at, (width, column) in pairs if 0 < column.least < width}
 
     def _excess(self) -> int:
         return sum(self._widths) + len(_GAP) * (len(self._widths) - 1) - self._room if self._room else 0
@@ -61,9 +66,7 @@ class Table:
 
     @property
     def clips(self) -> bool:
-        return bool(self._room) and any(
-            width < wanted for width, wanted in zip(self._widths, self._wanted, strict=True)
-        )
+        return bool(self._room) and any(map(operator.lt, self._widths, self._wanted))
 
     def print_heading(self) -> None:
         click.secho(self._line([column.title for column in self._columns], coloured=False), bold=True)
@@ -135,10 +138,10 @@ def heading(text: str) -> None:
     click.secho(f"\n{text}", bold=True)
 
 
-def quoted(text: str, indent: str = "  ") -> None:
+def quoted(text: str) -> None:
     """Print stored text as it was laid out."""
     for line in printable(text).strip("\n").split("\n"):
-        click.echo(indent + line)
+        click.echo("  " + line)
 
 
 def joined(parts: Iterable[object]) -> str:
@@ -165,10 +168,11 @@ def tilde(path: str) -> str:
 
 def plain(value: Any, name: str = "") -> Any:
     """Records as JSON objects, with their times in UTC as the SQL views write them."""
-    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+    if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
         return {key: each if key == "metadata" else plain(each, key) for key, each in value.items()}
     if isinstance(value, list | tuple):
         return [plain(each) for each in value]
-    return times.utc(value) if isinstance(value, float) and (name in _TIMES or name.endswith("_at")) else value
+    is_time = isinstance(value, float) and _TIME_NAME.fullmatch(name)
+    return times.utc(value) if is_time else value

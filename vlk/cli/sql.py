@@ -43,7 +43,12 @@ def sql(settings: Settings, text: str, as_csv: bool, as_json: bool) -> None:
     if not os.path.exists(location.path):
         location = Location(MEMORY)
     with query(location, encodable(looking.piped_text() if text == "-" else text)) as (names, rows):
-        (_print_csv if as_csv else _print_json if as_json else _print_table)(names, rows)
+        if as_csv:
+            _print_csv(names, rows)
+        elif as_json:
+            _print_json(names, rows)
+        else:
+            _print_table(names, rows)
 
 
 def _print_json(names: list[str], rows: Rows) -> None:
@@ -86,7 +91,8 @@ def _print_table(names: list[str], rows: Rows) -> None:
         output.Column(name, 0 if right else _NARROWEST, right) for name, right in zip(names, numeric, strict=True)
     ]
     table = output.Table(columns, first)
-    if not table.fits or (table.clips and len(first) == 1):
+    lone_row_is_cut = len(first) == 1 and table.clips
+    if lone_row_is_cut or not table.fits:
         _print_records(names, chain(first, shown))
         return
     table.print_heading()

@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from vlk.browse import views as browse
+from vlk.browse import views
 from vlk.browse.sql import Filter, Item
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
-from vlk.cli.detail import belief_json, print_belief, print_detail
+from vlk.cli.detail import print_belief, print_detail
 from vlk.cli.output import Column, Table
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
@@ -37,7 +37,7 @@ def sessions(settings: Settings, limit: int, all_projects: bool, as_json: bool) 
     """
     project = looking.project_of(settings, all_projects)
     with opened(settings, create=False) as engine:
-        found = looking.first(run_now(browse.sessions(engine, project, limit + 1)), limit)
+        found = looking.first(run_now(views.sessions(engine, project, limit + 1)), limit)
         if as_json:
             print_json(output.plain(found))
             return
@@ -82,8 +82,8 @@ def timeline(
     chosen = Filter(looking.project_of(settings, all_projects), **filters)
     with opened(settings, create=False) as engine:
         chosen = chosen._replace(session=session and looking.session_named(engine, chosen.project, session))
-        _, cursor = run_now(browse.news(engine, chosen, None))
-        shown = looking.first(run_now(browse.timeline(engine, chosen, limit + 1)), limit)[::-1]
+        _, cursor = run_now(views.news(engine, chosen, None))
+        shown = looking.first(run_now(views.timeline(engine, chosen, limit + 1)), limit)[::-1]
         lines = _Lines(chosen, as_json)
         if as_json and not follow:
             print_json(output.plain(shown))
@@ -124,7 +124,7 @@ class _Lines:
 
     def _row(self, item: Item, moment: float) -> list[object]:
         where = [looking.project_name(item.project)] * self._projects + [item.session_id] * self._sessions
-        what = output.clipped(browse.headline(item), 300)
+        what = output.clipped(views.headline(item), 300)
         return [f"{'*' * item.pinned}{item.id}", output.local(moment), item.temporal_state, item.role, *where, what]
 
 
@@ -134,7 +134,7 @@ def _follow(settings: Settings, chosen: Filter, cursor: int, lines: _Lines) -> N
         time.sleep(_POLL_SECONDS)
     with plain_engine(location, settings) as engine:
         while True:
-            moves, cursor = run_now(browse.news(engine, chosen, cursor))
+            moves, cursor = run_now(views.news(engine, chosen, cursor))
             for move, item in moves:
                 lines.print([(item._replace(temporal_state=State(move.to_state), reason=move.reason), move.moved_at)])
             if not moves:
@@ -156,18 +156,7 @@ def show(settings: Settings, name: str, as_json: bool) -> None:
       vlk-core show fact:3
     """
     with opened(settings, create=False) as engine:
-        found: browse.Belief | browse.Detail
         if (fact := looking.fact_named(name)) is not None:
-            found = run_now(browse.fact(engine, fact))
+            print_belief(run_now(views.fact(engine, fact)), as_json)
         else:
-            found = run_now(browse.detail(engine, looking.entry_named(engine, name)))
-    if isinstance(found, browse.Belief):
-        if as_json:
-            print_json(belief_json(found))
-        else:
-            print_belief(found)
-    elif as_json:
-        fields = output.plain(found)
-        print_json(fields.pop("item") | fields.pop("entry") | fields)
-    else:
-        print_detail(found)
+            print_detail(run_now(views.detail(engine, looking.entry_named(engine, name))), as_json)

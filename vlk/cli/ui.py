@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import click
 
-from vlk.browse import views as browse
+from vlk.browse import views
 from vlk.cli.common import with_settings
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
@@ -37,7 +37,7 @@ def ui(settings: Settings, port: int, no_browser: bool) -> None:
     location, _ = locate(settings)
     if os.path.exists(location.path):  # a file that cannot be read is best named here, not in a browser
         with plain_engine(location, settings) as engine:
-            run_now(browse.version(engine))
+            run_now(views.version(engine))
     open_page(location, settings, scope_of(settings).project, port, browser=not no_browser)
 
 

@@ -14,7 +14,7 @@ from vlk.text.tokens import estimate
 
 
 @dataclass
-class Loop:
+class PastLoop:
     fingerprint: str
     steps: list[int]  # indices from 0
     alarm_step: int  # of the first notice
@@ -26,7 +26,7 @@ class Loop:
 class Analysis:
     steps: int = 0
     tokens: int = 0
-    loops: list[Loop] = field(default_factory=list)
+    loops: list[PastLoop] = field(default_factory=list)
 
 
 async def analyze(steps: Iterable[Step], settings: Settings, times: Sequence[float] | None = None) -> Analysis:
@@ -34,7 +34,7 @@ async def analyze(steps: Iterable[Step], settings: Settings, times: Sequence[flo
     engine, scope = Engine(PlainDatabase(Location(MEMORY)), settings), Scope("analysis", "run")
     costs: list[int] = []
     step_of: dict[int | None, int] = {}
-    loops: dict[int, Loop] = {}
+    loops: dict[int, PastLoop] = {}
     try:
         for index, step in enumerate(steps):
             costs.append(estimate(step.output))
@@ -43,7 +43,7 @@ async def analyze(steps: Iterable[Step], settings: Settings, times: Sequence[flo
                 done = await apply(engine, scope, seen, times[index] if times else float(index))
             step_of.setdefault(done.timeline_id, index)
             if done.anchor_id and (failure := seen.reading.failure):
-                fresh = Loop(failure.fingerprint, [], index, failure.diagnostics[0].line)
+                fresh = PastLoop(failure.fingerprint, [], index, failure.diagnostics[0].line)
                 loop = loops.setdefault(done.anchor_id, fresh)
                 loop.steps += [*(step_of[entry] for entry in done.earlier), index]
     finally:

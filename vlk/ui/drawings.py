@@ -31,7 +31,7 @@ class Mark(NamedTuple):
     began: int  # the y of the lane that it arrived in
 
 
-class Loop(NamedTuple):
+class Band(NamedTuple):
     """An anchor, and its occurrences among the marks."""
 
     anchor: Item
@@ -45,7 +45,7 @@ class Loop(NamedTuple):
 class Lanes(NamedTuple):
     columns: int
     marks: list[Mark]
-    loops: list[Loop]
+    loops: list[Band]
 
 
 class Branch(NamedTuple):
@@ -67,14 +67,14 @@ def lanes(newest_first: list[Item]) -> Lanes:
         Mark(item, round((place + 0.5) * column, 2), _LANES[item.temporal_state], _LANES[_first_state(item)])
         for place, item in enumerate(reversed(newest_first))
     ]
-    loops: list[Loop] = []
+    loops: list[Band] = []
     for anchor in (mark for mark in marks if mark.item.role is Role.ANCHOR):
         occurrences = [mark for mark in marks if mark.item.anchor == anchor.item.id]
         places = [mark.x for mark in (anchor, *occurrences)]
         left, right = min(places) - _BAND_MARGIN * column, max(places) + _BAND_MARGIN * column
         room = right - (loops[-1].right if loops else 0)
         label_width = min(room, max(right - left, 3 * column)) if room > 2 * column else 0
-        loops.append(Loop(anchor.item, anchor.x, occurrences, left, right, label_width))
+        loops.append(Band(anchor.item, anchor.x, occurrences, left, right, label_width))
     return Lanes(columns, marks, loops)
 
 
