@@ -3,10 +3,10 @@
 from vlk.advice.rules.layout import OPENING_TOKENS, Page, in_order
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.lessons import review as beliefs
+from vlk.lessons.review import reconsolidate
 from vlk.model import Entry, Role, Scope, State
 from vlk.recall.search import count_recalls
-from vlk.revisions import sql as contradictions
+from vlk.revisions.sql import contradictions
 from vlk.timeline.sql import entries, live
 
 _BATCH = 40
@@ -37,7 +37,7 @@ async def opening_context(engine: Engine, scope: Scope) -> str:
 async def _page(
     engine: Engine, scope: Scope, heading: str, budget: int, states: tuple[State, ...]
 ) -> tuple[str, list[int]]:
-    await beliefs.reconsolidate(engine, scope)
+    await reconsolidate(engine, scope)
     now = engine.clock()
     shown: list[int] = []
     async with engine.db.read() as db:

@@ -7,8 +7,8 @@ from vlk.db.engine import Engine
 from vlk.facts import sql as facts
 from vlk.lessons import review
 from vlk.model import Fact, Role, Scope
-from vlk.revisions import sql as contradictions
-from vlk.revisions.sql import Contradiction
+from vlk.revisions.sql import contradictions
+from vlk.revisions.sql.contradictions import Contradiction
 from vlk.text.quote import encodable
 from vlk.text.times import utc
 from vlk.timeline.sql import entries, live

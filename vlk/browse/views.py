@@ -15,8 +15,8 @@ from vlk.facts.sql import Evidence
 from vlk.graph import sql as links
 from vlk.model import ANCHOR_TAG, Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read
-from vlk.revisions import sql as contradictions
-from vlk.revisions.sql import Contradiction
+from vlk.revisions.sql import contradictions
+from vlk.revisions.sql.contradictions import Contradiction
 from vlk.text.quote import encodable, printable
 from vlk.timeline.named import known_entries
 from vlk.timeline.rules.importance import decayed

@@ -12,7 +12,7 @@ from vlk.db.plain import run_now
 from vlk.lessons import keeping as lessons
 from vlk.model import Entry, State
 from vlk.projects.scope import scope_of
-from vlk.revisions.sql import Keep
+from vlk.revisions.sql.contradictions import Keep
 from vlk.settings import Settings
 
 _id_argument = click.argument("name", metavar="ID")

@@ -12,7 +12,7 @@ from vlk.cli import looking, output
 from vlk.cli.common import print_json
 from vlk.cli.output import Column, field, heading, joined
 from vlk.model import Fact, Role, State
-from vlk.revisions.sql import Contradiction
+from vlk.revisions.sql.contradictions import Contradiction
 from vlk.text.counts import counted
 from vlk.timeline.rules.transitions import Reason
 

@@ -5,11 +5,10 @@
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.episodes.sql import episodes
-from vlk.facts import sql as facts
 from vlk.model import Entry, State, VlkError
-from vlk.revisions import sql as contradictions
-from vlk.revisions.sql import Contradiction, Keep
+from vlk.revisions.revising import LATER_EVIDENCE, supersede
+from vlk.revisions.sql import contradictions, lineage
+from vlk.revisions.sql.contradictions import Contradiction, Keep
 from vlk.secrets.redact import safe_start
 from vlk.timeline.named import known_entries
 from vlk.timeline.rules.transitions import Reason
@@ -49,15 +48,14 @@ async def resolve(engine: Engine, project: str | None, number: int, keep: Keep, 
         if found is None or project not in (None, found.project):
             raise VlkError(f"There is no contradiction {number}. The facts list the open ones.")
         # Vlk's own revision of a fact may be overruled; a lesson that has left FUTURE cannot come back.
-        if found.keep and (found.between != "facts" or found.resolution != "later evidence"):
+        may_overrule = (found.between, found.resolution) == ("facts", LATER_EVIDENCE)
+        if found.keep and not may_overrule:
             raise VlkError(f"Contradiction {number} is already resolved (kept: {found.keep}). Nothing is left to do.")
         await contradictions.close(db, number, keep, safe_start(reason, 1000).strip() or "by request", now)
         winner, loser = (found.second, found.first) if keep == "second" else (found.first, found.second)
         if found.between == "facts":
-            await facts.set_status(db, winner, "live")
-            await facts.set_status(db, loser, "live" if keep == "both" else "superseded")
-        elif keep != "both" and found.between == "lessons":
-            await entries.move(db, [loser], State.PAST, Reason.SUPERSEDED, now)
-        elif keep != "both":
-            await episodes.supersede(db, loser, winner, now)
+            for standing in (winner, loser) if keep == "both" else (winner,):
+                await lineage.set_status(db, standing, "live")
+        if keep != "both":
+            await supersede(db, found.between, loser, winner, now)
     return found._replace(keep=keep)

@@ -10,7 +10,7 @@ from vlk.loops import sql as streaks
 from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
 from vlk.model import Change, Diagnostic, Fact, Nature, Scope, State
 from vlk.output.reader import diagnostic_key
-from vlk.revisions import sql as contradictions
+from vlk.revisions import revising
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 
@@ -95,10 +95,7 @@ async def revise(db: Database, old: Fact, holds: bool, statement: str, why: str,
     """Supersede a fact with a new revision, and record why."""
     new = old._replace(holds=holds, statement=statement, revision=old.revision + 1, supersedes=old.id)
     number = await facts.add(db, new._replace(origin="", created_at=now))
-    await facts.set_status(db, old.id, "superseded")
-    await facts.carry_evidence(db, old.id, number)
-    found = await contradictions.add(db, old.project, "fact", old.id, number, why, now)
-    await contradictions.close(db, found, "second", "later evidence", now)
+    await revising.revise(db, "facts", old.project, old.id, number, why, now)
     return number
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
 from vlk.model import Change, Fact
+from vlk.revisions.sql import lineage
 from vlk.text.digest import digest, new_uid
 from vlk.tuples import NamedTuple
 
 SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "
-_MOST_CARRIED = 20
 
 
 class Evidence(NamedTuple):
@@ -60,7 +60,7 @@ async def add(db: Database, fact: Fact) -> int:
     uid = digest(parent, fact.type, fact.diagnostic, changes, fact.statement, size=16)
     if known := await db.one("SELECT id, status FROM semantic_facts WHERE uid = ?", (uid,)):
         if known["status"] == "retired":
-            await set_status(db, known["id"], "live")
+            await lineage.set_status(db, known["id"], "live")
             return int(known["id"])
         uid = new_uid(fact.created_at)
     names = [name for name in Fact._fields if name not in ("id", "evidence_count")]
@@ -72,26 +72,12 @@ async def add(db: Database, fact: Fact) -> int:
     return added
 
 
-async def set_status(db: Database, fact: int, status: str) -> None:
-    await db.all("UPDATE semantic_facts SET status = ? WHERE id = ? AND status <> 'forgotten'", (status, fact))
-
-
 async def witness(db: Database, fact: int, entry: int | None, session: str, now: float) -> None:
     """Add an entry to a fact's evidence."""
     await db.all(
         """INSERT OR IGNORE INTO fact_evidence (fact_id, witness, timeline_id, session_id, seen_at)
            SELECT :fact, ifnull(max(uid), :uid), max(id), :session, :now FROM agent_timeline WHERE id = :entry""",
         {"fact": fact, "entry": entry, "session": session, "now": now, "uid": new_uid(now)},
-    )
-
-
-async def carry_evidence(db: Database, old: int, new: int) -> None:
-    """Only the latest, or a failure that comes and goes all year would copy ever more with each revision."""
-    await db.all(
-        """INSERT OR IGNORE INTO fact_evidence
-           SELECT ?, witness, timeline_id, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ?
-           ORDER BY seen_at DESC LIMIT ?""",
-        (new, old, _MOST_CARRIED),
     )
 
 

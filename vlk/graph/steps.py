@@ -11,12 +11,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from vlk.db.database import Database, Row
-from vlk.episodes.sql import claims, episodes
+from vlk.episodes.sql import episodes
 from vlk.graph import sql
 from vlk.graph.rules import settling
 from vlk.graph.rules.arrays import Floats, positions
 from vlk.graph.rules.strengths import weigh
 from vlk.model import StoreError
+from vlk.revisions.sql import claims
 from vlk.timeline.rules import regions
 from vlk.timeline.sql import backlog
 

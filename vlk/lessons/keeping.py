@@ -6,7 +6,7 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Entry, Role, Scope, State, VlkError
 from vlk.output.clip import keep
-from vlk.revisions import sql as contradictions
+from vlk.revisions.sql import contradictions
 from vlk.secrets.redact import safe
 from vlk.text import opposition
 from vlk.text.tokens import estimate

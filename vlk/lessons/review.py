@@ -7,11 +7,10 @@ from contextlib import suppress
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.model import Scope, State, StoreError
-from vlk.revisions import sql as contradictions
+from vlk.model import Scope, StoreError
+from vlk.revisions.revising import revise
 from vlk.text.times import day
 from vlk.text.tokens import estimate
-from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live
 
 
@@ -33,8 +32,4 @@ async def _revise_lesson(db: Database, lesson: int, resolved_at: float, now: flo
     text = f"{old.learning_summary} (Its failure was resolved on {day(resolved_at)}; check that it still applies.)"
     draft = draft._replace(learning_summary=text, tokens=estimate(text))
     new = await entries.add(db, Scope(old.project, old.session_id), draft, now)
-    await entries.add_evidence(db, new, await entries.evidence_of(db, [lesson]))
-    await contradictions.hand_over(db, lesson, new)
-    await entries.move(db, [lesson], State.PAST, Reason.SUPERSEDED, now)
-    found = await contradictions.add(db, old.project, "entry", lesson, new, "its failure was resolved", now)
-    await contradictions.close(db, found, "second", "later evidence", now)
+    await revise(db, "lessons", old.project, lesson, new, "its failure was resolved", now)

@@ -6,13 +6,13 @@ from typing import Any
 
 import mcp_types
 
-from vlk.capture import sessions as capture
+from vlk.capture.sessions import probe
 from vlk.db.engine import Engine
 from vlk.model import Scope, VlkError
 from vlk.projects.scope import scope_of
 from vlk.server import memory_tools, vlk_tools
 from vlk.server.background import Background
-from vlk.server.tool import Call, as_json
+from vlk.server.tool import Caller, as_json
 from vlk.text.quote import encodable, inline
 from vlk.tuples import NamedTuple
 
@@ -53,7 +53,7 @@ async def _run(
 ) -> str:
     arguments = dict(request.arguments or {})
     if arguments.get("_vlk_probe"):  # from `doctor`
-        await capture.probe(engine)
+        await probe(engine)
         return as_json({"vlk_probe": "ok", "database": engine.db.location.path})
     if (tool := _TOOLS.get(request.name)) is None:
         raise VlkError(f"There is no tool {inline(request.name, 60)}. Use one of: {', '.join(_TOOLS)}.")
@@ -64,7 +64,7 @@ async def _run(
     scope = _scope(engine, given.session_id, from_hook, request.meta or {})
     if remote:
         scope = scope._replace(project=remote.project, worktree="")
-    return await tool.run(Call(engine, scope, background, remote.client if remote else ""), given)
+    return await tool.run(Caller(engine, scope, background, remote.client if remote else ""), given)
 
 
 def _scope(engine: Engine, named: str, from_hook: list[str], meta: Mapping[str, Any]) -> Scope:

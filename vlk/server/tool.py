@@ -37,7 +37,7 @@ class Arguments(BaseModel):
 
 
 @dataclass(frozen=True)
-class Call:
+class Caller:
     """Who is calling, and what a tool works with."""
 
     engine: Engine
@@ -46,7 +46,7 @@ class Call:
     client: str = ""  # tells apart the clients of one HTTP server
 
 
-Handler = Callable[[Call, Any], Awaitable[str]]
+Handler = Callable[[Caller, Any], Awaitable[str]]
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Tool:
 
 
 def tool(effect: Effect) -> Callable[[Handler], Tool]:
-    """Make a tool of `async def name(call: Call, given: SomeArguments) -> str`. Its docstring is its description."""
+    """Make a tool of `async def name(call: Caller, given: SomeArguments) -> str`. Its docstring is its description."""
 
     def make(run: Handler) -> Tool:
         return Tool(run, list(inspect.signature(run).parameters.values())[1].annotation, effect)

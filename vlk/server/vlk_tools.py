@@ -7,16 +7,16 @@ from pydantic import BeforeValidator, Field
 from vlk.advice import context
 from vlk.browse import knowledge
 from vlk.capture.record import record_state
-from vlk.curate import entries as curate
-from vlk.forget import erasing as forget
-from vlk.lessons import keeping as lessons
+from vlk.curate.entries import pin, resolve, revoke
+from vlk.forget import erasing
+from vlk.lessons.keeping import time_travel
 from vlk.model import Entry, State, Step, VlkError
 from vlk.recall.search import search
-from vlk.server.tool import Arguments, Call, Id, Integer, Text, Tool, as_json, tool
+from vlk.server.tool import Arguments, Caller, Id, Integer, Text, Tool, as_json, tool
 from vlk.text.quote import inert, inline
 from vlk.text.times import utc
 from vlk.text.tokens import clip, clip_middle
-from vlk.upkeep import cycle as consolidate
+from vlk.upkeep.cycle import last_cycle
 
 _ROW_TOKENS = 150
 _MOST_ROWS = 500
@@ -33,7 +33,7 @@ class RecordState(Arguments):
 
 
 @tool("adds")
-async def vlk_record_state(call: Call, given: RecordState) -> str:
+async def vlk_record_state(call: Caller, given: RecordState) -> str:
     """Record a failure's output, unless Vlk's hooks already do. Tells you if you are in a loop, or if a fix is known.
     Report the later pass too (same command, exit_code 0), so that the fix is learned."""
     step = Step(given.command, given.raw_log, given.exit_code)
@@ -49,7 +49,7 @@ async def vlk_record_state(call: Call, given: RecordState) -> str:
 
 
 @tool("reads")
-async def vlk_fetch_context(call: Call, given: Arguments) -> str:
+async def vlk_fetch_context(call: Caller, given: Arguments) -> str:
     """Get the constraints in force (loop anchors, lessons) and this session's open failures. Call it before retrying
     something that failed, and when resuming work."""
     return await context.fetch_context(call.engine, call.scope)
@@ -66,11 +66,11 @@ class TimeTravel(Arguments):
 
 
 @tool("adds")
-async def vlk_time_travel(call: Call, given: TimeTravel) -> str:
+async def vlk_time_travel(call: Caller, given: TimeTravel) -> str:
     """Once you understand a dead end, archive its entries and keep one lesson in their place. A PROSPECTIVE lesson
     (a limit known in advance) needs no targets."""
     targets, prospective = given.target_timeline_ids, given.constraint_type == "PROSPECTIVE"
-    done = await lessons.time_travel(
+    done = await time_travel(
         call.engine, call.scope, given.learning, targets, given.raw_log_excerpt, prospective, given.expires_in
     )
     reply = f"Lesson kept in FUTURE (timeline id {done.lesson})."
@@ -90,7 +90,7 @@ class History(Arguments):
 
 
 @tool("reads")
-async def vlk_get_history(call: Call, given: History) -> str:
+async def vlk_get_history(call: Caller, given: History) -> str:
     """List this session's entries in every state, newest first, to see what was tried or to find an id."""
     return _rows(await context.history(call.engine, call.scope, min(given.limit, _MOST_ROWS), given.before_id))
 
@@ -102,7 +102,7 @@ class Search(Arguments):
 
 
 @tool("reads")
-async def vlk_search_memory(call: Call, given: Search) -> str:
+async def vlk_search_memory(call: Caller, given: Search) -> str:
     """Search past logs and constraints, best match first. Call it when an error looks familiar."""
     return _rows(await search(call.engine, call.scope, given.query, min(given.limit, _MOST_ROWS), given.all_projects))
 
@@ -116,14 +116,14 @@ def _rows(found: list[Entry]) -> str:
 
 
 @tool("reads")
-async def vlk_summarize_session(call: Call, given: Arguments) -> str:
+async def vlk_summarize_session(call: Caller, given: Arguments) -> str:
     """Count this session's entries and tokens in each state."""
     totals = await context.totals(call.engine, call.scope)
     lines = [f"{state}: {count:,} entries, {tokens:,} tokens" for state, (count, tokens) in totals.items()]
     return "\n".join([f"Session {inline(call.scope.session)}", *lines, _budget(call, totals)])
 
 
-def _budget(call: Call, totals: dict[State, tuple[int, int]]) -> str:
+def _budget(call: Caller, totals: dict[State, tuple[int, int]]) -> str:
     used, budget = totals[State.PRESENT][1] + totals[State.FUTURE][1], call.engine.settings.token_budget
     filled = min(20, round(20 * used / budget))
     return f"Token budget: [{'#' * filled}{'-' * (20 - filled)}] {used:,} of {budget:,}"
@@ -134,9 +134,9 @@ class OneEntry(Arguments):
 
 
 @tool("adds")
-async def vlk_revoke_future(call: Call, given: OneEntry) -> str:
+async def vlk_revoke_future(call: Caller, given: OneEntry) -> str:
     """Withdraw an anchor or lesson that is wrong or no longer applies. It moves to PAST."""
-    entry = await curate.revoke(call.engine, call.scope.project, given.timeline_id)
+    entry = await revoke(call.engine, call.scope.project, given.timeline_id)
     return f"FUTURE constraint {entry.id} revoked and moved to PAST."
 
 
@@ -146,24 +146,25 @@ class Facts(Arguments):
 
 
 @tool("reads")
-async def vlk_get_facts(call: Call, given: Facts) -> str:
+async def vlk_get_facts(call: Caller, given: Facts) -> str:
     """List what this project has learned (fixes, loop patterns, lessons) with evidence and open contradictions."""
     return as_json(await knowledge.known(call.engine, call.scope, given.query, min(given.limit, _MOST_ROWS)))
 
 
 @tool("reads")
-async def vlk_consolidation_status(call: Call, given: Arguments) -> str:
+async def vlk_consolidation_status(call: Caller, given: Arguments) -> str:
     """Show the last and next background cycle, any error, and the session's use of its token budget."""
     background, interval = call.background, call.engine.settings.consolidation_interval
-    cycles = [cycle for cycle in (await consolidate.last_cycle(call.engine), background.last_cycle) if cycle]
-    last = max(cycles, key=lambda cycle: cycle.finished_at, default=None)
-    due = max(0.0, min(interval, last.finished_at + interval - call.engine.clock())) if last else 0
-    error = (last and last.error) or background.last_error
+    cycles = [cycle for cycle in (await last_cycle(call.engine), background.last_cycle) if cycle]
+    done, due, error = "none yet", 0.0, background.last_error
+    if cycles:
+        last = max(cycles, key=lambda cycle: cycle.finished_at)
+        done = f"{utc(last.finished_at)} UTC, in {last.seconds:.2f} s: {last.summary()}"
+        due = max(0.0, min(interval, last.finished_at + interval - call.engine.clock()))
+        error = last.error or error
     return "\n".join(
         [
-            f"Last cycle: {utc(last.finished_at)} UTC, in {last.seconds:.2f} s: {last.summary()}."
-            if last
-            else "Last cycle: none yet.",
+            f"Last cycle: {done}.",
             f"Next cycle: in {due:.0f} s (every {interval:g} s).",
             f"Last error: {inert(error) if error else 'none.'}",
             _budget(call, await context.totals(call.engine, call.scope)),
@@ -172,15 +173,15 @@ async def vlk_consolidation_status(call: Call, given: Arguments) -> str:
 
 
 @tool("adds")
-async def vlk_pin_memory(call: Call, given: OneEntry) -> str:
+async def vlk_pin_memory(call: Caller, given: OneEntry) -> str:
     """Pin an entry that must last: it will not expire, yield to the budget or be purged."""
-    return f"Entry {(await curate.pin(call.engine, call.scope.project, given.timeline_id, True)).id} pinned."
+    return f"Entry {(await pin(call.engine, call.scope.project, given.timeline_id, True)).id} pinned."
 
 
 @tool("adds")
-async def vlk_unpin_memory(call: Call, given: OneEntry) -> str:
+async def vlk_unpin_memory(call: Caller, given: OneEntry) -> str:
     """Let a pinned entry age like any other."""
-    return f"Entry {(await curate.pin(call.engine, call.scope.project, given.timeline_id, False)).id} unpinned."
+    return f"Entry {(await pin(call.engine, call.scope.project, given.timeline_id, False)).id} unpinned."
 
 
 class Resolve(Arguments):
@@ -190,9 +191,9 @@ class Resolve(Arguments):
 
 
 @tool("adds")
-async def vlk_resolve_contradiction(call: Call, given: Resolve) -> str:
+async def vlk_resolve_contradiction(call: Caller, given: Resolve) -> str:
     """Settle a contradiction from vlk_get_facts, once you know which side holds. The other side is superseded."""
-    done = await curate.resolve(call.engine, call.scope.project, given.contradiction_id, given.keep, given.reason)
+    done = await resolve(call.engine, call.scope.project, given.contradiction_id, given.keep, given.reason)
     if given.keep == "both":
         return f"Contradiction {done.id} resolved: both sides stand."
     kept, lost = (done.first, done.second) if given.keep == "first" else (done.second, done.first)
@@ -205,19 +206,19 @@ class Forget(Arguments):
 
 
 @tool("destroys")
-async def vlk_forget(call: Call, given: Forget) -> str:
+async def vlk_forget(call: Caller, given: Forget) -> str:
     """Erase an entry or episode for good, with every copy of its text. For secrets, or when the user asks."""
     if (given.timeline_id is None) == (not given.episode_id):
         raise VlkError("Give either timeline_id or episode_id.")
     if given.timeline_id is None:
-        selection = await forget.select_episode(call.engine, call.scope.project, given.episode_id)
+        selection = await erasing.select_episode(call.engine, call.scope.project, given.episode_id)
     else:
-        selection = await forget.select_entries(call.engine, call.scope.project, [given.timeline_id])
-    erased = await forget.forget(call.engine, selection)
+        selection = await erasing.select_entries(call.engine, call.scope.project, [given.timeline_id])
+    erased = await erasing.forget(call.engine, selection)
     reply = f"Forgotten and PURGED: timeline id {_listed(sorted(selection.entries))}."
     if selection.facts:
         reply += f" Facts that quoted it and went too: {len(selection.facts)}."
-    if others := await forget.lookalikes(call.engine, call.scope.project, selection):
+    if others := await erasing.lookalikes(call.engine, call.scope.project, selection):
         reply += f" Its error line is also in other entries, which stay unless you forget them too: {_listed(others)}."
     return reply if erased else f"{reply} The file is busy or short of space, so a later cycle erases the last bytes."
 

@@ -10,12 +10,12 @@ from typing import Literal
 
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
-from vlk.episodes.sql import claims, episodes
+from vlk.episodes.sql import episodes
 from vlk.forget import erasing
 from vlk.forget import sql as erasure
 from vlk.lessons.keeping import find_opposition
 from vlk.model import Role, Scope, State, StoreError
-from vlk.revisions import sql as contradictions
+from vlk.revisions.sql import claims, contradictions
 from vlk.text import opposition
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason

@@ -9,7 +9,7 @@ from vlk.curate import entries as curate
 from vlk.forget import erasing as forgetting
 from vlk.forget.erasing import Selection
 from vlk.model import VlkError
-from vlk.revisions.sql import Keep
+from vlk.revisions.sql.contradictions import Keep
 from vlk.text.digest import digest
 from vlk.ui.site import Visit
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
 from vlk.episodes.rules import canonical, episode_id, episode_uid
-from vlk.episodes.sql import claims
 from vlk.model import Episode, Role, Scope, State
+from vlk.revisions.revising import supersede
+from vlk.revisions.sql import claims
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.regions import SOURCE, region_of
 from vlk.timeline.rules.transitions import Reason
@@ -146,13 +147,13 @@ async def _weigh_in(
     db: Database, project: str, entry: int, name: str, episode: Episode, corrected: int | None, now: float
 ) -> None:
     """Note what a new episode corrects, what has corrected it already, and what it contradicts."""
-    corrections = "SELECT timeline_id, episode_id FROM episodes WHERE supersedes = ? AND +project = ?"
+    corrections = "SELECT timeline_id FROM episodes WHERE supersedes = ? AND +project = ?"
     if corrected is not None:
-        await claims.retire(db, corrected, name, now)
+        await supersede(db, "episodes", corrected, entry, now)
     if early := await db.all(corrections, (name, project)):
         for correction in early:
             await db.all("UPDATE agent_timeline SET supersedes = ? WHERE id = ?", (entry, correction[0]))
-            await claims.retire(db, entry, correction[1], now)
+            await supersede(db, "episodes", entry, correction[0], now)
         return
     if episode.supersedes and (
         rival := await db.value(
@@ -163,12 +164,6 @@ async def _weigh_in(
         await claims.contradict(db, project, rival, entry, "two corrections of one episode", now)
     if episode.proposition is not None:
         await claims.review(db, project, episode.proposition, now)
-
-
-async def supersede(db: Database, loser: int, winner: int, now: float) -> None:
-    """Let one entry's episode supersede another's, even across sources. It closes the loser's open contradictions."""
-    if name := await db.value("SELECT episode_id FROM episodes WHERE timeline_id = ?", (winner,)):
-        await claims.retire(db, loser, name, now)
 
 
 async def add_transcript(db: Database, scope: Scope, episodes: list[Episode], now: float) -> int:

@@ -6,13 +6,14 @@ from typing import Literal
 from vlk.db.database import Database
 from vlk.tuples import NamedTuple
 
+Between = Literal["facts", "lessons", "episodes"]
 Keep = Literal["first", "second", "both"]
 
 
 class Contradiction(NamedTuple):
     id: int
     project: str
-    between: Literal["facts", "lessons", "episodes"]
+    between: Between
     first: int  # a fact's id, or a timeline id
     first_text: str
     second: int

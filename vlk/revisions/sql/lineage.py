@@ -1,0 +1,23 @@
+"""What passes from one revision to the next."""
+
+from vlk.db.database import Database
+
+_MOST_CARRIED = 20
+
+
+async def set_status(db: Database, fact: int, status: str) -> None:
+    await db.all("UPDATE semantic_facts SET status = ? WHERE id = ? AND status <> 'forgotten'", (status, fact))
+
+
+async def carry_evidence(db: Database, old: int, new: int) -> None:
+    """Only the latest, or a failure that comes and goes all year would copy ever more with each revision."""
+    await db.all(
+        """INSERT OR IGNORE INTO fact_evidence
+           SELECT ?, witness, timeline_id, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ?
+           ORDER BY seen_at DESC LIMIT ?""",
+        (new, old, _MOST_CARRIED),
+    )
+
+
+async def episode_id(db: Database, entry: int) -> str:
+    return str(await db.value("SELECT episode_id FROM episodes WHERE timeline_id = ?", (entry,)))
