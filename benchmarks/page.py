@@ -27,7 +27,7 @@ from vlk.db.database import Database
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
-from vlk.facts import sql as facts
+from vlk.facts.sql import facts
 from vlk.model import Change, Diagnostic, Fact, Role, Scope, State
 from vlk.settings import Location, Settings
 from vlk.timeline.rules.transitions import Reason

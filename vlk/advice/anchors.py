@@ -6,10 +6,10 @@ from vlk.advice.rules import notices
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts import learning
-from vlk.facts import sql as facts
-from vlk.loops import sql as streaks
+from vlk.facts.sql import facts
 from vlk.loops.rules import loop
 from vlk.loops.rules.loop import Past, Streak, Verdict
+from vlk.loops.sql import streaks
 from vlk.model import Diagnostic, Fact, Role, Scope, State
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason

@@ -4,7 +4,7 @@ from typing import Any
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.facts import sql as facts
+from vlk.facts.sql import facts
 from vlk.lessons import review
 from vlk.model import Fact, Role, Scope
 from vlk.revisions.sql import contradictions

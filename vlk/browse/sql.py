@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
-from vlk.facts.sql import SELECT_FACT, fact_of
+from vlk.facts.sql.facts import SELECT_FACT, fact_of
 from vlk.model import Fact, Role, State
 from vlk.tuples import NamedTuple
 

@@ -10,8 +10,8 @@ from vlk.browse import sql
 from vlk.browse.sql import Counts, Filter, Item, Session, Transition
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
-from vlk.facts import sql as stored_facts
-from vlk.facts.sql import Evidence
+from vlk.facts.sql import facts as stored_facts
+from vlk.facts.sql.facts import Evidence
 from vlk.graph import sql as links
 from vlk.model import ANCHOR_TAG, Entry, Fact, Role, State, Step, VlkError
 from vlk.output.reader import read

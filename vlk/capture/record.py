@@ -3,9 +3,9 @@
 from vlk.capture.observe import Observation, observe, observe_state
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.loops import sql as streaks
 from vlk.loops.rules import loop
 from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
+from vlk.loops.sql import streaks
 from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, VlkError
 from vlk.output.reader import diagnostic_key
 from vlk.timeline.sql import sessions

@@ -5,9 +5,9 @@ from typing import Literal
 
 from vlk.db.database import Database
 from vlk.facts import rules as fixes
-from vlk.facts import sql as facts
-from vlk.loops import sql as streaks
+from vlk.facts.sql import facts
 from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
+from vlk.loops.sql import streaks
 from vlk.model import Change, Diagnostic, Fact, Nature, Scope, State
 from vlk.output.reader import diagnostic_key
 from vlk.revisions import revising

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from vlk.commands import detours
 from vlk.commands.detours import Detour
 from vlk.db.database import Database
-from vlk.loops import sql as streaks
 from vlk.loops.rules import aim, loop
 from vlk.loops.rules.loop import Intent, Moment, Past, Streak
+from vlk.loops.sql import streaks
 from vlk.model import Change, Diagnostic, Nature, Reading, Scope
 
 

@@ -11,7 +11,7 @@ from vlk.db import meta
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.faults import RefusedStatement
-from vlk.facts import sql as facts
+from vlk.facts.sql import facts
 from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
 from vlk.model import Scope, State, StoreError, VlkError

@@ -6,7 +6,7 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.integrity import bytes_used
 from vlk.graph import sql as links
-from vlk.loops import sql as streaks
+from vlk.loops.sql import streaks
 from vlk.model import State
 from vlk.recall.search import scrub_index
 from vlk.timeline.rules import importance
