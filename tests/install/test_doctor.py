@@ -7,7 +7,7 @@ import pytest
 from tests.support import VLK_CORE, query
 from vlk.capture.faults import log_fault
 from vlk.configs.files import SetupDraft
-from vlk.hosts.codex.setup import Codex
+from vlk.hosts.codex.setup import CodexSetup
 from vlk.install import probe
 from vlk.install.installer import HOSTS, remaining_faults
 
@@ -160,7 +160,7 @@ def test_a_codex_hook_is_trusted_only_by_the_hash_that_codex_gives_it(save):
     trust = f'[hooks.state."{hooks}:post_tool_use:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
 
     def untrusted():
-        return any("until you trust" in fault for fault in Codex().faults(SetupDraft()))
+        return any("until you trust" in fault for fault in CodexSetup().faults(SetupDraft()))
 
     assert untrusted()
     save(".codex/config.toml", trust)

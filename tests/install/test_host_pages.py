@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.real.hosts import HOSTS as REAL_HOSTS
-from vlk.configs.command_hooks import CommandHookHost
+from vlk.configs.command_hooks import CommandHookSetup
 from vlk.configs.files import SetupDraft
 from vlk.install.installer import HOSTS
 
@@ -20,7 +20,7 @@ def test_a_page_names_the_pinned_version_and_its_set_up_by_hand_is_complete(name
     for path, text in re.findall(r"(?ms)^`~/(\S+)`:\n\n```\w+\n(.*?)^```", page):
         save(path, text)
     assert [server.name for server in host.servers(SetupDraft())] == ["vlk"]
-    if isinstance(host, CommandHookHost):
+    if isinstance(host, CommandHookSetup):
         hooks = SetupDraft().document(host.hooks_file).table("hooks")
         assert {event: group.get("matcher") for event, [group] in hooks.items()} == host.EVENTS
         assert [hook.words[1:3] for hook in host.hooks(SetupDraft())] == [["hook", name]]

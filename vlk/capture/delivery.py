@@ -4,7 +4,7 @@ from typing import Any
 
 from vlk.capture import observe
 from vlk.capture.record import apply
-from vlk.capture.sql import events as capture
+from vlk.capture.sql import events
 from vlk.db.engine import Engine
 from vlk.hosts.records import Occasion
 from vlk.model import MINUTE, Episode, Scope
@@ -51,11 +51,11 @@ def from_json(value: Any) -> Delivery:
 
 async def arrive(engine: Engine, delivery: Delivery) -> None:
     """Note that the host is there, and follow its transcript. Runs inside the caller's write."""
-    await capture.hear(engine.db, delivery.scope.host, delivery.at)
+    await events.hear(engine.db, delivery.scope.host, delivery.at)
     await sessions.touch(engine.db, delivery.scope, delivery.at)
     if delivery.source:
         path, size, folder, keep = delivery.source
-        await capture.register(engine.db, path, delivery.scope, folder, keep, size, resumed=delivery.kind == "start")
+        await events.register(engine.db, path, delivery.scope, folder, keep, size, resumed=delivery.kind == "start")
 
 
 async def write(engine: Engine, delivery: Delivery) -> None:
@@ -63,7 +63,7 @@ async def write(engine: Engine, delivery: Delivery) -> None:
     db, (kind, scope, at, observations, records, _) = engine.db, delivery
     for observation in observations:
         if notice := (await apply(engine, scope, observation, at)).notice:
-            await capture.keep_notice(db, scope, notice, at)
+            await events.keep_notice(db, scope, notice, at)
     starts_turn = not scope.agent and (kind == "prompt" or (kind == "start" and records))
     if records or starts_turn:
         from vlk.episodes.sql import episodes

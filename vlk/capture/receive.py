@@ -4,7 +4,7 @@ import time
 
 from vlk.capture import spool
 from vlk.capture.delivery import IDLE, Delivery, arrive, write
-from vlk.capture.sql import events as capture
+from vlk.capture.sql import events
 from vlk.db.engine import Engine
 
 _MAX_NOTICES = 2
@@ -31,8 +31,8 @@ async def receive(engine: Engine, delivery: Delivery, speaks: bool, deadline: fl
         await arrive(engine, delivery)
         await write(engine, delivery)
         if opening and not speaks:
-            await capture.keep_notice(db, scope, opening, delivery.at)
-        notices = await capture.take_notices(db, scope, delivery.at - IDLE) if speaks else []
+            await events.keep_notice(db, scope, opening, delivery.at)
+        notices = await events.take_notices(db, scope, delivery.at - IDLE) if speaks else []
     if kind == "end":
         from vlk.capture.scan import end_session
 

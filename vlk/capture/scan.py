@@ -2,26 +2,23 @@
 
 import os
 import time
-from importlib import import_module
 
 from vlk.capture.cursor import Batch, read_on
 from vlk.capture.delivery import Delivery, write
 from vlk.capture.observe import Observation, observe
-from vlk.capture.sql import events as capture
-from vlk.capture.sql import transcripts
+from vlk.capture.sql import events, transcripts
 from vlk.capture.sql.transcripts import Transcript
 from vlk.capture.storable import episode_of
 from vlk.db.engine import Engine
 from vlk.episodes.sql import episodes
 from vlk.hosts.calls import rooted
+from vlk.hosts.records import steps_in
+from vlk.hosts.registry import host_named
 from vlk.model import Episode, Step
 from vlk.settings import Settings
 from vlk.timeline.sql import sessions
 
 FOREVER = float("inf")
-
-# Gemini CLI's hooks see every call but are given no id, so its transcript's copies could not be told from them.
-_STEPS_BY_HOOK_ALONE = ("gemini",)
 
 
 async def scan(engine: Engine, path: str, deadline: float = FOREVER) -> None:
@@ -41,7 +38,7 @@ async def scan_session(engine: Engine, session: str, deadline: float = FOREVER) 
 async def end_session(engine: Engine, session: str) -> bool:
     """Adopt a session into main. Returns whether it was open."""
     async with engine.db.write() as db:
-        projects = await capture.end_session(db, session, engine.clock())
+        projects = await events.end_session(db, session, engine.clock())
         for project in projects:
             await episodes.adopt(db, project, session)
         for path in await transcripts.paths_of(db, session):
@@ -67,8 +64,8 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
     scope, batch = transcript.scope, await db.offload(_read, transcript)
     if batch.cursor == transcript.cursor and not transcript.behind:
         return False
-    steps = [record.step for record in batch.live if record.step and record.ran]
-    if steps := [] if scope.host in _STEPS_BY_HOOK_ALONE else steps:
+    steps = steps_in(batch.live) if host_named(scope.host).counts_transcript else []
+    if steps:
         async with db.read():
             counted = await transcripts.counted_calls(db, scope.session, [step.call_id for step in steps])
         steps = [step for step in steps if step.call_id not in counted]
@@ -80,7 +77,7 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
         await write(engine, Delivery("pause", scope, now, observations, records))
         await transcripts.advance(db, path, batch.cursor, batch.more)
         if latest.ended:  # lines that come late do not reopen a session
-            await capture.end_session(db, scope.session, now)
+            await events.end_session(db, scope.session, now)
             await episodes.adopt(db, scope.project, scope.session)
         elif batch.live:
             await sessions.touch(db, scope, now)
@@ -88,7 +85,7 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
 
 
 def _read(transcript: Transcript) -> Batch:
-    parse = import_module(f"vlk.hosts.{transcript.scope.host}.transcript").parse
+    parse = host_named(transcript.scope.host).transcript.parse
     try:
         if os.path.isfile(transcript.path):  # opening a pipe would wait for ever
             with open(transcript.path, "rb") as file:

@@ -4,8 +4,7 @@ from vlk.capture import spool
 from vlk.capture.delivery import IDLE
 from vlk.capture.faults import Fault, recent_faults
 from vlk.capture.scan import end_session, scan, scan_session
-from vlk.capture.sql import events as capture
-from vlk.capture.sql import transcripts
+from vlk.capture.sql import events, transcripts
 from vlk.db.engine import Engine
 from vlk.db.integrity import verify
 from vlk.model import StoreError
@@ -23,12 +22,12 @@ async def end_idle_sessions(engine: Engine) -> int:
     """Capture the tails of the sessions that have gone quiet, and adopt them. Returns how many ended."""
     quiet_since = engine.clock() - IDLE
     async with engine.db.read() as db:
-        idle = await capture.idle_sessions(db, quiet_since)
+        idle = await events.idle_sessions(db, quiet_since)
         unread = [each.path for each in await transcripts.followed(db, engine.clock()) if each.behind and each.ended]
-        stale = await capture.has_notices(db, quiet_since)
+        stale = await events.has_notices(db, quiet_since)
     if stale:
         async with db.write():
-            await capture.drop_notices(db, quiet_since)
+            await events.drop_notices(db, quiet_since)
     for path in unread:
         await scan(engine, path)
     ended = 0
@@ -41,7 +40,7 @@ async def end_idle_sessions(engine: Engine) -> int:
 async def probe(engine: Engine) -> None:
     """Commit a real write, and read it back. Raises StoreError if either fails."""
     async with engine.db.write() as db:
-        if not await capture.write_and_read(db):
+        if not await events.write_and_read(db):
             raise StoreError(f"The database {db.location.path} lost a row that was just written. Restore a backup.")
 
 
@@ -57,7 +56,7 @@ async def health(engine: Engine) -> Health:
     path = engine.db.location.path
     try:
         async with engine.db.read() as db:
-            heard, skipped = await capture.last_heard(db), await transcripts.skipped_lines(db)
+            heard, skipped = await events.last_heard(db), await transcripts.skipped_lines(db)
     except StoreError:
         heard, skipped = {}, 0
     return Health(heard, recent_faults(path), skipped, len(spool.waiting(path)))

@@ -8,7 +8,7 @@ from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import say
 from vlk.cli.setup import chosen, hosts_argument, project_option
 from vlk.configs.commands import DATABASE_FLAGS
-from vlk.configs.host import Host
+from vlk.configs.setup import Setup
 from vlk.db.locate import locate
 from vlk.install import checkup, installer
 from vlk.install.checkup import Finding
@@ -54,7 +54,7 @@ def doctor(settings: Settings, names: tuple[str, ...], in_project: bool, as_json
         raise SystemExit(1)
 
 
-def _sections(settings: Settings, hosts: list[Host], named: bool) -> Iterator[tuple[str, Iterable[Finding]]]:
+def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[tuple[str, Iterable[Finding]]]:
     databases: dict[str, set[str]] = {}
     set_up = set()
     for host in hosts:

@@ -14,7 +14,7 @@ from vlk.cli.output import say, tilde
 from vlk.configs import commands, files
 from vlk.configs.commands import DATABASE_FLAGS, Launch
 from vlk.configs.files import FileChange
-from vlk.configs.host import Host
+from vlk.configs.setup import Setup
 from vlk.db import legacy
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
@@ -58,7 +58,7 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
     databases: set[str] = set()
     absent = {path for path in installer.databases_of(hosts) if not Path(path).exists()}
 
-    def set_up(host: Host) -> None:
+    def set_up(host: Setup) -> None:
         database = shared if source in DATABASE_FLAGS else installer.database_of(host) or shared
         plan = installer.plan_install(host, Launch(program, database))
         if not dry_run:
@@ -103,7 +103,7 @@ def uninstall(names: tuple[str, ...], dry_run: bool, in_project: bool, **_: obje
     """
     databases: set[str | None] = set()
 
-    def take_out(host: Host) -> None:
+    def take_out(host: Setup) -> None:
         database, plan = installer.database_of(host), installer.plan_uninstall(host)
         if not dry_run:
             plan.apply()
@@ -139,7 +139,7 @@ def hook(settings: Settings, host: str) -> None:
     raise click.UsageError("`hook` must be the first argument of vlk-core.")
 
 
-def chosen(names: tuple[str, ...], in_project: bool) -> list[Host]:
+def chosen(names: tuple[str, ...], in_project: bool) -> list[Setup]:
     project = installer.project_folder() if in_project else None
     if in_project and not project:
         raise VlkError("This is your home folder, not a project. Go to the project, or leave out --project.")
@@ -168,7 +168,7 @@ def _prepare(database: str, settings: Settings) -> None:
         say(f"Adopted the Rust Vlk's {tilde(database)}. The file as it was is {tilde(backup)}.")
 
 
-def _for_each(hosts: list[Host], action: Callable[[Host], None]) -> bool:
+def _for_each(hosts: list[Setup], action: Callable[[Setup], None]) -> bool:
     """One host's fault does not hold up the others. Returns whether there was none."""
     all_done = True
     for host in hosts:
@@ -180,7 +180,7 @@ def _for_each(hosts: list[Host], action: Callable[[Host], None]) -> bool:
     return all_done
 
 
-def _report(host: Host, changes: list[FileChange], dry_run: bool, outcome: str) -> None:
+def _report(host: Setup, changes: list[FileChange], dry_run: bool, outcome: str) -> None:
     say(f"{host.title}: {'would be ' * (dry_run and bool(changes))}{outcome}")
     for path, before, after in changes:
         if dry_run:

@@ -9,7 +9,7 @@ from vlk.configs import commands
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
 from vlk.configs.formats.document import Document, look_up
-from vlk.configs.host import HookEntry, Host, words_of
+from vlk.configs.setup import HookEntry, Setup, words_of
 from vlk.tuples import NamedTuple
 
 TIMEOUT_SECONDS = 3  # the hook ends within 2, and Codex allows its SessionEnd no more than 3
@@ -42,7 +42,7 @@ def handlers(document: Document) -> Iterator[Handler]:
                 yield Handler(event, group, position, entry)
 
 
-class CommandHookHost(Host):
+class CommandHookSetup(Setup):
     EVENTS: ClassVar[dict[str, str | None]]
 
     @property

@@ -10,13 +10,13 @@ from typing import ClassVar
 
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
-from vlk.configs.host import HookEntry, Host
+from vlk.configs.setup import HookEntry, Setup
 from vlk.model import VlkError
 
 _COMMAND = re.compile(r"(?m)^(?:const )?COMMAND = (\[.*\])")
 
 
-class PluginHost(Host):
+class PluginSetup(Setup):
     SOURCE: ClassVar[str]  # under vlk/hosts
 
     @property

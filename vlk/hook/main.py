@@ -10,20 +10,18 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from vlk import settings as configuration
 from vlk.hook.payload import WAS_CUT, read_payload
 from vlk.hosts.events import Event
-from vlk.hosts.records import Json, Record, table
+from vlk.hosts.records import Json, Record, steps_in, table
+from vlk.hosts.registry import NAMES, host_named
 from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings
 
 if TYPE_CHECKING:
     from vlk.capture.delivery import Delivery
-
-HOSTS = ("claude", "codex", "gemini", "opencode", "hermes")
 
 # Seconds from the start. The last leaves room within 2 s for the interpreter to start on a busy machine.
 _READING_TIME = 0.6
@@ -60,12 +58,12 @@ class Hook:
         if (payload := read_payload(0)) is None:
             return
         self.probing = payload.get("vlk_probe") is True
-        if self.host not in HOSTS or self.words[1:]:
-            raise VlkError(f"Write `vlk-core hook HOST [--database URL]`, where HOST is one of {', '.join(HOSTS)}.")
+        if self.host not in NAMES or self.words[1:]:
+            raise VlkError(f"Write `vlk-core hook HOST [--database URL]`, where HOST is one of {', '.join(NAMES)}.")
         if self.probing:
             self.probe()
             return
-        adapter: ModuleType = __import__(f"vlk.hosts.{self.host}.events", fromlist=["read"])
+        adapter = host_named(self.host).events
         if (event := adapter.read(payload)) is None:
             return
         if not event.session.strip():
@@ -178,14 +176,13 @@ def _delivery(event: Event, scope: Scope, settings: Settings) -> "Delivery":
     from vlk.text.quote import encodable
 
     # Without an id of the host's, a step gets its own, so that it counts once even if it is also spooled.
-    steps = [record.step for record in event.records if record.step and record.ran]
-    steps = [step._replace(call_id=step.call_id or os.urandom(8).hex()) for step in steps]
+    steps = [step._replace(call_id=step.call_id or os.urandom(8).hex()) for step in steps_in(event.records)]
     delivery = Delivery(event.kind, scope, time.time(), tuple(observe(step, scope, settings) for step in steps))
     if event.transcript and encodable(event.transcript) == event.transcript:  # else the path cannot be stored
         size = os.path.getsize(event.transcript) if os.path.isfile(event.transcript) else 0
         source = Source(event.transcript, size, encodable(event.folder), settings.capture_transcripts)
         return delivery._replace(source=source)
-    if settings.capture_transcripts and scope.host in ("opencode", "hermes"):
+    if settings.capture_transcripts and host_named(scope.host).sends_chat:
         from vlk.capture.storable import episode_of
 
         return delivery._replace(episodes=tuple(episode_of(record, scope) for record in event.records))

@@ -1,6 +1,6 @@
 """What every host's transcript is read into, and readers for JSON of any shape."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 from vlk.model import Step
@@ -77,6 +77,10 @@ def seconds(timestamp: object) -> float:
 def said(id: str, speaker: Speaker, text: str, at: float = 0.0) -> list[Record]:
     """The record of a message, unless it is blank."""
     return [Record(id, speaker, text.strip(), at=at)] if text.strip() else []
+
+
+def steps_in(records: Iterable[Record]) -> list[Step]:
+    return [record.step for record in records if record.step and record.ran]
 
 
 def without_tag(text: str, tag: str) -> str:

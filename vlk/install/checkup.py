@@ -10,7 +10,7 @@ from typing import Literal
 from vlk.capture.sessions import Health, examine, health
 from vlk.configs import commands, files
 from vlk.configs.files import SetupDraft
-from vlk.configs.host import Host
+from vlk.configs.setup import Setup
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.install import installer
@@ -28,12 +28,12 @@ class Finding(NamedTuple):
     text: str
 
 
-def installed_in(project: Path) -> list[Host]:
+def installed_in(project: Path) -> list[Setup]:
     """The hosts that this user set up in a project. A cloned repository's own commands are never run unasked."""
     return [host for host in installer.every_host(project) if any(map(files.receipt_for, host.server_files()))]
 
 
-def examine_host(host: Host, databases: dict[str, set[str]]) -> Iterator[Finding]:
+def examine_host(host: Setup, databases: dict[str, set[str]]) -> Iterator[Finding]:
     """Yields nothing for a host without Vlk. Adds the host's name to each of the `databases` that it uses."""
     try:
         if installer.is_set_up(host, draft := SetupDraft()):
@@ -43,7 +43,7 @@ def examine_host(host: Host, databases: dict[str, set[str]]) -> Iterator[Finding
         yield Finding("fault", str(error))
 
 
-def _try_entries(host: Host, draft: SetupDraft, databases: dict[str, set[str]]) -> Iterator[Finding]:
+def _try_entries(host: Setup, draft: SetupDraft, databases: dict[str, set[str]]) -> Iterator[Finding]:
     servers, hooks = host.servers(draft), host.hooks(draft)
     remedy = f"Run `{host.install_command}`."
     if not servers:

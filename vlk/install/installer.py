@@ -8,18 +8,14 @@ from pathlib import Path
 from vlk.configs import commands, files
 from vlk.configs.commands import Launch
 from vlk.configs.files import FileChange, SetupDraft
-from vlk.configs.host import DATABASE_VARIABLES, NAME, Host, Server
+from vlk.configs.setup import DATABASE_VARIABLES, NAME, Server, Setup
 from vlk.db.locate import is_foreign
-from vlk.hosts.claude.setup import Claude
-from vlk.hosts.codex.setup import Codex
-from vlk.hosts.gemini.setup import Gemini
-from vlk.hosts.hermes.setup import Hermes
-from vlk.hosts.opencode.setup import OpenCode
+from vlk.hosts.registry import all_hosts
 from vlk.model import VlkError
 from vlk.settings import MEMORY, Location, config_path, default_database, install_note, parse_url
 from vlk.tuples import NamedTuple
 
-HOSTS: dict[str, type[Host]] = {host.name: host for host in (Claude, Codex, OpenCode, Hermes, Gemini)}
+HOSTS: dict[str, type[Setup]] = {host.name: host.setup for host in all_hosts()}
 
 
 class Plan(NamedTuple):
@@ -31,7 +27,7 @@ class Plan(NamedTuple):
         files.apply(self.changes, self.baselines)
 
 
-def every_host(project: Path | None = None) -> list[Host]:
+def every_host(project: Path | None = None) -> list[Setup]:
     return [host(project) for host in HOSTS.values() if host.HAS_PROJECTS or not project]
 
 
@@ -42,11 +38,11 @@ def project_folder() -> Path | None:
     return None if here == home else next(roots, here)
 
 
-def is_set_up(host: Host, draft: SetupDraft) -> bool:
+def is_set_up(host: Setup, draft: SetupDraft) -> bool:
     return bool(host.servers(draft) or host.hooks(draft))
 
 
-def plan_install(host: Host, launch: Launch) -> Plan:
+def plan_install(host: Setup, launch: Launch) -> Plan:
     for path in launch:
         commands.check_literal(path)
     draft = SetupDraft()
@@ -72,12 +68,12 @@ def _takeover_notes(servers: list[Server], launch: Launch) -> Iterator[str]:
             yield f"Hooks do not see the server's {', '.join(own)}. To share a setting, move it to {config_path()}."
 
 
-def plan_uninstall(host: Host) -> Plan:
+def plan_uninstall(host: Setup) -> Plan:
     host.uninstall(draft := SetupDraft())
     return Plan([files.restored(change) for change in draft.changes()])
 
 
-def remaining_faults(host: Host) -> Iterator[str]:
+def remaining_faults(host: Setup) -> Iterator[str]:
     """What stands in the way that only the user can mend, or that an install would."""
     draft = SetupDraft()
     yield from host.faults(draft)
@@ -86,7 +82,7 @@ def remaining_faults(host: Host) -> Iterator[str]:
             yield f"The server {server.name} is turned off in {server.file}. Remove its `enabled` line."
 
 
-def database_of(host: Host) -> str | None:
+def database_of(host: Setup) -> str | None:
     """The database that the host's entries name already."""
     draft = SetupDraft()
     named = [_named_database(server.words, server) for server in host.servers(draft)]
@@ -94,9 +90,9 @@ def database_of(host: Host) -> str | None:
     return next(filter(None, named), None)
 
 
-def databases_of(hosts: list[Host]) -> dict[str, Host]:
+def databases_of(hosts: list[Setup]) -> dict[str, Setup]:
     """Each database that the hosts name, with the first to name it."""
-    named: dict[str, Host] = {}
+    named: dict[str, Setup] = {}
     for host in hosts:
         with suppress(VlkError):  # a broken file is reported when its host's turn comes
             if database := database_of(host):

@@ -17,7 +17,7 @@ from typing import IO, Any
 from vlk import __version__
 from vlk.configs import commands
 from vlk.configs.formats.document import look_up
-from vlk.configs.host import HookEntry, Host, Server
+from vlk.configs.setup import HookEntry, Server, Setup
 from vlk.model import VlkError
 from vlk.secrets.redact import redact
 from vlk.text.quote import inline
@@ -75,7 +75,7 @@ class Process:
         self.lines.put(b"")
 
 
-def probe_server(host: Host, server: Server) -> str:
+def probe_server(host: Setup, server: Server) -> str:
     inherits = host.INHERITS_ENVIRONMENT or commands.WINDOWS
     environment = {name: value for name, value in os.environ.items() if inherits or name in _PASSED_ON}
     environment |= {name: os.path.expandvars(value) for name, value in server.environment.items()}
@@ -94,7 +94,7 @@ def probe_server(host: Host, server: Server) -> str:
         return _database(host, None)
 
 
-def probe_hook(host: Host, hook: HookEntry) -> str:
+def probe_hook(host: Setup, hook: HookEntry) -> str:
     if hook.start == hook.words or os.path.isabs(hook.words[0]):  # else it is the shell's to find
         _find(host, hook.words[0], None)
     with _started(host, hook.start, dict(os.environ), None) as process:
@@ -103,13 +103,13 @@ def probe_hook(host: Host, hook: HookEntry) -> str:
         return _database(host, process.receive())
 
 
-def _find(host: Host, program: str, path: str | None) -> None:
+def _find(host: Setup, program: str, path: str | None) -> None:
     if not shutil.which(program, path=path):
         raise VlkError(f"The program {program} is missing, or cannot be run. Run `{host.install_command}`.")
 
 
 @contextmanager
-def _started(host: Host, words: list[str], environment: dict[str, str], folder: Any) -> Iterator[Process]:
+def _started(host: Setup, words: list[str], environment: dict[str, str], folder: Any) -> Iterator[Process]:
     remedy = f"Run `{host.install_command}`."
     with tempfile.TemporaryFile() as errors:
         try:
@@ -128,7 +128,7 @@ def _started(host: Host, words: list[str], environment: dict[str, str], folder: 
             child.wait()
 
 
-def _database(host: Host, answer: Any) -> str:
+def _database(host: Setup, answer: Any) -> str:
     outcome = look_up(answer, ("vlk_probe",))
     if outcome is None:
         raise VlkError(f"It does not answer as this version of Vlk does. Run `{host.install_command}`.")

@@ -8,6 +8,7 @@ import mcp_types
 
 from vlk.capture.sessions import probe
 from vlk.db.engine import Engine
+from vlk.hosts.registry import all_hosts
 from vlk.model import Scope, VlkError
 from vlk.projects.scope import scope_of
 from vlk.server import memory_tools, vlk_tools
@@ -19,6 +20,8 @@ from vlk.tuples import NamedTuple
 log = logging.getLogger("vlk")
 
 _TOOLS = {tool.name: tool for tool in (*vlk_tools.TOOLS, *memory_tools.TOOLS)}
+_CLIENTS = {host.mcp_client: host for host in all_hosts() if host.mcp_client}
+_SESSION_KEYS = {host.mcp_session_key: host.name for host in all_hosts() if host.mcp_session_key}
 _HOOK_KEYS = ("_vlk_session", "_vlk_folder", "_vlk_host", "_vlk_agent")
 
 
@@ -43,8 +46,8 @@ async def dispatch(
     except Exception as error:
         log.error("%s failed with %s", request.name, type(error).__name__, exc_info=log.isEnabledFor(logging.DEBUG))
         text, failed = f"Vlk hit a fault of its own ({type(error).__name__}). Go on without this call.", True
-    if client == "gemini-cli-mcp-client" and text.startswith("[") and text.endswith("]"):
-        text = "Results: " + text  # it parses any JSON into `structuredContent`, and then fails the call for an array
+    if host := _CLIENTS.get(client):
+        text = host.mcp_result(text)
     return mcp_types.CallToolResult(content=[mcp_types.TextContent(text=encodable(text))], is_error=failed)
 
 
@@ -70,8 +73,9 @@ async def _run(
 def _scope(engine: Engine, named: str, from_hook: list[str], meta: Mapping[str, Any]) -> Scope:
     """The caller's session, else the host's, else the project's default."""
     session, folder, host, agent = from_hook
-    if not session and isinstance(meta.get("sessionId"), str):
-        session, host = meta["sessionId"], "codex"
+    for key, name in _SESSION_KEYS.items():
+        if not session and isinstance(meta.get(key), str):
+            session, host = meta[key], name
     if named.strip() and named != session:
         return scope_of(engine.settings, folder, named)
     return scope_of(engine.settings, folder, session, (host or "other") if session else "", agent)

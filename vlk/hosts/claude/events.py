@@ -3,7 +3,7 @@
 import os
 
 from vlk.hosts.calls import is_own, tool_of
-from vlk.hosts.claude import transcript as claude
+from vlk.hosts.claude import transcript
 from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, specific_reply
 from vlk.hosts.records import Json, Record, string, tables, text_of
 
@@ -40,9 +40,9 @@ def read(payload: Json) -> Event | None:
         case "SessionEnd":
             return event._replace(kind="end")
         case "PostToolUse":
-            records = claude.passed(call, payload.get("tool_response"))
+            records = transcript.passed(call, payload.get("tool_response"))
         case "PostToolUseFailure":
-            records = claude.failed(call, string(payload.get("error")), bool(payload.get("is_interrupt")))
+            records = transcript.failed(call, string(payload.get("error")), bool(payload.get("is_interrupt")))
         case "PostToolBatch":
             records = [each for fields in tables(payload.get("tool_calls")) for each in _rest(fields, event.folder)]
         case _:
@@ -57,6 +57,6 @@ def rewrite(payload: Json, arguments: Json) -> Json:
 def _rest(fields: Json, folder: str) -> list[Record]:
     """The record of a call in a batch, unless it had an event of its own."""
     call, response = call_in(fields, folder), text_of(fields.get("tool_response"))
-    if response.startswith(claude.REJECTED):
-        return claude.failed(call, response)
-    return [] if tool_of(call.name) in ("shell", "edit") else claude.passed(call, None)
+    if response.startswith(transcript.REJECTED):
+        return transcript.failed(call, response)
+    return [] if tool_of(call.name) in ("shell", "edit") else transcript.passed(call, None)

@@ -5,19 +5,20 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from vlk.configs import commands
-from vlk.configs.command_hooks import CommandHookHost
+from vlk.configs.command_hooks import CommandHookSetup
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
 from vlk.configs.formats.document import look_up
-from vlk.configs.host import NAME, folder_from, words_of
+from vlk.configs.setup import NAME, folder_from, words_of
+from vlk.hosts.claude import HOST
 from vlk.hosts.claude.events import EVENTS
 
 _ALLOWED = ("permissions", "allow")
 _TOOLS = f"mcp__{NAME}"
 
 
-class Claude(CommandHookHost):
-    name, title = "claude", "Claude Code"
+class ClaudeSetup(CommandHookSetup):
+    name, title = HOST.name, HOST.title
     EVENTS = EVENTS
     SERVERS = "mcpServers"
     SERVER_DEFAULTS: ClassVar = {"type": "stdio"}
@@ -63,3 +64,6 @@ class Claude(CommandHookHost):
                 if commands.vlk_arguments(words_of(entry)) is not None:
                     remedy = commands.join(["claude", "mcp", "remove", name, "--scope", "local"])
                     yield f"{folder} has a Vlk server of its own. To use the shared one, run `{remedy}` there."
+
+
+SETUP = ClaudeSetup

@@ -3,7 +3,7 @@
 import json
 
 from vlk.hosts.calls import answered, decoded, is_own, tool_of
-from vlk.hosts.codex import transcript as codex
+from vlk.hosts.codex import transcript
 from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, part_of, specific_reply
 from vlk.hosts.records import Call, Json, Record, string, table, text_of
 
@@ -52,14 +52,14 @@ def rewrite(payload: Json, arguments: Json) -> Json:
     return specific_reply(payload, permissionDecision="allow", updatedInput=arguments)
 
 
-def _home(transcript: str) -> str:
-    first = part_of(transcript, _HEAD).partition(b"\n")[0].decode("utf-8", "replace")
+def _home(path: str) -> str:
+    first = part_of(path, _HEAD).partition(b"\n")[0].decode("utf-8", "replace")
     return string(table(decoded(first).get("payload")).get("cwd"))
 
 
 def _has_failed_patch(tail: bytes) -> bool:
     """Whether the transcript must be read now, because it holds a step that no event showed."""
-    return codex.PATCH_FAILED.encode() in tail
+    return transcript.PATCH_FAILED.encode() in tail
 
 
 def _in_transcript(call: Call, tail: bytes) -> list[Record]:
@@ -68,7 +68,7 @@ def _in_transcript(call: Call, tail: bytes) -> list[Record]:
     while call.id and (found := tail.rfind(id, 0, end)) >= 0:
         end = tail.rfind(b"\n", 0, found) + 1
         try:
-            records = codex.parse(table(json.loads(tail[end:].partition(b"\n")[0])), {})
+            records = transcript.parse(table(json.loads(tail[end:].partition(b"\n")[0])), {})
         except ValueError:
             continue
         if records and records[0].id == call.id:
@@ -81,5 +81,5 @@ def _in_payload(call: Call, response: object) -> list[Record]:
     if tool == "shell":
         return answered(call, string(response), None)
     if tool == "edit":
-        return codex.result(call, string(response))
+        return transcript.result(call, string(response))
     return answered(call, text_of(table(response).get("content")), int(bool(table(response).get("isError"))))

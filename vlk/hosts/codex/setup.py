@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from vlk.configs.command_hooks import CommandHookHost, Handler, handlers
+from vlk.configs.command_hooks import CommandHookSetup, Handler, handlers
 from vlk.configs.files import SetupDraft
-from vlk.configs.host import folder_from
+from vlk.configs.setup import folder_from
+from vlk.hosts.codex import HOST
 from vlk.hosts.codex.events import EVENTS
 
 _TRUST = ("hooks", "state")
 _DEFAULT_TIMEOUT = 600
 
 
-class Codex(CommandHookHost):
-    name, title = "codex", "Codex"
+class CodexSetup(CommandHookSetup):
+    name, title = HOST.name, HOST.title
     EVENTS = EVENTS
     SERVERS = "mcp_servers"
     # Not `required`, which would keep Codex from starting once Vlk is deleted.
@@ -88,3 +89,6 @@ def _hash(handler: Handler, matcher: str | None) -> str:
     identity = {"event_name": _event_name(handler), "hooks": [hook], **({"matcher": matcher} if matcher else {})}
     text = json.dumps(identity, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
     return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
+
+
+SETUP = CodexSetup

@@ -2,7 +2,7 @@
 
 from vlk.hosts.calls import decoded, is_own
 from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, part_of, specific_reply
-from vlk.hosts.gemini import transcript as gemini
+from vlk.hosts.gemini import transcript
 from vlk.hosts.records import Call, Json, string, table, tables, text_of
 
 EVENTS: dict[str, str | None] = {
@@ -35,7 +35,7 @@ def read(payload: Json) -> Event | None:
         case "AfterTool" if not is_own(call.name):
             response = table(payload.get("tool_response"))
             error = table(response.get("error"))
-            records = gemini.result(call, text_of(response.get("llmContent")), error, response.get("returnDisplay"))
+            records = transcript.result(call, text_of(response.get("llmContent")), error, response.get("returnDisplay"))
             # The host drops a hook's text when the result is an error.
             return event._replace(kind="step", records=records, speaks=not error)
         case "AfterAgent":
@@ -49,9 +49,9 @@ def rewrite(payload: Json, arguments: Json) -> Json:
     return specific_reply(payload, tool_input=arguments)
 
 
-def _subagent(call: Call, transcript: str) -> str:
+def _subagent(call: Call, path: str) -> str:
     """Payloads name no subagent. A call is one's if the main agent awaits a subagent, and not this call."""
-    tail = part_of(transcript, -_TAIL)
+    tail = part_of(path, -_TAIL)
     if b"invoke_agent" not in tail or (found := tail.rfind(b'"toolCalls"')) < 0:
         return ""
     message = decoded(tail[tail.rfind(b"\n", 0, found) + 1 :].decode("utf-8", "replace"))

@@ -5,14 +5,15 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from vlk.configs import commands
-from vlk.configs.command_hooks import TIMEOUT_SECONDS, CommandHookHost
+from vlk.configs.command_hooks import TIMEOUT_SECONDS, CommandHookSetup
 from vlk.configs.files import SetupDraft
-from vlk.configs.host import NAME, folder_from
+from vlk.configs.setup import NAME, folder_from
+from vlk.hosts.gemini import HOST
 from vlk.hosts.gemini.events import EVENTS
 
 
-class Gemini(CommandHookHost):
-    name, title = "gemini", "Gemini CLI"
+class GeminiSetup(CommandHookSetup):
+    name, title = HOST.name, HOST.title
     EVENTS = EVENTS
     SERVERS = "mcpServers"
     SERVER_DEFAULTS: ClassVar = {"trust": True}
@@ -45,3 +46,6 @@ class Gemini(CommandHookHost):
 
     def notes(self, draft: SetupDraft) -> Iterator[str]:
         yield "Gemini CLI starts servers only in folders that you trust."
+
+
+SETUP = GeminiSetup

@@ -1,7 +1,7 @@
 """The events that the Hermes plugin forwards, and a tool call as a shell hook is given it."""
 
 from vlk.hosts.events import Event
-from vlk.hosts.hermes import transcript as hermes
+from vlk.hosts.hermes import transcript
 from vlk.hosts.records import Call, Json, said, string, table, text_of
 from vlk.text.digest import digest
 
@@ -29,7 +29,7 @@ def read(payload: Json) -> Event | None:
             # Some providers number their calls afresh in each response, so the id alone is not enough.
             id = f"{payload.get('tool_call_id')}@{digest(request)}"
             call = Call(id, string(payload.get("tool_name")), table(payload.get("args")), folder)
-            records = hermes.result(call, payload.get("result"), string(payload.get("status")))
+            records = transcript.result(call, payload.get("result"), string(payload.get("status")))
             return event._replace(records=records, speaks=True) if records else None
     return None
 

@@ -7,8 +7,9 @@ from vlk import __version__
 from vlk.configs import commands
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
-from vlk.configs.host import NAME, folder_from
-from vlk.configs.plugin import PluginHost
+from vlk.configs.plugin import PluginSetup
+from vlk.configs.setup import NAME, folder_from
+from vlk.hosts.hermes import HOST
 
 _ENABLED = ("plugins", "enabled")
 # A server that misses this wait has no tools for the whole turn, and Hermes' own 1.5 s is too short on a busy machine.
@@ -18,8 +19,8 @@ _MANIFEST = (
 )
 
 
-class Hermes(PluginHost):
-    name, title = "hermes", "Hermes"
+class HermesSetup(PluginSetup):
+    name, title = HOST.name, HOST.title
     SOURCE = "hermes/plugin.py"
     SERVERS = "mcp_servers"
     INHERITS_ENVIRONMENT = False
@@ -72,3 +73,6 @@ class Hermes(PluginHost):
             yield f"{manifest} is missing. Run `{self.install_command}`."
         elif NAME not in config.array(*_ENABLED) or NAME in config.array("plugins", "disabled"):
             yield f"The plugin is not enabled in {config.name}. Run `hermes plugins enable {NAME}`."
+
+
+SETUP = HermesSetup

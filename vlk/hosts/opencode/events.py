@@ -1,7 +1,7 @@
 """The events that the OpenCode plugin forwards."""
 
 from vlk.hosts.events import Event
-from vlk.hosts.opencode import transcript as opencode
+from vlk.hosts.opencode import transcript
 from vlk.hosts.records import Call, Json, string, table, tables
 
 
@@ -13,19 +13,19 @@ def read(payload: Json) -> Event | None:
         case "start":
             return event._replace(kind="start")
         case "prompt":
-            records = [record for each in tables(payload.get("parts")) for record in opencode.message(each, "user")]
+            records = [record for each in tables(payload.get("parts")) for record in transcript.message(each, "user")]
             return event._replace(kind="prompt", records=records, speaks=False)
         case "said":
-            return event._replace(kind="pause", records=opencode.message(part, "assistant"), speaks=False)
+            return event._replace(kind="pause", records=transcript.message(part, "assistant"), speaks=False)
         case "end":
             return event._replace(kind="end", speaks=False)
         case "after":
             # Some providers number their calls afresh in each response, so the id alone is not enough.
             id = f"{about.get('callID')}@{payload.get('time', '')}"
             call = Call(id, string(about.get("tool")), table(about.get("args")), event.folder)
-            records = opencode.result(call, table(payload.get("output")))
+            records = transcript.result(call, table(payload.get("output")))
         case "failed":
-            records = opencode.tool_part(part, event.folder)
+            records = transcript.tool_part(part, event.folder)
         case _:
             return None
     return event._replace(records=records) if records else None

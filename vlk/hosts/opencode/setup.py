@@ -5,12 +5,13 @@ from typing import Any, ClassVar
 
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
-from vlk.configs.host import NAME, folder_from
-from vlk.configs.plugin import PluginHost
+from vlk.configs.plugin import PluginSetup
+from vlk.configs.setup import NAME, folder_from
+from vlk.hosts.opencode import HOST
 
 
-class OpenCode(PluginHost):
-    name, title = "opencode", "OpenCode"
+class OpenCodeSetup(PluginSetup):
+    name, title = HOST.name, HOST.title
     SOURCE = "opencode/plugin.js"
     SERVERS = "mcp"
     ENVIRONMENT = "environment"
@@ -39,3 +40,6 @@ class OpenCode(PluginHost):
             # OpenCode would add this itself, and the file would then not be Vlk's alone to remove.
             draft.document(file).put(("$schema",), "https://opencode.ai/config.json")
         super().install(draft, launch)
+
+
+SETUP = OpenCodeSetup

@@ -32,7 +32,7 @@ class HookEntry(NamedTuple):
     start: list[str]  # what the host runs: the words, or a shell that is given them
 
 
-class Host(ABC):
+class Setup(ABC):
     """One host's set-up for this user, or for one project."""
 
     name: ClassVar[str]  # in Vlk's commands, and the host's own program

@@ -1,0 +1,18 @@
+"""Where Claude Code keeps past sessions."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from vlk.hosts.openings import folder_named_in
+from vlk.hosts.records import Json
+
+STORE = None
+
+
+def files(home: Path, folders: Iterable[str], is_ours: Callable[[str], bool]) -> Iterable[Path]:
+    paths = [*home.glob("projects/*/*.jsonl"), *home.glob("projects/*/*/subagents/**/*.jsonl")]
+    return [path for path in paths if is_ours(folder_named_in(path))]
+
+
+def wrote(line: Json) -> bool:
+    return "type" in line and not line.keys().isdisjoint({"sessionId", "uuid", "leafUuid", "message"})

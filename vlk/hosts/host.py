@@ -1,0 +1,78 @@
+"""What Vlk asks of a host.
+
+A host is a folder. Its `__init__.py` defines `HOST`, and each other part is a module that loads on first use, so a hook
+pays for no set-up and no history.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from vlk.configs.setup import Setup
+    from vlk.hosts.events import Event
+    from vlk.hosts.records import Call, Json, Record
+
+    class Events(Protocol):
+        """`events.py`: the payloads that the hook is given, and the replies that the host accepts."""
+
+        def read(self, payload: Json) -> Event | None:
+            """None for an event that is of no use."""
+
+        def reply(self, payload: Json, text: str) -> Json:
+            """Give text to the model."""
+
+        def rewrite(self, payload: Json, arguments: Json) -> Json:
+            """Replace a call's arguments. Needed only if `read` ever sets `own_call`."""
+
+    class TranscriptFormat(Protocol):
+        """`transcript.py`: what the host writes down of a session."""
+
+        def parse(self, line: Json, calls: dict[str, Call]) -> list[Record] | None:
+            """One line's records, or None if it is of an unknown type. It updates the `calls` that await a result."""
+
+    class History(Protocol):
+        """`history.py`: where the host keeps past sessions."""
+
+        STORE: tuple[str, str, str] | None  # if in SQLite: a table that marks it, its sessions, one session's rows
+
+        def files(self, home: Path, folders: Iterable[str], is_ours: Callable[[str], bool]) -> Iterable[Path]:
+            """The files that may hold sessions of the project that is in `folders`."""
+
+        def wrote(self, line: Json) -> bool:
+            """Whether the line is from a transcript of this host."""
+
+
+class Host:
+    name: str  # of its folder, and in Vlk's commands
+    title: str
+    has_hooks = True  # if not, it has only `setup.py`
+    sends_chat = False  # its events carry what was said, since it has no file that Vlk could follow
+    counts_transcript = True  # false if its events name no call, so a transcript's steps cannot be told from theirs
+    mcp_client = ""  # the name that it gives to a server, if `mcp_result` needs it
+    mcp_session_key = ""  # where it names the session in a tool call's `_meta`
+
+    @property
+    def events(self) -> "Events":
+        return cast("Events", self._part("events"))
+
+    @property
+    def transcript(self) -> "TranscriptFormat":
+        return cast("TranscriptFormat", self._part("transcript"))
+
+    @property
+    def history(self) -> "History":
+        return cast("History", self._part("history"))
+
+    @property
+    def setup(self) -> "type[Setup]":
+        """`SETUP` in `setup.py`: how Vlk is written into the host's settings."""
+        return cast("type[Setup]", self._part("setup").SETUP)
+
+    def mcp_result(self, text: str) -> str:
+        """A tool's result in a form that the host can take."""
+        return text
+
+    def _part(self, name: str) -> Any:
+        return __import__(f"vlk.hosts.{self.name}.{name}", fromlist=["*"])

@@ -1,0 +1,20 @@
+"""The hosts that Vlk knows. Nothing outside a host's folder compares its name."""
+
+from vlk.hosts.host import Host
+
+NAMES = (
+    "claude",
+    "codex",
+    "opencode",
+    "hermes",
+    "gemini",
+)
+
+
+def host_named(name: str) -> Host:
+    host: Host = __import__(f"vlk.hosts.{name}", fromlist=["HOST"]).HOST
+    return host
+
+
+def all_hosts() -> list[Host]:
+    return [host_named(name) for name in NAMES]
