@@ -88,6 +88,7 @@ class Edit(NamedTuple):
 
 
 Tool = Literal["shell", "edit", "read", "other"]
+Refusal = Literal["", "person", "policy"]  # by a person or a permission rule, or by a policy hook
 
 
 class Step(NamedTuple):
@@ -101,6 +102,10 @@ class Step(NamedTuple):
     edits: tuple[Edit, ...] = ()  # the files that an edit tool changed, or tried to
     unfinished: bool = False  # interrupted or moved to the background
     call_id: str = ""  # the host's id, so that a step seen twice counts once
+    batch: str = ""  # shared by the calls of one model response; empty if unknown
+    refusal: Refusal = ""  # why it never ran. The output is then the reason that was given
+    timed_out: bool = False  # the host stopped it, or moved it to the background, at its time limit
+    seconds: float = 0.0  # how long it ran, if the host says
 
 
 class Diagnostic(NamedTuple):

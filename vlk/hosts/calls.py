@@ -3,8 +3,9 @@
 import json
 import os
 
-from vlk.hosts.records import Call, Json, Record, string, tables
-from vlk.model import Edit, Step, Tool
+from vlk.hosts.records import Call, Json, Record, Task, string, tables
+from vlk.model import Edit, Refusal, Step, Tool
+from vlk.text.decoding import decode
 
 _TOOLS: dict[str, Tool] = {
     **dict.fromkeys(("bash", "powershell", "shell", "shell_command", "exec_command"), "shell"),
@@ -15,6 +16,8 @@ _TOOLS: dict[str, Tool] = {
 }
 _SERVERS = ("vlk_", "vlk2_", "vlk-core_")
 _MAX_ARGUMENTS = 64 * 1024
+_OUTPUT_END = 1024 * 1024
+CLIPPED = "\n[... output clipped ...]\n"
 
 
 def tool_of(name: str) -> Tool:
@@ -27,11 +30,37 @@ def is_own(name: str) -> bool:
 
 
 def answered(
-    call: Call, output: str, exit_code: int | None, *, diff: str = "", unfinished: bool = False, ran: bool = True
+    call: Call,
+    output: str,
+    exit_code: int | None,
+    *,
+    diff: str = "",
+    unfinished: bool = False,
+    timed_out: bool = False,
+    ran: bool = True,
+    task: Task | None = None,
 ) -> list[Record]:
-    """The record of a call and its result. Vlk's own calls have none. `diff` is the host's own, if it made one."""
+    """The record of a call and its result. Vlk's own calls have none.
+
+    `diff` is the host's own, if it made one. A run whose output is lost past a cut is `unfinished`: it proves nothing.
+    """
     if is_own(call.name):
         return []
+    unfinished = any((unfinished, timed_out, task))
+    step = step_of(call, diff)._replace(output=output, exit_code=exit_code, unfinished=unfinished, timed_out=timed_out)
+    return [Record(call.id, "tool", step=step, ran=ran, task=task)]
+
+
+def refused(call: Call, reason: str, refusal: Refusal) -> list[Record]:
+    """The record of a call that a person, a permission rule or a policy hook kept from running."""
+    if is_own(call.name):
+        return []
+    step = step_of(call)._replace(output=reason, unfinished=True, refusal=refusal)
+    return [Record(call.id, "tool", step=step, ran=False)]
+
+
+def step_of(call: Call, diff: str = "") -> Step:
+    """The call as a step that has no result yet."""
     tool, arguments, folder = tool_of(call.name), call.arguments, call.folder
     edits: tuple[Edit, ...] = ()
     if tool == "shell":
@@ -44,8 +73,25 @@ def answered(
         command = _within(folder, _path(arguments))
     else:
         command = f"{call.name} {json.dumps(arguments, ensure_ascii=False)}"[:_MAX_ARGUMENTS]
-    step = Step(command, output, exit_code, tool, folder, edits, unfinished, call.id)
-    return [Record(call.id, "tool", step=step, ran=ran)]
+    return Step(command, "", None, tool, folder, edits, call_id=call.id, batch=call.batch, seconds=call.seconds)
+
+
+def saved_output(path: str) -> str | None:
+    """The output that a host put in a file, or its two ends if it is huge. None if it cannot be read."""
+    try:
+        if not os.path.isfile(path):  # opening a pipe would wait for ever
+            return None
+        with open(path, "rb") as file:
+            data = file.read(_OUTPUT_END)
+            if file.seek(0, os.SEEK_END) > 2 * _OUTPUT_END:
+                file.seek(-_OUTPUT_END, os.SEEK_END)
+                data = data.rpartition(b"\n")[0] + CLIPPED.encode() + file.read().partition(b"\n")[2]
+            else:
+                file.seek(len(data))
+                data += file.read()
+    except OSError:
+        return None
+    return decode(data, "replace")
 
 
 def rooted(step: Step, folder: str) -> Step:

@@ -2,9 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from typing import Literal
 
+from vlk.hosts.calls import is_own, step_of
 from vlk.hosts.records import Call, Json, Occasion, Record, string, table
 from vlk.tuples import NamedTuple
+
+
+class TaskEnd(NamedTuple):
+    """The end of a background command, which the host names only by its task's id."""
+
+    id: str
+    exit_code: int | None  # None if it was stopped
+    output: str | None = None  # None if it is in the file that the host named when the command began
 
 
 class Event(NamedTuple):
@@ -17,6 +27,10 @@ class Event(NamedTuple):
     speaks: bool = False  # text in the reply reaches the model
     own_call: bool = False  # the model is about to call one of Vlk's tools
     home: str = ""  # where the session started, if the host says
+    parent: str = ""  # the session that this one was forked from, if the host says
+    ended_tasks: Sequence[TaskEnd] = ()
+    # For a host that names no batch but marks where each ends: whether this event is within one, or ends it.
+    batching: Literal["", "within", "ends"] = ""
 
 
 def command_hook_event(payload: Json) -> Event:
@@ -47,6 +61,17 @@ def call_in(fields: Json, folder: str) -> Call:
 
 def opening(event: Event, payload: Json) -> Event:
     return event._replace(kind="compacted" if payload.get("source") == "compact" else "start", speaks=True)
+
+
+def before(event: Event, call: Call) -> Event:
+    """The event that precedes a call: of one of Vlk's own tools, or else for the guard."""
+    if is_own(call.name):
+        return event._replace(own_call=True)
+    return event._replace(kind="before", records=[Record(call.id, "tool", step=step_of(call), ran=False)])
+
+
+def denial_reply(payload: Json, reason: str) -> Json:
+    return specific_reply(payload, permissionDecision="deny", permissionDecisionReason=reason)
 
 
 def context_reply(payload: Json, text: str) -> Json:

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
         def reply(self, payload: Json, text: str) -> Json:
             """Give text to the model."""
 
+        def deny(self, payload: Json, reason: str) -> Json:
+            """Keep a call from running. Needed only if `read` ever gives a "before" event."""
+
         def rewrite(self, payload: Json, arguments: Json) -> Json:
             """Replace a call's arguments. Needed only if `read` ever sets `own_call`."""
 
@@ -47,6 +50,7 @@ if TYPE_CHECKING:
 class Host:
     name: str  # of its folder, and in Vlk's commands
     title: str
+    instructions: tuple[str, ...] = ("AGENTS.md",)  # the files in a project that it gives to its model
     has_hooks = True  # if not, it has only `setup.py`
     sends_chat = False  # its events carry what was said, since it has no file that Vlk could follow
     counts_transcript = True  # false if its events name no call, so a transcript's steps cannot be told from theirs

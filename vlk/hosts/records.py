@@ -9,8 +9,16 @@ from vlk.tuples import NamedTuple
 Json = dict[str, Any]
 Speaker = Literal["user", "assistant", "tool"]
 
-# What a host's event is. A "start" is also a resumed session; a "pause" is any other time to read the transcript.
-Occasion = Literal["start", "compacted", "prompt", "step", "pause", "end"]
+# What a host's event is. A "start" with an agent is a subagent's, "before" precedes a call and may deny it, and a
+# "pause" is any other time to read the transcript.
+Occasion = Literal["start", "resumed", "forked", "compacted", "prompt", "before", "step", "pause", "end"]
+
+
+class Task(NamedTuple):
+    """A command that goes on in the background."""
+
+    id: str  # by which the host will report its end
+    output_file: str = ""  # if the host names one
 
 
 class Record(NamedTuple):
@@ -22,6 +30,7 @@ class Record(NamedTuple):
     step: Step | None = None
     ran: bool = True  # false for a call that was refused or cancelled, which says nothing about the work
     at: float = 0.0
+    task: Task | None = None
 
 
 class Call(NamedTuple):
@@ -31,6 +40,8 @@ class Call(NamedTuple):
     name: str
     arguments: Json
     folder: str = ""
+    batch: str = ""
+    seconds: float = 0.0
 
 
 # Takes one line's object and the calls that await their results, which it updates. None means an unknown record.

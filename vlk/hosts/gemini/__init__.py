@@ -5,6 +5,7 @@ from vlk.hosts.host import Host
 
 class Gemini(Host):
     name, title = "gemini", "Gemini CLI"
+    instructions = ("GEMINI.md",)
     counts_transcript = False
     mcp_client = "gemini-cli-mcp-client"
 
