@@ -16,7 +16,8 @@ def test_its_loop_fixes_chat_and_end_all_take_effect(engine, database):
 
     assert (spool.waiting(str(database)), recent_faults(str(database))) == ([], [])
     assert query(database, "SELECT occurrences FROM v_loops") == [(3,)]
-    fixes = dict(query(database, "SELECT subject, changes FROM v_facts WHERE type = 'fix'"))
-    assert "price_in_cents" in fixes["'cost'"] and "pip install babel" in fixes["babel"]
+    fixes = dict(query(database, "SELECT kind, changes FROM v_facts WHERE type = 'fix'"))
+    assert "price_in_cents" in fixes["python:KeyError"]
+    assert "pip install babel" in fixes["python:ModuleNotFoundError"]
     assert query(database, "SELECT text FROM v_episodes") == [("Why is café 데이터 slow?",)]
     assert query(database, "SELECT id FROM sessions WHERE ended_at IS NOT NULL") == [("monday",)]
