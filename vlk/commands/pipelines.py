@@ -32,6 +32,7 @@ class Call(NamedTuple):
     folder: str = ""  # relative to where the command began, unless absolute
     effect: Effect = Effect.NONE
     edits: tuple[Edit, ...] = ()
+    written: tuple[str, ...] = ()  # all its words, variables and wrappers included
 
     @property
     def name(self) -> str:
@@ -79,7 +80,7 @@ def _calls(command: str, allowance: Iterator[int]) -> list[Call]:
     calls: list[Call] = []
     for part in parts:
         unwrapped = unwrap(part.words)
-        call = Call(*unwrapped, part.redirections, part.stdin, part.joiner)
+        call = Call(*unwrapped, part.redirections, part.stdin, part.joiner, written=part.words)
         if (substituted := _substituted(call)) and next(allowance, 0):
             calls += _calls(substituted, allowance)
             call = call._replace(variables=())
