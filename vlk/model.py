@@ -3,12 +3,14 @@
 Records are named tuples because the hook imports this module, and `dataclasses` would add half to its start-up.
 """
 
+from collections.abc import Mapping
 from enum import IntEnum, StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from vlk.tuples import NamedTuple
 
 DEFAULT_SESSION = "default"
+MACHINE = "(this machine)"  # the project of facts that hold in every project here, and are never shared
 EVERY_PROJECT = ""  # the project of adopted entries, which had none
 
 MAX_LOG_READ = 16 * 1024 * 1024
@@ -21,6 +23,7 @@ ANCHOR_TAG = "[SYSTEM ANCHOR]"
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+IDLE_AFTER = 30 * MINUTE
 
 
 class VlkError(Exception):
@@ -191,22 +194,28 @@ class Change(NamedTuple):
     text: str
 
 
+FactType = Literal["pattern", "fix", "correction", "recipe", "known_failure"]
+Author = Literal["", "agent", "person"]
+
+
 class Fact(NamedTuple):
-    """A belief distilled from failures: a pattern (it loops) or a fix (what came before it went away)."""
+    """A belief distilled from what agents did."""
 
     id: int
     project: str
-    type: Literal["pattern", "fix"]
-    diagnostic: str  # the diagnostic's key
+    type: FactType
+    diagnostic: str  # the key under which it is looked up
     kind: str
     subject: str
     line: str
     statement: str
     changes: tuple[Change, ...]
     holds: bool  # false in a revision that later evidence forced
-    status: Literal["live", "superseded", "retired", "forgotten"]
+    status: Literal["live", "superseded", "retired", "revoked", "forgotten"]
     revision: int
     supersedes: int | None
     evidence_count: int
     origin: str  # empty when learned on this machine
     created_at: float
+    rule: Mapping[str, Any] = {}  # what only its type has
+    author: Author = ""  # who worded the statement, if not Vlk

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from vlk.advice.rules import notices
 from vlk.db.database import Database
 from vlk.facts.sql import facts
-from vlk.loops.rules.loop import IDLE_AFTER, Streak
-from vlk.model import DEFAULT_SESSION, Fact, Scope
+from vlk.loops.rules.loop import Streak
+from vlk.model import DEFAULT_SESSION, IDLE_AFTER, Fact, Scope
 from vlk.timeline.sql import sessions
 
 

@@ -21,7 +21,8 @@ class Evidence(NamedTuple):
 
 def fact_of(row: Row) -> Fact:
     changes = tuple(Change(*change) for change in json.loads(row["changes"]))
-    return Fact._make(row[: len(Fact._fields)])._replace(changes=changes, holds=bool(row["holds"]))
+    fact = Fact._make(row[: len(Fact._fields)])
+    return fact._replace(changes=changes, holds=bool(fact.holds), rule=json.loads(row["rule"]))
 
 
 async def get(db: Database, ids: Iterable[int]) -> dict[int, Fact]:
@@ -53,6 +54,16 @@ async def find(db: Database, project: str | None, words: list[str], limit: int) 
     return [fact_of(row) for row in rows]
 
 
+async def same_as(db: Database, fact: Fact) -> Fact | None:
+    """The live or revoked fact that has this one's type, key and changes."""
+    row = await db.one(
+        SELECT_FACT + "WHERE project = ? AND diagnostic = ? AND status IN ('live', 'revoked') AND type = ? "
+        "AND changes = ? ORDER BY id DESC",
+        (fact.project, fact.diagnostic, fact.type, json.dumps(fact.changes, ensure_ascii=False)),
+    )
+    return fact_of(row) if row else None
+
+
 async def add(db: Database, fact: Fact) -> int:
     """Store a fact or a revision. Its uid comes from what it says, so two machines that learn it agree."""
     changes = json.dumps(fact.changes, ensure_ascii=False)
@@ -67,7 +78,7 @@ async def add(db: Database, fact: Fact) -> int:
     added: int = await db.value(
         f"INSERT INTO semantic_facts ({', '.join(names)}, uid, last_used) "
         f"VALUES ({', '.join(':' + name for name in names)}, :uid, :created_at) RETURNING id",
-        {**fact._asdict(), "changes": changes, "uid": uid},
+        {**fact._asdict(), "changes": changes, "rule": json.dumps(fact.rule, ensure_ascii=False), "uid": uid},
     )
     return added
 

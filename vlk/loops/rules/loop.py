@@ -9,11 +9,10 @@ test that it has just written or looks at the code without its own changes, and 
 from collections.abc import Collection, Mapping
 from typing import Literal
 
-from vlk.model import MINUTE, Diagnostic, Failure, Nature, Reading
+from vlk.model import Diagnostic, Failure, Nature, Reading
 from vlk.tuples import NamedTuple
 
 MAX_STEPS_BETWEEN = 60
-IDLE_AFTER = 30 * MINUTE
 _LOGS_KEPT = 20
 _CAN_PASS_BY_WAITING = (Nature.TRANSIENT, Nature.SETUP, Nature.CRASH, Nature.OTHER)
 _SELECTORS = (

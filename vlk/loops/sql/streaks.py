@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row
-from vlk.loops.rules.loop import IDLE_AFTER, Moment, Past, Streak, only_narrows
-from vlk.model import DAY, Change, Diagnostic, Nature, Reading, Scope, Stage
+from vlk.loops.rules.loop import Moment, Past, Streak, only_narrows
+from vlk.model import DAY, IDLE_AFTER, Change, Diagnostic, Nature, Reading, Scope, Stage
 
 _KEPT_FOR = 14 * DAY
 _MAX_CHANGES = 200
