@@ -63,7 +63,7 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float, sto
     db = engine.db
     if seen.call_id and not await streaks.is_new_call(db, scope, seen.call_id, now):
         return Recorded()
-    await sessions.touch(db, scope, now)
+    await sessions.touch(db, scope, now, calls=1)
     await streaks.add_changes(db, scope, seen.changes, now)
     moment = await streaks.advance(db, scope, seen.waits, now)
     if scope.session == DEFAULT_SESSION and moment.woke == moment.step:

@@ -98,7 +98,8 @@ def decided(resolution: str) -> str:
 
 async def everything(db: Database, project: str | None) -> AsyncIterator[Fields]:
     """Every record of one project or all, each after those that it refers to. Call it inside one transaction."""
-    for row in await db.all(f"SELECT * FROM sessions WHERE {_CHOSEN}", {"project": project}):
+    columns = "project, id, host, started_at, last_seen, ended_at, hints"
+    for row in await db.all(f"SELECT {columns} FROM sessions WHERE {_CHOSEN}", {"project": project}):
         yield {"record": "session", **_given(row)}
     async for ids in _pages(db, "entry", project):
         found = await entries(db, ids)
