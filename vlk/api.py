@@ -15,10 +15,11 @@ from vlk.db.threaded import ThreadedDatabase
 from vlk.episodes import storing as episodes
 from vlk.lessons import keeping as lessons
 from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError
-from vlk.projects.scope import scope_of
+from vlk.projects.scope import Off, scope_of
 from vlk.recall import search
 from vlk.recall import stages as recall
 from vlk.recall.stages import Recalled
+from vlk.settings import MEMORY, Location
 from vlk.upkeep.cycle import consolidate
 
 
@@ -120,8 +121,11 @@ async def open_memory(
     `session_id` names one run of your agent. As with a host's session, its lessons and fixes serve later ones.
     """
     settings = configuration.load({"database": database and os.fspath(database), "project": project})
-    scope = scope_of(settings, os.fspath(folder), session_id, host="python" if session_id else "")
-    db = ThreadedDatabase(locate(settings)[0])
+    try:
+        scope = scope_of(settings, os.fspath(folder), session_id, host="python" if session_id else "")
+        db = ThreadedDatabase(locate(settings)[0])
+    except Off:  # the program goes on, with a memory that starts empty and ends with it
+        scope, db = Scope("off"), ThreadedDatabase(Location(MEMORY))
     memory = Memory(Engine(db, settings), scope)
     try:
         async with db.outside():  # a bad file is reported here, not at the first call

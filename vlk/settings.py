@@ -38,6 +38,7 @@ class Settings(NamedTuple):
     loop_match: str = "subject"
     loop_threshold: int = 3
     max_db_mb: float = 500.0
+    off: bool = False
     project: str = ""
     team_url: str = ""
     token_budget: int = 8000
@@ -77,6 +78,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "loop_match": _one_of("subject", "kind"),
     "loop_threshold": _number(int, 2),
     "max_db_mb": _number(float, 0.5),
+    "off": _switch,
     "project": str,
     "team_url": str,
     "token_budget": _number(int, 100),

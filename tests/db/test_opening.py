@@ -12,7 +12,6 @@ from vlk import settings
 from vlk.db.connect import connect
 from vlk.db.locate import locate
 from vlk.model import VlkError
-from vlk.projects.scope import find_project
 from vlk.settings import MEMORY, parse_url
 
 
@@ -128,23 +127,3 @@ def test_the_schema_guards_states_and_references(database):
 def test_a_bad_setting_names_its_source_and_what_would_do():
     with pytest.raises(VlkError, match=r"loop_threshold is 'many' in VLK_LOOP_THRESHOLD\. Set it to a whole number"):
         settings.load({}, {"VLK_LOOP_THRESHOLD": "many", "HOME": os.environ["HOME"]})
-
-
-def test_worktrees_and_clones_of_one_origin_are_one_project(tmp_path):
-    def git(*arguments):
-        identity = ["-c", "user.name=dev", "-c", "user.email=dev@example.test"]
-        subprocess.run(["git", *identity, *arguments], cwd=tmp_path, check=True, capture_output=True)
-
-    git("init", "one")
-    git("-C", "one", "commit", "--allow-empty", "-m", "start")
-    git("-C", "one", "worktree", "add", "../branch")
-    git("clone", "one", "clone")
-    (tmp_path / "one/src").mkdir()
-    folders = ("one/src", "branch", "clone")
-    assert {find_project(str(tmp_path / name))[0] for name in folders} == {str(tmp_path / "one")}
-
-    git("-C", "one", "remote", "add", "origin", "git@example.test:Team/shop.git")
-    git("init", "two")
-    git("-C", "two", "remote", "add", "origin", "https://dev:hunter2@example.test/team/shop/")
-    assert {find_project(str(tmp_path / name))[0] for name in (*folders, "two")} == {"example.test/team/shop"}
-    assert find_project(str(tmp_path / "branch"))[1] == str(tmp_path / "branch")

@@ -12,9 +12,11 @@ from vlk.capture.storable import episode_of
 from vlk.db.engine import Engine
 from vlk.episodes.sql import episodes
 from vlk.hosts.calls import rooted
-from vlk.hosts.records import steps_in
+from vlk.hosts.records import Record, steps_in
 from vlk.hosts.registry import host_named
 from vlk.model import Episode, Step
+from vlk.projects.checkouts import Checkout
+from vlk.projects.scope import is_ignored
 from vlk.settings import Settings
 from vlk.timeline.sql import sessions
 
@@ -59,11 +61,12 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
     db = engine.db
     async with db.read():
         transcript = await transcripts.get(db, path)
-    if transcript is None:
+    if transcript is None or is_ignored(Checkout(transcript.scope.worktree, project=transcript.scope.project)):
         return False
     scope, batch = transcript.scope, await db.offload(_read, transcript)
     if batch.cursor == transcript.cursor and not transcript.behind:
         return False
+    batch = _without_ignored(batch)
     steps = steps_in(batch.live) if host_named(scope.host).counts_transcript else []
     if steps:
         async with db.read():
@@ -93,6 +96,17 @@ def _read(transcript: Transcript) -> Batch:
     except OSError:
         pass  # the host may be replacing it, and the cursor loses nothing by waiting
     return Batch(transcript.cursor, [], [], more=False)
+
+
+def _without_ignored(batch: Batch) -> Batch:
+    """Less the calls that a session made in an ignored project's folder."""
+    folders = {record.step.folder for record in batch.records if record.step}
+    barred = {folder for folder in folders if is_ignored(Checkout(folder))}
+
+    def allowed(records: list[Record]) -> list[Record]:
+        return [record for record in records if not (record.step and record.step.folder in barred)]
+
+    return batch._replace(records=allowed(batch.records), live=allowed(batch.live))
 
 
 def _prepare(

@@ -17,7 +17,7 @@ from vlk.db.plain import run_now
 from vlk.forget import erasing as forgetting
 from vlk.forget.erasing import Selection
 from vlk.model import EVERY_PROJECT, VlkError
-from vlk.projects.scope import scope_of
+from vlk.projects.scope import project_of
 from vlk.settings import Settings
 from vlk.team import membership
 from vlk.text.counts import counted
@@ -120,7 +120,7 @@ def _select(engine: Engine, names: tuple[str, ...], session: str | None, project
 
 def _project_named(settings: Settings, name: str | None) -> str:
     if name is None or name == ".":
-        return scope_of(settings).project
+        return project_of(settings)
     if not name.strip():  # a script's unset variable must not stand for the adopted entries
         raise VlkError("--project is blank. Give a project's name, or . for this folder's.")
     return EVERY_PROJECT if name == looking.ADOPTED else os.path.expanduser(encodable(name))

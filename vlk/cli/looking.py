@@ -14,7 +14,7 @@ from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
-from vlk.projects.scope import scope_of
+from vlk.projects import scope
 from vlk.settings import Settings
 from vlk.text.decoding import decode
 from vlk.text.quote import encodable
@@ -79,7 +79,7 @@ def seconds_of(created_at: str) -> float:
 
 
 def project_of(settings: Settings, all_projects: bool) -> str | None:
-    return None if all_projects else scope_of(settings).project
+    return None if all_projects else scope.project_of(settings)
 
 
 def project_name(project: str) -> str:
@@ -122,7 +122,7 @@ def fact_named(name: str) -> int | None:
 def entry_named(engine: Engine, name: str) -> int:
     """The timeline id that a number or an episode id stands for."""
     if name.strip().startswith("memory:"):
-        return run_now(views.entry_of_episode(engine, scope_of(engine.settings).project, name.strip()))
+        return run_now(views.entry_of_episode(engine, scope.project_of(engine.settings), name.strip()))
     return number(name)
 
 

@@ -36,6 +36,7 @@ SECTIONS = {
         "revoke": "curate",
         "resolve": "curate",
         "forget": "forget",
+        "ignore": "ignore",
     },
     "Move and share": {
         "export": "transfer",

@@ -20,7 +20,7 @@ from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.model import DAY, StoreError
-from vlk.projects.scope import scope_of
+from vlk.projects.scope import checkout_of, is_ignored, project_of
 from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path, installed_database
 from vlk.text.counts import counted
 from vlk.text.times import utc
@@ -68,6 +68,10 @@ def status(settings: Settings, all_projects: bool, as_json: bool) -> None:
         fault, warnings = found.fault or run_now(_check(engine)), _warnings(found)
         if source not in DATABASE_FLAGS and (hosts := installed_database()) not in ("", location.path):
             warnings.append(f"{source} names this database, but your agents write to {output.tilde(hosts)}.")
+        if settings.off:
+            warnings.append(f"Turned off by {settings.sources['off']}: Vlk stores nothing and tells nothing.")
+        elif not all_projects and is_ignored(checkout_of(settings)):
+            warnings.append("Ignored: Vlk stores nothing and tells nothing here. `vlk-core ignore --undo` ends that.")
         if as_json:
             place = {"project": project, "database": location.path, "exists": exists, "bytes": size}
             print_json(place | _as_json(found) | {"healthy": not fault, "fault": fault or None, "warnings": warnings})
@@ -178,7 +182,7 @@ def config(settings: Settings, as_json: bool) -> None:
     location, source = locate(settings)
     found: dict[str, tuple[object, str]] = {"database": (location.path, source)}
     found |= {name: (getattr(settings, name), settings.sources[name]) for name in PARSERS}
-    found["project"] = (scope_of(settings).project, settings.sources["project"] if settings.project else "this folder")
+    found["project"] = (project_of(settings), settings.sources["project"] if settings.project else "this folder")
     found["http_token"] = (settings.http_token and _HIDDEN, settings.sources["http_token"])
     found["team_url"] = (_without_password(settings.team_url), settings.sources["team_url"])
     if as_json:

@@ -1,5 +1,7 @@
 """`team` and `sync`."""
 
+import os
+
 import click
 
 from vlk.cli.common import json_option, opened, print_json, with_settings
@@ -9,9 +11,10 @@ from vlk.cli.transfer import tally
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
 from vlk.model import VlkError
-from vlk.projects.scope import scope_of
+from vlk.projects.scope import checkout_of, project_of, scope_of
 from vlk.settings import Settings, config_path
 from vlk.team import membership
+from vlk.team.renaming import name_for_team
 from vlk.team.sql import Membership
 from vlk.text.quote import inline
 from vlk.text.times import utc
@@ -47,7 +50,10 @@ def join(settings: Settings, name: str) -> None:
       vlk-core team join --name ci
     """
     with opened(settings, create=True) as engine:
-        standing = run_now(membership.join(engine, scope_of(settings), name))
+        scope, origin = scope_of(settings), checkout_of(settings).remote
+        if origin and not os.path.isabs(origin) and not settings.project:
+            scope = scope._replace(project=run_now(name_for_team(engine, scope.project, origin)))
+        standing = run_now(membership.join(engine, scope, name))
     say(f"Sharing {standing.project} as {standing.name}. Waiting to be sent: {standing.waiting:,}.")
     if settings.team_url:
         say("`vlk-core sync` exchanges now, and a running server does after each cycle.")
@@ -68,7 +74,7 @@ def leave(settings: Settings) -> None:
     Example:
       vlk-core team leave
     """
-    project = scope_of(settings).project
+    project = project_of(settings)
     with opened(settings, create=False) as engine:
         waiting = run_now(membership.leave(engine, project))
     say(f"No longer sharing {project}.")

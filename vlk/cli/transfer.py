@@ -19,7 +19,7 @@ from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.model import StoreError, VlkError
-from vlk.projects.scope import find_project
+from vlk.projects.scope import project_of
 from vlk.settings import MEMORY, Settings
 from vlk.text.counts import counted
 from vlk.text.quote import encodable, printable
@@ -125,7 +125,7 @@ def _project_named(engine: Engine, name: str) -> str:
 
     names = [name]
     if os.path.isdir(name):
-        names += [engine.settings.project or find_project(name)[0]]
+        names += [project_of(engine.settings, name)]
     for project in map(encodable, names):
         if run_now(files.has_project(engine, project)):
             return project

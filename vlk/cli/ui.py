@@ -15,7 +15,7 @@ from vlk.cli.common import with_settings
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.projects.scope import scope_of
+from vlk.projects.scope import project_of
 from vlk.settings import Location, Settings
 
 
@@ -38,7 +38,7 @@ def ui(settings: Settings, port: int, no_browser: bool) -> None:
     if os.path.exists(location.path):  # a file that cannot be read is best named here, not in a browser
         with plain_engine(location, settings) as engine:
             run_now(views.version(engine))
-    open_page(location, settings, scope_of(settings).project, port, browser=not no_browser)
+    open_page(location, settings, project_of(settings), port, browser=not no_browser)
 
 
 def open_page(location: Location, settings: Settings, project: str, port: int = 0, browser: bool = True) -> None:

@@ -69,9 +69,14 @@ class Hook:
         if not event.session.strip():
             raise VlkError("The host's event names no session. Check that its version is supported.")
         settings = configuration.load(self.flags)
-        scope, folder = _scope(event, self.host, settings)
+        from vlk.projects.scope import Off, scope_of
+
+        try:
+            scope = scope_of(settings, event.folder, event.session, self.host, event.agent, event.home)
+        except Off:
+            return
         if event.own_call and not payload[WAS_CUT]:  # handing back part of the input would lose the rest
-            added = {"session": scope.session, "folder": folder, "host": scope.host, "agent": scope.agent}
+            added = {"session": scope.session, "folder": scope.worktree, "host": scope.host, "agent": scope.agent}
             arguments = table(payload.get("tool_input")) | {f"_vlk_{name}": value for name, value in added.items()}
             self.reply = adapter.rewrite(payload, arguments)
         self.capture(event, scope, settings, lambda text: adapter.reply(payload, text))
@@ -156,18 +161,6 @@ def _arguments(argv: list[str]) -> tuple[dict[str, str], list[str]]:
         else:
             words.append(word)
     return flags, words
-
-
-def _scope(event: Event, host: str, settings: Settings) -> tuple[Scope, str]:
-    """The event's scope, and the folder that names its project."""
-    from vlk.projects.scope import scope_of
-
-    folder = event.folder or os.getcwd()
-    scope = scope_of(settings, folder, event.session, host, event.agent)
-    # Outside a repository every folder is a project, and an agent's `cd` must not take it out of its own.
-    if event.home and not os.path.exists(os.path.join(scope.worktree, ".git")):
-        return scope_of(settings, event.home, event.session, host, event.agent), event.home
-    return scope, folder
 
 
 def _delivery(event: Event, scope: Scope, settings: Settings) -> "Delivery":

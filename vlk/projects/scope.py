@@ -1,44 +1,77 @@
-"""Which project a folder belongs to, found without starting `git`."""
+"""Whose memory the work in a folder belongs to, and whether it has any."""
 
+import json
 import os
 
+from vlk.db.locate import locate
 from vlk.model import DEFAULT_SESSION, Scope, VlkError
-from vlk.settings import Settings
+from vlk.projects import checkouts
+from vlk.projects.checkouts import Checkout, is_within
+from vlk.settings import MEMORY, Settings, data_folder
 from vlk.text.quote import encodable
 
 MAX_NAME = 512
 
 
-def scope_of(settings: Settings, folder: str = "", session: str = "", host: str = "", agent: str = "") -> Scope:
-    """The scope of work in a folder, by default this process's own."""
+class Off(VlkError):
+    """Vlk is to store nothing and say nothing here."""
+
+
+def scope_of(
+    settings: Settings, folder: str = "", session: str = "", host: str = "", agent: str = "", home: str = ""
+) -> Scope:
+    """The scope of work in a folder, by default this process's own. `home` is where its session began. Raises Off."""
     if len(session) > MAX_NAME:
         raise VlkError(f"session_id has {len(session):,} characters. Use at most {MAX_NAME}.")
-    project, worktree = find_project(folder or _working_folder())
-    names = (settings.project or project, session.strip() or DEFAULT_SESSION, worktree, host, agent)
+    if settings.off:
+        raise Off(f"Vlk is turned off by {settings.sources['off']}, so it stores nothing and tells nothing.")
+    database, mode = locate(settings, quiet=True)[0]
+    checkout, news = find(database, folder)
+    is_at_home = not home or (checkout.git and is_within(home, checkout.worktree))
+    start, news_of_start = (checkout, news) if is_at_home else find(database, home)
+    if is_ignored(checkout, start, Checkout(home or start.folder, project=settings.project)):
+        raise Off("Vlk ignores this project, so it stores nothing and tells nothing. See `vlk-core ignore --help`.")
+    if _has_strayed(checkout, start):
+        checkout, news = start, news_of_start
+    checkouts.note(MEMORY if mode == "ro" else database, news)
+    names = (settings.project or checkout.project, session.strip() or DEFAULT_SESSION, checkout.worktree, host, agent)
     return Scope(*map(encodable, names))
 
 
-def find_project(folder: str) -> tuple[str, str]:
-    """The project's name and the worktree's root.
+def project_of(settings: Settings, folder: str = "") -> str:
+    """A folder's project, for looking at what it holds. It writes nothing, and works where Vlk is off."""
+    return encodable(settings.project or checkout_of(settings, folder).project)
 
-    A repository is named by its origin, so that clones agree; without one, by its main worktree.
-    """
-    try:
-        start = root = os.path.realpath(folder)
-    except ValueError:  # no file can have such a name
-        start = root = os.path.realpath(encodable(folder))
-    while not (common := _git_folder(root)):
-        if root == (root := os.path.dirname(root)):
-            return start, start
-    origin = _origin(_text(os.path.join(common, "config")))
-    if origin and not _is_path(origin):
-        return _name_of(origin), root
-    if origin:  # a clone of a folder is that folder's project
-        source = os.path.realpath(os.path.join(root, origin.removeprefix("file://")))
-        common = _git_folder(source) or source
-        if (origin := _origin(_text(os.path.join(common, "config")))) and not _is_path(origin):
-            return _name_of(origin), root
-    return (os.path.dirname(common) if os.path.basename(common) == ".git" else common), root
+
+def past_scope(settings: Settings, folder: str, origin: str = "") -> Scope | None:
+    """The scope of a past session, whose folder may be gone. The origin that it recorded wins. None if ignored."""
+    from vlk.projects.placing import Placing
+
+    checkout = Placing(locate(settings, quiet=True)[0].path).of_past(checkouts.real(folder), origin)
+    if is_ignored(checkout):
+        return None
+    return Scope(encodable(checkout.project), worktree=encodable(checkout.worktree))
+
+
+def find_project(folder: str) -> tuple[str, str]:
+    """The project's name and the worktree's root, as the disk alone shows them."""
+    checkout, _ = find(MEMORY, folder)
+    return checkout.project, checkout.worktree
+
+
+def checkout_of(settings: Settings, folder: str = "") -> Checkout:
+    return find(locate(settings, quiet=True)[0].path, folder)[0]
+
+
+def find(database: str, folder: str = "") -> tuple[Checkout, list[Checkout]]:
+    """A folder's checkout, and the lines that the list of placed folders lacks."""
+    folder = checkouts.real(folder or _working_folder())
+    if os.path.isdir(folder) and (known := checkouts.placed(database, checkouts.look_at(folder))):
+        return known, []
+    from vlk.projects.placing import Placing
+
+    placing = Placing(database)
+    return placing.of(folder), placing.news
 
 
 def _working_folder() -> str:
@@ -48,44 +81,35 @@ def _working_folder() -> str:
         raise VlkError("The working folder no longer exists. Start Vlk in another one.") from None
 
 
-def _git_folder(root: str) -> str:
-    """The folder that all of a repository's worktrees share, if `root` is one of them."""
-    marker = os.path.join(root, ".git")
-    if os.path.isdir(marker):
-        return marker
-    if not (pointer := _text(marker).strip()).startswith("gitdir:"):
-        return ""
-    own = os.path.join(root, pointer.removeprefix("gitdir:").strip())
-    return os.path.realpath(os.path.join(own, _text(os.path.join(own, "commondir")).strip()))
+def _has_strayed(checkout: Checkout, start: Checkout) -> bool:
+    """An agent's `cd` takes it into another project only if that is a repository in its own right."""
+    if not checkout.git:
+        return True
+    return bool(start.git) and checkout.git != start.git and is_within(checkout.git, start.git)
 
 
-def _text(path: str) -> str:
+def is_ignored(*places: Checkout) -> bool:
+    return any(
+        project in (place.project, place.remote) or is_within(place.folder, folder)
+        for project, folder in ignored()
+        for place in places
+    )
+
+
+def ignored() -> list[tuple[str, str]]:
+    """Each ignored project, with its folder. The list is the user's, and holds for all of their databases."""
+    path = ignored_path()
     try:
         with open(path, "rb") as file:
-            return file.read(1 << 20).decode("utf-8", "replace").lstrip("\ufeff").replace("\x00", "")
-    except OSError:
-        return ""
+            return [(str(entry["project"]), str(entry["folder"])) for entry in json.loads(file.read())]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        raise VlkError(
+            f"Cannot read the list of ignored projects, {path}, so Vlk stays out of all. "
+            "Delete it, and run `vlk-core ignore` in each of them again."
+        ) from None
 
 
-def _origin(config: str) -> str:
-    inside = False
-    for line in map(str.strip, config.splitlines()):
-        name, _, value = line.partition("=")
-        if line.startswith("["):
-            inside = line.lower().partition("]")[0].split() == ["[remote", '"origin"']
-        elif inside and name.strip().lower() == "url":
-            return value.partition(" #")[0].partition(" ;")[0].strip().strip('"')
-    return ""
-
-
-def _is_path(origin: str) -> bool:
-    return origin.startswith(("file://", "/", ".")) or ":" not in origin[2:]
-
-
-def _name_of(origin: str) -> str:
-    """`host/owner/repo`, the same for SSH and HTTPS, and without credentials."""
-    if "://" in origin:
-        host, _, path = origin.partition("://")[2].rpartition("@")[2].partition("/")
-    else:
-        host, _, path = origin.rpartition("@")[2].partition(":")
-    return f"{host.partition(':')[0]}/{path.partition('?')[0].strip('/').removesuffix('.git')}".lower()
+def ignored_path() -> str:
+    return os.path.join(data_folder(), "ignored.json")

@@ -18,7 +18,7 @@ from vlk.db import meta
 from vlk.db.engine import Engine
 from vlk.db.threaded import ThreadedDatabase
 from vlk.model import MAX_MESSAGE, StoreError, VlkError
-from vlk.projects.scope import MAX_NAME, scope_of
+from vlk.projects.scope import MAX_NAME, project_of
 from vlk.server import app
 from vlk.server.background import Background
 from vlk.server.dispatch import Remote
@@ -47,7 +47,7 @@ def serve_http(location: Location, settings: Settings, listener: socket.socket, 
 
 async def _serve(engine: Engine, listener: socket.socket, token: str) -> None:
     background = Background(engine)
-    tools = app.build(engine, background, _remote_of(scope_of(engine.settings).project)).streamable_http_app(
+    tools = app.build(engine, background, _remote_of(project_of(engine.settings))).streamable_http_app(
         json_response=True,
         max_request_body_size=MAX_MESSAGE,
         # The gate checks Origin. Host is left free, since a container reaches its host under many names.

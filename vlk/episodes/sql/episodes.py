@@ -188,3 +188,16 @@ async def adopt(db: Database, project: str, session: str) -> None:
     """Make a session's records part of the project's main memory, in place."""
     await db.all("UPDATE episodes SET local_to = NULL WHERE project = ? AND local_to = ?", (project, session))
     await db.all("DELETE FROM turns WHERE project = ? AND session_id = ?", (project, session))
+
+
+async def rekey(db: Database, project: str) -> None:
+    """After a project was renamed: its stored episodes' uids and regions are made from its name."""
+    rows = await db.all(
+        """SELECT t.id, e.episode_id, e.source FROM episodes e JOIN agent_timeline t ON t.id = e.timeline_id
+           WHERE e.project = ? AND t.role = 'episode'""",
+        (project,),
+    )
+    uids = [(episode_uid(project, name), entry) for entry, name, _ in rows]
+    await db.many("UPDATE agent_timeline SET uid = ? WHERE id = ?", uids)
+    regions = [(region_of(project, SOURCE, source), entry) for entry, _, source in rows if source]
+    await db.many("UPDATE episodes SET source_region = ? WHERE timeline_id = ?", regions)
