@@ -4,11 +4,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vlk.api import Memory, open_memory
     from vlk.capture.record import Recorded
-    from vlk.model import Edit, Entry, State, Step, VlkError
+    from vlk.model import Edit, Entry, Fact, State, Step, VlkError
     from vlk.recall.stages import Recalled
 
 __version__ = "0.1.0"
-__all__ = ["Edit", "Entry", "Memory", "Recalled", "Recorded", "State", "Step", "VlkError", "open_memory"]
+__all__ = ["Edit", "Entry", "Fact", "Memory", "Recalled", "Recorded", "State", "Step", "VlkError", "open_memory"]
 
 
 def __getattr__(name: str) -> object:

@@ -3,7 +3,8 @@
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from typing import get_args
+from datetime import date
+from typing import get_args, overload
 
 from vlk import settings as configuration
 from vlk.advice import context
@@ -14,13 +15,16 @@ from vlk.db.locate import locate
 from vlk.db.threaded import ThreadedDatabase
 from vlk.episodes import storing as episodes
 from vlk.lessons import keeping as lessons
-from vlk.model import Entry, Episode, Scope, Step, Tool, VlkError
+from vlk.model import Entry, Episode, Fact, Scope, Step, Tool, VlkError
 from vlk.projects.scope import Off, scope_of
 from vlk.recall import search
 from vlk.recall import stages as recall
 from vlk.recall.stages import Recalled
 from vlk.settings import MEMORY, Location
+from vlk.text.moments import moment
 from vlk.upkeep.cycle import consolidate
+
+When = date | str | None  # a date or datetime, or text such as "7d" and "2026-12-24"
 
 
 class Memory:
@@ -52,11 +56,44 @@ class Memory:
         """The constraints in force and the open failures, within the token budget."""
         return await context.fetch_context(self._engine, self._scope)
 
-    async def search(self, query: str, *, limit: int = 20, all_projects: bool = False) -> list[Entry]:
-        """Logs, constraints and stored episodes, the best match first."""
+    @overload
+    async def search(
+        self, query: str, *, limit: int = ..., all_projects: bool = ..., since: When = ..., until: When = ...
+    ) -> list[Entry]: ...
+
+    @overload
+    async def search(
+        self,
+        query: str,
+        *,
+        kinds: Sequence[str],
+        limit: int = ...,
+        all_projects: bool = ...,
+        since: When = ...,
+        until: When = ...,
+    ) -> list[Entry | Fact]: ...
+
+    async def search(
+        self,
+        query: str,
+        *,
+        kinds: Sequence[str] = (),
+        limit: int = 20,
+        all_projects: bool = False,
+        since: When = None,
+        until: When = None,
+    ) -> list[Entry] | list[Entry | Fact]:
+        """The best matches first, of what was made from `since` on and before `until`.
+
+        `kinds` are `fact`, `lesson`, `loop`, `log`, `episode`, `chat` or `all`. Facts and chat come only if asked for.
+        """
         if limit < 1:
             raise VlkError(f"limit is {limit}. Ask for at least 1.")
-        return await search.search(self._engine, self._scope, query, limit, all_projects)
+        chosen = search.kinds_named([kinds] if isinstance(kinds, str) else kinds)
+        start, end = (moment(str(when), self._engine.clock()) if when else None for when in (since, until))
+        return await search.search(
+            self._engine, self._scope, query, limit, all_projects, kinds=chosen, since=start, until=end
+        )
 
     async def remember(
         self,

@@ -1,3 +1,5 @@
+import gzip
+import os
 import sqlite3
 from contextlib import closing
 
@@ -5,11 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.agent import Agent
 from tests.episodes.helpers import Memory
-from tests.support import SCOPE, stored_bytes
+from tests.formats.make import HERE
+from tests.support import SCOPE, Server, query, stored_bytes, vlk
 from vlk.db.plain import PlainDatabase, run_now
-from vlk.model import EVERY_PROJECT
-from vlk.recall.search import index_pending, scrub_index
+from vlk.model import DAY, EVERY_PROJECT, Entry, VlkError
+from vlk.recall.indexing import index_pending, scrub_index
+from vlk.recall.rules.reach import Kind, Reach, kind_of
+from vlk.recall.search import kinds_named, matching, search
+from vlk.recall.sql import lookups
 from vlk.settings import Location
 from vlk.text.keys import query_keys, text_keys
 from vlk.timeline.sql import entries
@@ -40,6 +47,9 @@ ELSEWHERE = SCOPE._replace(project="example.test/blog")
         ("cafe\u0301 menu", "café"),
         ("café menu", "cafe"),
         ("ОШИБКА сети", "ошибка"),
+        ("тесты падают с ошибками", "Ошибку"),
+        ("новая_сборка", "сборки"),
+        ("надёжный способ", "надежного"),
         ("데이터베이스를 복구했다", "데이터베이스"),
         ("Redis캐시가 죽었다", "redis"),
         ("Redis캐시가 죽었다", "캐시"),
@@ -173,3 +183,84 @@ def test_a_damaged_index_is_not_sound(memory, damage):
     assert memory.write(is_sound)
     memory.rows(damage)
     assert not memory.write(is_sound)
+
+
+@pytest.fixture
+def zebras(engine, memory):
+    """One of each kind, a day apart."""
+    agent = Agent(engine)
+    agent.crash("zebra", times=3)
+    agent.edit()
+    agent.succeed()
+    for add in (memory.lesson, memory.store, memory.say):
+        engine.clock.now += DAY
+        add("a zebra")
+
+    def found(query="zebra", scope=SCOPE, **filters):
+        return {kind_of(each) for each in run_now(search(engine, scope, query, **filters))}
+
+    return found
+
+
+def test_one_search_finds_every_kind_or_the_kinds_asked_for(zebras):
+    assert zebras(kinds=kinds_named(["all"])) == set(Kind)
+    assert zebras() == {"lesson", "loop", "log", "episode"}
+    assert [zebras(kinds=(kind,)) for kind in Kind] == [{kind} for kind in Kind]
+    assert zebras(kinds=kinds_named(["Fact, chat"])) == {"fact", "chat"}
+    assert zebras(scope=ELSEWHERE, kinds=tuple(Kind)) == set()
+    with pytest.raises(VlkError, match="no kind 'fcat'"):
+        kinds_named(["fcat"])
+
+
+def test_a_search_keeps_to_its_dates(zebras, clock):
+    assert zebras(kinds=tuple(Kind), since=clock.now - DAY) == {"episode", "chat"}
+    assert zebras(kinds=tuple(Kind), until=clock.now - 2 * DAY) == {"fact", "loop", "log"}
+    assert zebras(kinds=tuple(Kind), since=clock.now - 2 * DAY, until=clock.now - DAY) == {"lesson"}
+
+
+def test_a_fact_is_found_by_its_diff_and_only_while_it_is_live(engine, memory, database):
+    agent = Agent(engine)
+    agent.crash()
+    agent.edit(diff="-total\n+loadQuaggas()")
+    agent.succeed()
+    reach = Reach((Kind.FACT,), SCOPE)
+    (fact,) = run_now(search(engine, SCOPE, "quagga", kinds=reach.kinds))
+    assert run_now(matching(engine, reach, "prices quagga", every_word=True)) == {fact.id}
+    assert run_now(matching(engine, reach, "okapi quagga", every_word=True)) == set()
+    memory.rows("UPDATE semantic_facts SET status = 'retired'")
+    assert run_now(matching(engine, reach, "quagga")) == set()
+    assert memory.write(is_sound)
+
+
+def test_the_tool_and_the_command_give_facts_to_a_program_only_when_it_asks(zebras, database):
+    env = {"VLK_PROJECT": SCOPE.project}
+    with Server("--database", database, env=os.environ | env) as server:
+        usual = server.json("vlk_search_memory", query="zebra")
+        facts = server.json("vlk_search_memory", query="zebra", kind="fact", since="2001-01-01")
+        assert "Give an age" in server.refusal("vlk_search_memory", query="zebra", until="soon")
+    assert all(set(row) >= set(Entry._fields) for row in usual) and len(usual) == 6
+    assert {(row["role"], row["ref"]) for row in facts} == {("fact", f"f{row['id']}") for row in facts} != set()
+    shown = vlk("search", "zebra", "--database", database, env=env).stdout
+    assert all(text in shown for text in ("It went away", " chat, ", " lesson, "))
+
+
+def test_old_matches_of_common_words_are_found_when_they_are_the_best(memory, monkeypatch):
+    monkeypatch.setattr(lookups, "COMMON", 10)
+    for text in ("okapi alone", "okapi among the zebras", "a gnu and a zebra", "okapi too"):
+        memory.store(text)
+    for number in range(30):
+        memory.store(f"{('zebra', 'gnu')[number % 2]} number {number}")
+    for found in (memory.search, memory.recall):
+        assert found("zebra okapi")[0] == "okapi among the zebras"
+        assert found("zebra gnu")[0] == "a gnu and a zebra"
+        assert found("zebra")[0] == "zebra number 28"
+
+
+def test_russian_words_that_an_older_vlk_indexed_are_found_by_other_endings(engine, memory, database):
+    database.write_bytes(gzip.decompress((HERE / "4" / "vlk.db.gz").read_bytes()))
+    ((entry, shelf),) = query(database, "SELECT id, substr(c0, 1, instr(c0, 'w')) FROM search_index_content LIMIT 1")
+    query(database, "UPDATE memory_contents SET raw_log = 'ошибки сборки' WHERE id = ?", entry)
+    query(database, "UPDATE search_index SET keys = ? WHERE rowid = ?", f"{shelf}ошибки {shelf}сборки", entry)
+    query(database, "DELETE FROM backlog")
+    assert memory.search("сборка") == ["ошибки сборки"]
+    assert memory.write(is_sound)

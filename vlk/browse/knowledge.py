@@ -7,14 +7,14 @@ from vlk.db.engine import Engine
 from vlk.facts.sql import facts
 from vlk.lessons import review
 from vlk.model import Fact, Role, Scope
+from vlk.recall.rules.reach import Kind, Reach
+from vlk.recall.search import matching, search
 from vlk.revisions.sql import contradictions
 from vlk.revisions.sql.contradictions import Contradiction
-from vlk.text.quote import encodable
 from vlk.text.times import utc
 from vlk.timeline.sql import entries, live
 
 _EVIDENCE_SHOWN = 5
-_MAX_WORDS = 32
 
 
 async def known(
@@ -26,31 +26,50 @@ async def known(
     """
     await review.reconsolidate(engine, scope)
     project = None if all_projects else scope.project
-    words = [word for part in encodable(query).lower().split()[:_MAX_WORDS] if (word := part.strip("\"'`,.?!()"))]
-    async with engine.db.read() as db:
-        if (number := query.strip().removeprefix("fact:")) != query.strip() and number.isdecimal() and len(number) < 18:
+    if (number := query.strip().removeprefix("fact:")) != query.strip() and number.isdecimal() and len(number) < 18:
+        async with engine.db.read() as db:
             found = (await facts.get(db, [int(number)])).values()
             return [await _fact(db, f) for f in found if project in (None, f.project) and f.status != "forgotten"]
+    async with engine.db.read() as db:
         disputes = await contradictions.unresolved(db, project)
-        held = [await _fact(db, fact) for fact in await facts.find(db, project, words, limit)]
-        others = await _lessons(db, scope, disputes, engine.clock())
-    others += [_claim(dispute) for dispute in disputes if dispute.between == "episodes"]
-    held += [belief for belief in others if not words or any(word in belief["statement"].lower() for word in words)]
-    return sorted(held, key=lambda belief: not belief["contradictions"])[:limit]
+        lessons = await _lessons(db, scope, disputes, engine.clock())
+        chosen = await facts.last_used(db, project, limit)
+    claims = [dispute for dispute in disputes if dispute.between == "episodes"]
+    if query.strip():
+        best = await search(engine, scope, query, limit, all_projects, kinds=(Kind.FACT,))
+        chosen = [each for each in best if isinstance(each, Fact)]
+        kinds = (Kind.LESSON, Kind.EPISODE) if claims else (Kind.LESSON,)
+        matched = await matching(engine, Reach(kinds, scope, all_projects), query)
+        lessons = [lesson for lesson in lessons if lesson["timeline_id"] in matched]
+        claims = [dispute for dispute in claims if matched & {dispute.first, dispute.second}]
+    async with engine.db.read() as db:
+        held = [await _fact(db, fact) for fact in chosen]
+    return sorted([*held, *lessons, *map(_claim, claims)], key=lambda belief: not belief["contradictions"])[:limit]
+
+
+def fact_row(fact: Fact) -> dict[str, Any]:
+    """A fact among a search's entries, where its `role` tells it from them."""
+    return {"role": "fact", "ref": f"f{fact.id}", **_fields(fact)}
+
+
+def _fields(fact: Fact) -> dict[str, Any]:
+    fields = fact._asdict() | {
+        "changes": [{"path": path, "diff": text} if path else {"command": text} for path, text in fact.changes],
+        "created_at": utc(fact.created_at),
+    }
+    del fields["diagnostic"]
+    return fields
 
 
 async def _fact(db: Database, fact: Fact) -> dict[str, Any]:
     history = await contradictions.of_fact(db, fact.id)
-    belief = fact._asdict() | {
-        "changes": [{"path": path, "diff": text} if path else {"command": text} for path, text in fact.changes],
-        "created_at": utc(fact.created_at),
+    belief = _fields(fact) | {
         "evidence": [
             each._asdict() | {"seen_at": utc(each.seen_at)}
             for each in await facts.evidence(db, fact.id, _EVIDENCE_SHOWN)
         ],
         "contradictions": [_contradiction(each) for each in history if each.keep is None],
     }
-    del belief["diagnostic"]
     for each in history:
         if each.second == fact.id and each.first == fact.supersedes:
             belief["revised"] = {"contradiction_id": each.id, "because": each.reason}

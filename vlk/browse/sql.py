@@ -218,17 +218,14 @@ async def facts_from(db: Database, ids: Iterable[int]) -> list[Fact]:
 
 
 async def facts(
-    db: Database, project: str | None, words: list[str], type: str | None, limit: int, before: int | None
+    db: Database, project: str | None, among: Iterable[int] | None, type: str | None, limit: int, before: int | None
 ) -> list[Fact]:
-    """Live facts that have all the words, with an id below `before`, newest first."""
+    """Live facts with an id below `before`, newest first."""
+    chosen = "true" if among is None else "id IN (SELECT value FROM json_each(:among))"
     rows = await db.all(
-        f"""{SELECT_FACT} f WHERE +status = 'live' AND id < :before AND {_FACT_IN_PROJECT}
-              AND (:type IS NULL OR type = :type) AND NOT EXISTS (
-                  SELECT 1 FROM json_each(:words) w
-                  WHERE NOT instr(lower(kind || ' ' || subject || ' ' || line || ' ' || statement || changes),
-                                  lower(w.value)))
-            ORDER BY id DESC LIMIT :limit""",
-        {"project": project, "words": listed(words), "type": type, "limit": limit, "before": before or _LAST_ID},
+        f"""{SELECT_FACT} f WHERE +status = 'live' AND id < :before AND {_FACT_IN_PROJECT} AND {chosen}
+              AND (:type IS NULL OR type = :type) ORDER BY id DESC LIMIT :limit""",
+        {"project": project, "among": listed(among or ()), "type": type, "limit": limit, "before": before or _LAST_ID},
     )
     return [fact_of(row) for row in rows]
 

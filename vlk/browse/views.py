@@ -13,8 +13,10 @@ from vlk.db.engine import Engine
 from vlk.facts.sql import facts as stored_facts
 from vlk.facts.sql.facts import Evidence
 from vlk.graph import sql as links
-from vlk.model import ANCHOR_TAG, Entry, Fact, Role, State, Step, VlkError
+from vlk.model import ANCHOR_TAG, Entry, Fact, Role, Scope, State, Step, VlkError
 from vlk.output.reader import read
+from vlk.recall.rules.reach import Kind, Reach
+from vlk.recall.search import matching
 from vlk.revisions.sql import contradictions
 from vlk.revisions.sql.contradictions import Contradiction
 from vlk.text.quote import encodable, printable
@@ -196,8 +198,10 @@ async def facts(
     engine: Engine, project: str | None, limit: int, before: int | None = None, query: str = "", type: str | None = None
 ) -> list[Belief]:
     """Live facts that have every word of the query. `type` is "fix" or "pattern"."""
+    reach = Reach((Kind.FACT,), Scope(project or ""), all_projects=project is None)
+    among = await matching(engine, reach, query, every_word=True) if query.strip() else None
     async with engine.db.read() as db:
-        found = await sql.facts(db, project, encodable(query).split(), type, limit, before)
+        found = await sql.facts(db, project, among, type, limit, before)
         return [await _belief(db, each) for each in found]
 
 

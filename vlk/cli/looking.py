@@ -1,6 +1,5 @@
 """What the commands that list things share: their options, ids and times as people type them, and empty results."""
 
-import re
 import sys
 import time
 from datetime import UTC, datetime
@@ -13,20 +12,16 @@ from vlk.cli import output
 from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.model import DAY, EVERY_PROJECT, HOUR, MAX_LOG_READ, MINUTE, VlkError
+from vlk.model import EVERY_PROJECT, MAX_LOG_READ, VlkError
 from vlk.projects import scope
 from vlk.settings import Settings
+from vlk.text import moments
 from vlk.text.decoding import decode
 from vlk.text.quote import encodable
 
 T = TypeVar("T")
 
 ADOPTED = "(adopted)"  # what people see in place of the project that adopted entries lack
-
-_UNITS = {"s": 1, "sec": 1, "second": 1, "m": MINUTE, "min": MINUTE, "minute": MINUTE, "h": HOUR, "hour": HOUR}
-_UNITS |= {"d": DAY, "day": DAY, "w": 7 * DAY, "week": 7 * DAY}
-_SPAN = re.compile(r"(\d{1,9}(?:\.\d{1,9})?) ?([a-z]{1,7}?)s?(?: ago)?")
-_LONGEST = 100 * 365 * DAY
 
 all_projects_option = click.option(
     "--all-projects", is_flag=True, help="Look in every project, not just this folder's."
@@ -45,26 +40,17 @@ def number(text: str) -> int:
 
 
 def span(text: str) -> float:
-    """Seconds, from the likes of `90m` and `3 days`."""
-    found = _SPAN.fullmatch(text.strip().lower())
-    seconds = float(found[1]) * _UNITS.get(found[2], 0) if found else 0
-    if not 0 < seconds <= _LONGEST:
-        raise click.BadParameter("Give a length of time, such as 30m, 12h, 7d or 2w.")
-    return seconds
+    try:
+        return moments.span(text)
+    except VlkError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def moment(text: str) -> float:
-    """A time that long ago, or a date, which is local unless it has an offset."""
-    if (days := {"today": 0, "yesterday": 1}.get(text.strip().lower())) is not None:
-        return datetime.fromordinal(datetime.now().toordinal() - days).timestamp()
     try:
-        return time.time() - span(text)
-    except click.BadParameter:
-        pass
-    try:
-        return datetime.fromisoformat(text.strip()).timestamp()
-    except (ValueError, OverflowError, OSError):
-        raise click.BadParameter('Give an age such as 2h or 3d, today, or a date such as "2026-12-24 18:00".') from None
+        return moments.moment(text, time.time())
+    except VlkError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 session_option = click.option("--session", metavar="ID", help="One session. The start of its id is enough.")

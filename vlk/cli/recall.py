@@ -6,16 +6,20 @@ from typing import Any
 
 import click
 
+from vlk.browse.knowledge import fact_row
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
+from vlk.cli.detail import print_fact
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
 from vlk.episodes.rules import OUTCOMES, POLARITIES
 from vlk.episodes.storing import store_episode, with_defaults
-from vlk.model import Episode, Scope, VlkError
+from vlk.model import Entry, Episode, Fact, Scope, VlkError
 from vlk.projects.scope import scope_of
-from vlk.recall import search as searching
 from vlk.recall import stages
+from vlk.recall.rules.reach import DEFAULT_KINDS, Kind, kind_of
+from vlk.recall.search import kinds_named
+from vlk.recall.search import search as search_memory
 from vlk.recall.stages import LAYERS, Recalled
 from vlk.settings import Settings
 from vlk.text.keys import query_keys, text_keys
@@ -149,38 +153,58 @@ def _warnings(memory: Recalled) -> list[str]:
 
 @click.command()
 @click.argument("query", nargs=-1, required=True)
+@click.option("--kind", "kinds", multiple=True, metavar="KIND", help=f"{', '.join(Kind)} or all. May be repeated.")
+@looking.since_option
+@click.option("--until", type=looking.moment, metavar="TIME", help="Before this time.")
 @_limit
 @_session
 @looking.all_projects_option
 @json_option
 @with_settings
 def search(
-    settings: Settings, query: tuple[str, ...], limit: int, session: str, all_projects: bool, as_json: bool
+    settings: Settings,
+    query: tuple[str, ...],
+    kinds: tuple[str, ...],
+    limit: int,
+    session: str,
+    all_projects: bool,
+    as_json: bool,
+    **dates: Any,
 ) -> None:
-    """Search logs, loops, lessons and stored episodes.
+    """Search facts, lessons, loops, logs, episodes and chat.
 
-    Any text is a query. Words match by their stems, and identifiers whole or in parts.
+    Any text is a query. English and Russian words match by their stems, and identifiers whole or in parts.
+    With --json, facts and chat come only if --kind asks for them.
 
     \b
     Examples:
       vlk-core search E0277
-      vlk-core search connection refused --all-projects
+      vlk-core search yarn --kind fact --kind lesson --since 2w
       vlk-core search -- --frozen-lockfile
     """
     scope, asked = scope_of(settings, session=session), " ".join(query)
+    chosen = kinds_named(kinds, DEFAULT_KINDS if as_json else tuple(Kind))
     with opened(settings, create=False) as engine:
-        found = run_now(searching.search(engine, scope, asked, limit, all_projects))
+        found = run_now(search_memory(engine, scope, asked, limit, all_projects, kinds=chosen, **dates))
         if not (found or as_json):
             _explain_nothing(engine, scope, all_projects)
     if as_json:
-        print_json([entry._asdict() for entry in found])
+        print_json([fact_row(each) if isinstance(each, Fact) else each._asdict() for each in found])
         return
-    for entry in found:
-        project, created = looking.project_name(entry.project), output.local(looking.seconds_of(entry.created_at))
-        place = (project * all_projects, entry.session_id, entry.file_context, created)
-        click.secho(f"#{entry.id} {entry.role}, {entry.temporal_state}", bold=True, nl=False)
-        click.secho("  " + output.joined(inline(part, 80) for part in place if part), dim=True)
-        _show(_excerpt("\n".join(filter(None, (entry.learning_summary, entry.raw_log))), asked))
+    for each in found:
+        if isinstance(each, Fact):
+            print_fact(each, all_projects)
+            click.echo()
+        else:
+            _print_entry(each, asked, all_projects)
+
+
+def _print_entry(entry: Entry, query: str, with_project: bool) -> None:
+    project, created = looking.project_name(entry.project), output.local(looking.seconds_of(entry.created_at))
+    place = (project * with_project, entry.session_id, entry.file_context, created)
+    click.secho(f"#{entry.id} {kind_of(entry)}, {entry.temporal_state}", bold=True, nl=False)
+    click.secho("  " + output.joined(inline(part, 80) for part in place if part), dim=True)
+    _show(_excerpt("\n".join(filter(None, (entry.learning_summary, entry.raw_log))), query))
 
 
 def _excerpt(text: str, query: str) -> list[str]:

@@ -14,7 +14,7 @@ from vlk.episodes.sql import episodes
 from vlk.forget import sql as erasure
 from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
 from vlk.output.reader import fingerprint_anything, read
-from vlk.recall.search import scrub_index
+from vlk.recall.indexing import scrub_index
 from vlk.text.digest import new_uid
 from vlk.timeline.named import known_entries
 from vlk.timeline.rules.transitions import Reason

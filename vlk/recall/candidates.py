@@ -8,11 +8,11 @@ from vlk.db.database import Database
 from vlk.episodes.sql import snapshots
 from vlk.graph.rules.arrays import Flags, Floats, Ints, among, positions
 from vlk.graph.rules.strengths import PROMOTED, weigh
-from vlk.recall import sql
 from vlk.recall.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
 from vlk.recall.rules import matching, spreading
 from vlk.recall.rules.matching import Matches, id_array
-from vlk.timeline.sql.index import Reach
+from vlk.recall.rules.reach import Reach
+from vlk.recall.sql import matched
 from vlk.tuples import NamedTuple
 
 _CLOSELY_RANKED = 60  # the rest follow by their keys alone
@@ -77,18 +77,18 @@ def _keys_in(lookup: Lookup, having: Flags) -> list[list[str]]:
 async def find_candidates(db: Database, reach: Reach, query: str, layer_name: str) -> Candidates:
     lookup = await _find_keys(db, reach, query)
     layer = await _layer(db, reach, layer_name, lookup.matches)
-    matched = lookup.matches.only(layer.holds(lookup.matches.ids)).best()
-    nearby = np.array(await sql.neighbours(db, matched[:_SPREADING].tolist()), np.int64)
-    pool = {*lookup.named, *matched[:_CLOSELY_RANKED].tolist(), *nearby[layer.holds(nearby)].tolist()}
+    direct = lookup.matches.only(layer.holds(lookup.matches.ids)).best()
+    nearby = np.array(await matched.neighbours(db, direct[:_SPREADING].tolist()), np.int64)
+    pool = {*lookup.named, *direct[:_CLOSELY_RANKED].tolist(), *nearby[layer.holds(nearby)].tolist()}
 
-    claiming, superseded = map(id_array, await sql.claims_and_superseded(db, reach))
+    claiming, superseded = map(id_array, await matched.claims_and_superseded(db, reach))
     revisions = await _revisions(db, _array(pool), superseded)
-    found = np.sort(np.concatenate((matched, _array({*pool, *revisions.values()}))))
+    found = np.sort(np.concatenate((direct, _array({*pool, *revisions.values()}))))
     claims = await _claims(db, claiming[among(claiming, found)])
 
     leading, reasons = await _rank(db, lookup, pool, claims, superseded, revisions)
     first = _array(set(leading))
-    ids = np.concatenate((np.array(leading, np.int64), matched[~among(matched, first)]))
+    ids = np.concatenate((np.array(leading, np.int64), direct[~among(direct, first)]))
     ids = np.concatenate((ids, claims.ids[~among(claims.ids, found) & ~among(claims.ids, first)][::-1]))
     reasons |= {entry: ["id"] for entry in lookup.named}
     return Candidates(
@@ -118,7 +118,7 @@ def _array(ids: set[int]) -> Ints:
 
 
 async def _layer(db: Database, reach: Reach, name: str, matches: Matches) -> _Layer:
-    local, mine, this_turn = map(id_array, await sql.layers(db, reach))
+    local, mine, this_turn = map(id_array, await matched.layers(db, reach))
     if name == "session_first":
         name = "session" if among(mine, matches.ids).any() else "main"
     if name == "all":
@@ -128,17 +128,17 @@ async def _layer(db: Database, reach: Reach, name: str, matches: Matches) -> _La
 
 async def _revisions(db: Database, pool: Ints, superseded: Ints) -> dict[int, int]:
     old = pool[among(pool, superseded)]
-    return await sql.latest_revisions(db, old.tolist()) if len(old) else {}
+    return await matched.latest_revisions(db, old.tolist()) if len(old) else {}
 
 
 async def _claims(db: Database, touched: Ints) -> Claims:
     if not len(touched):
         return Claims(touched, touched, touched > 0, touched.astype(np.float32), touched > 0)
-    table = np.array([matching.numbers(column) for column in await sql.claims_beside(db, touched.tolist())])
+    table = np.array([matching.numbers(column) for column in await matched.claims_beside(db, touched.tolist())])
     ids, proposition, sources, supports, live = table[:, np.argsort(table[0])]
     strength, disputed = weigh(positions(ids, proposition), sources, supports > 0, live > 0)
     if disputed.any():
-        kept = proposition[among(ids, _array(set(await sql.both_kept(db))))]
+        kept = proposition[among(ids, _array(set(await matched.both_kept(db))))]
         disputed &= ~among(proposition, np.sort(kept))
     return Claims(ids, proposition, supports > 0, strength, disputed)
 
@@ -154,7 +154,7 @@ async def _rank(
     db: Database, lookup: Lookup, pool: set[int], claims: Claims, superseded: Ints, revisions: dict[int, int]
 ) -> tuple[list[int], dict[int, list[str]]]:
     """The pool in order, with what must be seen beside it: corrections and opponents. And why each is there."""
-    if not (rows := await sql.traits(db, pool)):
+    if not (rows := await matched.traits(db, pool)):
         return [], {}
     ids, tokens, region, position, is_part, asks = np.array([row[:] for row in rows], np.int64).T
     having = lookup.matches.having(ids)

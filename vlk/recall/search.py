@@ -1,49 +1,80 @@
-"""Searching logs, anchors, lessons and stored episodes, and keeping the index that recall shares."""
+"""The one search, over facts, lessons, loops, logs, episodes and chat."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
-from vlk.db.database import Database, T
+from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.lessons import review
-from vlk.model import Entry, Scope, StoreError
-from vlk.timeline.sql import backlog, entries, index
+from vlk.episodes.rules import MAX_QUERY
+from vlk.facts.sql import facts
+from vlk.model import Entry, Fact, Scope, StoreError, VlkError
+from vlk.recall.indexing import when_current
+from vlk.recall.rules.reach import DEFAULT_KINDS, Kind, Reach
+from vlk.recall.sql import lookups
+from vlk.text.keys import query_keys
+from vlk.text.quote import encodable, inline
+from vlk.timeline.sql import entries
+from vlk.timeline.sql.index import FACTS_FROM
 
+ALL = "all"
 _RECALLED = 5  # a match further down the list has not shown that it is of use
-_BATCH, _BATCH_TOKENS = 250, 30_000
 
 
-async def search(engine: Engine, scope: Scope, query: str, limit: int = 20, all_projects: bool = False) -> list[Entry]:
-    """The best matches first. Any text is a query."""
-    from vlk.recall.finding import find_entries  # it loads NumPy
+def kinds_named(names: Iterable[str], default: tuple[Kind, ...] = DEFAULT_KINDS) -> tuple[Kind, ...]:
+    """Each name is a kind, `all`, or several with commas between. Raises VlkError for any other."""
+    chosen = set(" ".join(names).replace(",", " ").lower().split())
+    if unknown := chosen - {ALL, *Kind}:
+        raise VlkError(f"There is no kind {inline(min(unknown), 40)!r}. Use {', '.join(Kind)} or {ALL}.")
+    return tuple(kind for kind in Kind if chosen & {ALL, kind}) or default
 
-    async def look(db: Database) -> list[Entry]:
+
+async def search(
+    engine: Engine,
+    scope: Scope,
+    query: str,
+    limit: int = 20,
+    all_projects: bool = False,
+    *,
+    kinds: tuple[Kind, ...] = DEFAULT_KINDS,
+    since: float | None = None,
+    until: float | None = None,
+    counted: bool = True,
+) -> list[Entry | Fact]:
+    """The best matches first, of those made from `since` on and before `until`. Any text is a query.
+
+    The leading entries gain importance as recalled, if the search is `counted`.
+    """
+    from vlk.recall.finding import best_matches  # it loads NumPy
+
+    async def look(db: Database) -> list[Entry | Fact]:
         async with db.read():
-            ids = await find_entries(db, index.Reach("search", scope, all_projects), query, limit)
-            found = await entries.get(db, ids)
-        await count_recalls(db, ids[:_RECALLED], engine.clock())
-        return [found[entry] for entry in ids if entry in found]
+            numbers = await best_matches(db, Reach(kinds, scope, all_projects, since, until), query, limit)
+            found = await _load(db, numbers)
+        if counted:
+            await count_recalls(db, [each.id for each in found[:_RECALLED] if isinstance(each, Entry)], engine.clock())
+        return found
 
     return await when_current(engine, scope, look)
 
 
-async def when_current(engine: Engine, scope: Scope, look: Callable[[Database], Coroutine[Any, Any, T]]) -> T:
-    """Run `look` once beliefs and the index are up to date, or as they are if the store takes no writes."""
+async def _load(db: Database, numbers: list[int]) -> list[Entry | Fact]:
+    found: dict[int, Entry | Fact] = {**await entries.get(db, numbers)}
+    if wanted := [number - FACTS_FROM for number in numbers if number > FACTS_FROM]:
+        found |= {FACTS_FROM + fact.id: fact for fact in (await facts.get(db, wanted)).values()}
+    return [found[number] for number in numbers if number in found]
 
-    async def if_current(db: Database) -> list[T]:
-        await review.reconsolidate(engine._replace(db=db), scope)
-        async with db.outside():
-            behind = await backlog.has(db, "index")
-        return [] if behind else [await look(db)]
 
-    async with engine.db.outside() as db:
-        if answer := await db.together(if_current):
-            return answer[0]
-    with suppress(StoreError):
-        await index_pending(engine, patient=False)
-    async with engine.db.outside() as db:
-        return await db.together(look)
+async def matching(engine: Engine, reach: Reach, query: str, every_word: bool = False) -> set[int]:
+    """The ids of all that have a word of the query, or every word. Ask for facts and for entries apart."""
+    keys = query_keys(encodable(query[:MAX_QUERY]))
+
+    async def look(db: Database) -> list[str]:
+        async with db.read():
+            return (await lookups.postings(db, keys, reach, whole=True)).words
+
+    holders = [set(ids.split(",")) - {""} for ids in await when_current(engine, reach.scope, look)] or [set()]
+    found = set.intersection(*holders) if every_word else set.union(*holders)
+    return {int(number) % FACTS_FROM for number in found}
 
 
 async def count_recalls(db: Database, ids: list[int], now: float) -> None:
@@ -52,37 +83,3 @@ async def count_recalls(db: Database, ids: list[int], now: float) -> None:
         with suppress(StoreError):
             async with db.write(patient=False):
                 await entries.note_recall(db, ids, now)
-
-
-async def index_pending(engine: Engine, patient: bool = True) -> int:
-    """Index what writers left for later, and return how many entries that was."""
-
-    async def step(db: Database) -> tuple[int, bool]:
-        async with db.outside():
-            if not await backlog.has(db, "index"):
-                return 0, False
-        async with db.write(patient=patient):
-            ids = await index.next_batch(db, _BATCH, _BATCH_TOKENS)
-            await index.index(db, ids)
-            await backlog.done(db, "index", ids)
-            return len(ids), await backlog.has(db, "index")
-
-    done = 0
-    while True:
-        async with engine.db.outside() as db:
-            count, more = await db.together(step)
-        done += count
-        if not more:
-            return done
-        await db.breathe()
-
-
-async def scrub_index(engine: Engine) -> None:
-    """Merge the index until no key of a purged or reworded entry is left in it."""
-    await index_pending(engine)
-    first = more = True
-    while more:
-        async with engine.db.write() as db:
-            more = await db.together(index.scrub, first)
-        first = False
-        await db.breathe()

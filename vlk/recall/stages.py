@@ -8,10 +8,11 @@ from vlk.episodes.rules import MAX_QUERY, check_text, is_snapshot
 from vlk.episodes.sql import episodes, snapshots
 from vlk.episodes.sql.episodes import Original
 from vlk.model import Scope, VlkError
-from vlk.recall import sql
-from vlk.recall.search import count_recalls, when_current
+from vlk.recall.indexing import when_current
+from vlk.recall.rules.reach import Kind, Reach
+from vlk.recall.search import count_recalls
+from vlk.recall.sql import matched
 from vlk.text.quote import encodable
-from vlk.timeline.sql.index import Reach
 from vlk.tuples import NamedTuple
 
 if TYPE_CHECKING:  # it loads NumPy, which waits for the first recall
@@ -79,7 +80,7 @@ async def recall(
     check_text("query", encodable(query), MAX_QUERY)
     if layer not in LAYERS:
         raise VlkError(f"layer is not one that Vlk knows. Use one of: {', '.join(LAYERS)}.")
-    reach = Reach("recall", scope, all_projects)
+    reach = Reach((Kind.EPISODE, Kind.CHAT), scope, all_projects)
 
     async def look(db: Database) -> tuple[Result, Page]:
         async with db.read():
@@ -115,11 +116,11 @@ async def _replay(db: Database, result: Result, start: int, limit: int) -> Page:
     memories = [_recalled(result, entry, originals.get(entry), reasons[entry]) for entry in ids]
     if not candidates.conflicts:
         return Page(memories, [], [])
-    conflicts = [name or "(forgotten)" for name in await sql.propositions(db, candidates.conflicts)]
-    return Page(memories, conflicts, await sql.open_contradictions(db, result.reach.scope.project, conflicts))
+    conflicts = [name or "(forgotten)" for name in await matched.propositions(db, candidates.conflicts)]
+    return Page(memories, conflicts, await matched.open_contradictions(db, result.reach.scope.project, conflicts))
 
 
-def _recalled(result: Result, entry: int, original: Original | None, matched: list[str]) -> Recalled:
+def _recalled(result: Result, entry: int, original: Original | None, reasons: list[str]) -> Recalled:
     original = original or episodes.vanished(entry)
     verdict, strength, was_superseded = result.candidates.standing(entry)
     return Recalled(
@@ -130,7 +131,7 @@ def _recalled(result: Result, entry: int, original: Original | None, matched: li
         strength=strength,
         superseded_by=original.superseded_by if was_superseded else None,
         layer=original.layer,
-        matched=[] if original.forgotten else matched,
+        matched=[] if original.forgotten else reasons,
         project=original.project,
         origin=original.origin,
         created_at=original.created_at,

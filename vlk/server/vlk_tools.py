@@ -1,5 +1,6 @@
 """The thirteen `vlk_*` tools."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -10,9 +11,10 @@ from vlk.capture.record import record_state
 from vlk.curate.entries import pin, resolve, revoke
 from vlk.forget import erasing
 from vlk.lessons.keeping import time_travel
-from vlk.model import Entry, State, Step, VlkError
-from vlk.recall.search import search
+from vlk.model import Entry, Fact, State, Step, VlkError
+from vlk.recall.search import kinds_named, search
 from vlk.server.tool import Arguments, Caller, Id, Integer, Text, Tool, as_json, tool
+from vlk.text.moments import moment
 from vlk.text.quote import inert, inline
 from vlk.text.times import utc
 from vlk.text.tokens import clip, clip_middle
@@ -99,20 +101,31 @@ class Search(Arguments):
     query: Text
     limit: Limit = 20
     all_projects: bool = False
+    kind: Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = Field(
+        [], description="all, fact, lesson, loop, log, episode, chat. Facts and chat come only if asked for"
+    )
+    since: str = Field("", description="7d, or a date")
+    until: str = ""
 
 
 @tool("reads")
 async def vlk_search_memory(call: Caller, given: Search) -> str:
-    """Search past logs and constraints, best match first. Call it when an error looks familiar."""
-    return _rows(await search(call.engine, call.scope, given.query, min(given.limit, _MOST_ROWS), given.all_projects))
+    """Search this project's memory, best match first. Call it when an error looks familiar."""
+    since, until = (moment(text, call.engine.clock()) if text else None for text in (given.since, given.until))
+    limit, kinds = min(given.limit, _MOST_ROWS), kinds_named(given.kind)
+    return _rows(
+        await search(
+            call.engine, call.scope, given.query, limit, given.all_projects, kinds=kinds, since=since, until=until
+        )
+    )
 
 
-def _rows(found: list[Entry]) -> str:
+def _rows(found: Sequence[Entry | Fact]) -> str:
     def row(entry: Entry) -> dict[str, Any]:
         summary = entry.learning_summary and clip(entry.learning_summary, 3 * _ROW_TOKENS)
         return entry._asdict() | {"raw_log": clip_middle(entry.raw_log, _ROW_TOKENS), "learning_summary": summary}
 
-    return as_json([row(entry) for entry in found])
+    return as_json([knowledge.fact_row(each) if isinstance(each, Fact) else row(each) for each in found])
 
 
 @tool("reads")

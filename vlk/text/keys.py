@@ -1,10 +1,11 @@
 """Search keys, for code and for people.
 
 A key is lower-case letters and digits, or characters beyond ASCII, so none means anything to a query parser.
-The index stems them.
+The index stems the English ones; Russian ones are stemmed here.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from vlk.text.english import BASE_FORMS, STOP_WORDS
@@ -90,10 +91,21 @@ def _keys(text: str, asking: bool) -> Iterator[str]:
                 yield from run
     for compound in dict.fromkeys(_COMPOUND.findall(text)):
         if compound.isalpha() and (compound.islower() or compound.istitle()):
-            word = compound.casefold()[:MAX_KEY]
-            yield BASE_FORMS.get(word, word)
+            yield _base_form(compound.casefold()[:MAX_KEY])
         else:
             yield from (key[:MAX_KEY] for key in _compound_keys(compound) if key)
+
+
+def _base_form(word: str) -> str:
+    return _russian_stem(word[:MAX_KEY]) if "а" <= word[-1:] <= "ё" else BASE_FORMS.get(word, word)
+
+
+@lru_cache(20_000)
+def _russian_stem(word: str) -> str:
+    import snowballstemmer
+
+    stem: str = snowballstemmer.stemmer("russian").stemWord(word)  # a new one each time: it is not safe across threads
+    return stem
 
 
 def _compound_keys(compound: str) -> Iterator[str]:
@@ -101,8 +113,7 @@ def _compound_keys(compound: str) -> Iterator[str]:
     wholes = []
     for word in _WORD.findall(compound):
         wholes.append(whole := word.replace("_", "").casefold())
-        for part in (whole, *map(str.casefold, _SEAM.split(word))):
-            yield BASE_FORMS.get(part, part)
+        yield from map(_base_form, (whole, *map(str.casefold, _SEAM.split(word))))
         if code := _CODE.fullmatch(whole):
             yield code[1]
     yield from map("".join, pairwise(wholes))

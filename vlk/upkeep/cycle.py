@@ -15,7 +15,7 @@ from vlk.facts.sql import facts
 from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
 from vlk.model import Scope, State, StoreError, VlkError
-from vlk.recall.search import index_pending
+from vlk.recall.indexing import index_pending
 from vlk.secrets.redact import redact
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason

@@ -8,7 +8,7 @@ from vlk.db.integrity import bytes_used
 from vlk.graph import sql as links
 from vlk.loops.sql import streaks
 from vlk.model import State
-from vlk.recall.search import scrub_index
+from vlk.recall.indexing import scrub_index
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
-from vlk.model import Change, Fact
+from vlk.model import MACHINE, Change, Fact
 from vlk.revisions.sql import lineage
 from vlk.text.digest import digest, new_uid
 from vlk.tuples import NamedTuple
@@ -40,16 +40,12 @@ async def about(db: Database, project: str, keys: Iterable[str]) -> list[Fact]:
     return [fact_of(row) for row in rows]
 
 
-async def find(db: Database, project: str | None, words: list[str], limit: int) -> list[Fact]:
-    """Live facts, of one project or all: those with the most of the words first, then the most recently used."""
+async def last_used(db: Database, project: str | None, limit: int) -> list[Fact]:
+    """Live facts, of one project or all, the most recently used first."""
     rows = await db.all(
-        f"""SELECT *, (SELECT count(*) FROM json_each(:words)
-                       WHERE instr(lower(kind || ' ' || subject || ' ' || line || ' ' || statement || changes), value)
-                      ) AS matches
-            FROM (SELECT {", ".join(Fact._fields)}, last_used FROM semantic_facts
-                  WHERE status = 'live' AND (:project IS NULL OR project IN (:project, '')))
-            WHERE matches OR :words = '[]' ORDER BY matches DESC, last_used DESC, id DESC LIMIT :limit""",
-        {"project": project, "words": listed(words), "limit": limit},
+        f"""{SELECT_FACT} WHERE status = 'live' AND (:project IS NULL OR project IN (:project, '', :machine))
+            ORDER BY last_used DESC, id DESC LIMIT :limit""",
+        {"project": project, "machine": MACHINE, "limit": limit},
     )
     return [fact_of(row) for row in rows]
 

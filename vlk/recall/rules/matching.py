@@ -3,6 +3,7 @@
 import numpy as np
 
 from vlk.graph.rules.arrays import Flags, Floats, Ints, among
+from vlk.recall.rules.reach import Postings
 from vlk.tuples import NamedTuple
 
 _K1, _B = 1.2, 0.3
@@ -43,18 +44,22 @@ def numbers(listed: str) -> Ints:
 
 
 def id_array(listed: str) -> Ints:
-    return np.sort(numbers(listed), kind="stable")
+    """The distinct ones, in order."""
+    ids = np.sort(numbers(listed), kind="stable")
+    repeats = np.flatnonzero(ids[1:] == ids[:-1])
+    return np.delete(ids, repeats) if len(repeats) else ids
 
 
 def _holding(holders: list[Ints], ids: Ints) -> Flags:
     return np.array([among(ids, those) for those in holders], bool).reshape(len(holders), len(ids))
 
 
-def match(postings: list[str], subject_postings: list[str], population: int) -> Matches:
+def match(postings: Postings, population: int) -> Matches:
     """Score the entries in each key's postings, out of this many entries in all."""
-    holders, subjects = list(map(id_array, postings)), list(map(id_array, subject_postings))
-    counts = np.array([len(ids) for ids in holders], np.int64)
-    rarity = np.log1p((np.maximum(population - counts, 0) + 0.5) / (counts + 0.5)).astype(np.float32)
+    holders, subjects = list(map(id_array, postings.words)), list(map(id_array, postings.subjects))
+    counts = [len(ids) for ids in holders]
+    frequency = np.maximum(np.minimum(postings.frequencies, population), counts)
+    rarity = np.log1p((np.maximum(population - frequency, 0) + 0.5) / (frequency + 0.5)).astype(np.float32)
     found = np.concatenate([np.empty(0, np.int64), *holders])
     first = found.min() if len(found) else 0
     if len(found) and found.max() - first > _WIDEST:
@@ -62,7 +67,7 @@ def match(postings: list[str], subject_postings: list[str], population: int) -> 
         scores = np.bincount(places, np.repeat(rarity, counts)).astype(np.float32)
     else:
         totals = np.bincount(found - first, np.repeat(rarity, counts))
-        present = np.flatnonzero(totals)
+        present = np.flatnonzero(totals > 0)
         ids, scores = present + first, totals[present].astype(np.float32)
     scores *= focus(_holding([those for those in subjects if len(those)], ids))
     return Matches(holders, subjects, rarity, ids, scores)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from vlk.db.database import Database, listed
 
-Job = Literal["index", "place", "settle", "hub"]
+Job = Literal["index", "stem", "place", "settle", "hub"]
 
 
 async def add(db: Database, job: Job, ids: Iterable[int]) -> None:

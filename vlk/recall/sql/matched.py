@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
 from vlk.graph.sql import NEIGHBOURS
-from vlk.timeline.sql.index import Reach
+from vlk.recall.rules.reach import Reach
 
 _IDS = "(SELECT value FROM json_each(:ids))"
 
@@ -114,8 +114,9 @@ async def propositions(db: Database, ids: list[int]) -> list[str | None]:
 async def open_contradictions(db: Database, project: str, propositions: Iterable[str]) -> list[int]:
     """The ids that vlk_resolve_contradiction takes for these propositions."""
     rows = await db.all(
-        """SELECT x.id FROM fact_contradictions x CROSS JOIN episodes e ON e.timeline_id = x.first_entry
-           WHERE x.project = ? AND x.resolved_at IS NULL AND e.proposition IN (SELECT value FROM json_each(?))""",
-        (project, listed(propositions)),
+        """SELECT x.id FROM json_each(:propositions)
+           CROSS JOIN episodes e ON e.project = :project AND e.proposition = value
+           CROSS JOIN fact_contradictions x ON x.first_entry = e.timeline_id WHERE +x.resolved_at IS NULL ORDER BY 1""",
+        {"project": project, "propositions": listed(propositions)},
     )
     return [row[0] for row in rows]
