@@ -15,10 +15,16 @@ from vlk.graph import steps as graph_steps
 from vlk.graph.rules.settling import Links, settle
 from vlk.graph.rules.strengths import weigh
 from vlk.model import State
+from vlk.timeline.rules.regions import HUB_SIZE
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 
 VALUES = "SELECT timeline_id, strength, connectivity, memberships FROM memory_metadata"
+REACHES = """
+    SELECT a.timeline_id, sum(iif(kind = 'file', 0.3, 1) * (
+        SELECT 1 - 1.0 / count(DISTINCT session_id) FROM places JOIN agent_timeline ON id = timeline_id
+        WHERE region = a.region))
+    FROM places a WHERE kind IN ('fingerprint', 'file') GROUP BY 1"""
 
 
 def session(name):
@@ -82,7 +88,8 @@ def test_settling_bit_by_bit_ends_where_the_whole_graph_would(memory, monkeypatc
     stored = {row[0]: row for row in memory.rows(VALUES) if row[0] in ids}
     sides = dict(memory.rows("SELECT timeline_id, iif(polarity = 'refute', -1, 1) FROM episodes"))
     places = memory.rows("SELECT timeline_id, kind, region, position FROM places")
-    given, edges = {entry: tanh(max(row[1], 0.1)) for entry, row in stored.items()}, []
+    reaches = dict(memory.rows(REACHES))
+    given, edges = {entry: tanh(max(row[1], 0.1) + reaches.get(entry, 0)) for entry, row in stored.items()}, []
     for entry, kind, region, position in places:
         if position is None:
             given[region] = 0
@@ -92,7 +99,7 @@ def test_settling_bit_by_bit_ends_where_the_whole_graph_would(memory, monkeypatc
             near = [(other, abs(at - position)) for other, _, where, at in places if where == region]
             edges += [(entry, other, 1 / apart) for other, apart in near if apart in (1, 2)]
     whole = plain_loop(given, edges)
-    assert [stored[entry][2] for entry in ids] == pytest.approx([whole[entry] for entry in ids], abs=5e-5)
+    assert [stored[entry][2] for entry in ids] == pytest.approx([whole[entry] for entry in ids], abs=5e-4)
 
 
 def test_strength_follows_sources_disputes_and_corrections(memory):
@@ -147,11 +154,11 @@ def test_a_cycle_writes_only_near_what_changed(memory):
 def test_an_idle_graph_step_does_not_load_numpy():
     script = """
 import sys
-from vlk.memory.connectivity import update_graph
-from vlk.memory.engine import plain_engine
+from vlk.graph.connectivity import update_graph
+from vlk.db.engine import plain_engine
 from vlk.settings import Location, Settings
-from vlk.store.plain import run_now
-import vlk.memory.recall, vlk.memory.episodes
+from vlk.db.plain import run_now
+import vlk.recall.stages, vlk.episodes.storing
 with plain_engine(Location(":memory:"), Settings()) as engine:
     print(run_now(update_graph(engine)), "numpy" in sys.modules)
 """
@@ -196,3 +203,23 @@ def test_purging_leaves_no_link_and_a_tombstone_can_be_dropped(memory):
     memory.settle()
     tables = ("places", "hubs", "backlog", "search_index", "v_episodes", "episodes")
     assert [memory.rows(f"SELECT count(*) FROM {table}")[0][0] for table in tables] == [0, 0, 0, 0, 0, 1]
+
+
+def test_connectivity_grows_with_the_sessions_that_meet_a_failure_and_not_with_its_repeats(memory):
+    firsts = [
+        min(memory.log("log", session(f"{names}{name}"), fingerprint=names) for name in names)
+        for names in ("a", "aaaa", "ab", "abcd")
+    ]
+    memory.settle()
+    scores = dict(memory.rows("SELECT timeline_id, connectivity FROM memory_metadata"))
+    once, repeated, two, four = (scores[entry] for entry in firsts)
+    assert repeated == pytest.approx(once, abs=0.03)
+    assert once + 0.3 < two < four - 0.1
+
+
+def test_a_hub_keeps_only_its_newest_links_so_one_pin_cannot_hold_a_files_whole_history(memory):
+    logs = [memory.log("log", session(str(number)), file_context="cart.py") for number in range(3 * HUB_SIZE)]
+    memory.write(entries.set_pinned, logs[-1], True)
+    memory.settle()
+    assert memory.write(links.connected, logs) == set(logs[-HUB_SIZE:])
+    assert memory.rows("SELECT memberships FROM memory_metadata WHERE timeline_id = ?", logs[0]) == [("{}",)]

@@ -9,6 +9,7 @@ from vlk.episodes.rules import episode_id
 from vlk.episodes.sql import episodes
 from vlk.model import Episode, VlkError
 from vlk.recall.stages import read_page, recall
+from vlk.revisions.revising import supersede
 from vlk.timeline.rules.transitions import Reason
 
 TUESDAY = SCOPE._replace(session="tuesday")
@@ -131,13 +132,13 @@ def test_opposed_sources_have_one_open_contradiction_until_no_opponent_is_left(m
     yes = [memory.claim("zebra", source=name).timeline_id for name in "ab"]
     no = [memory.claim("zebra", "refute", name).timeline_id for name in "cd"]
     assert memory.rows(CONTRADICTIONS) == [(yes[1], no[0], None)]
-    memory.write(episodes.supersede, no[0], yes[1], 1.0)
+    memory.write(supersede, "episodes", no[0], yes[1], 1.0)
     assert memory.rows(CONTRADICTIONS) == [(yes[1], no[0], "first"), (yes[1], no[1], None)]
     memory.purge(yes[1])
     memory.settle()
     assert memory.rows(CONTRADICTIONS)[1:] == [(yes[0], no[1], None)]
     assert len(memory.page("zebra").contradictions) == 1
-    memory.write(episodes.supersede, yes[0], no[1], 1.0)
+    memory.write(supersede, "episodes", yes[0], no[1], 1.0)
     assert memory.page("zebra").conflicts == []
     assert [row[2] for row in memory.rows(CONTRADICTIONS)] == ["first", "second"]
 

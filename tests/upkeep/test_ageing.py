@@ -12,6 +12,7 @@ from vlk.episodes.storing import store_episode
 from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
 from vlk.model import DAY, Edit, Episode, State, VlkError
+from vlk.recall.search import search
 from vlk.text.tokens import estimate
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import IllegalMove, Reason
@@ -57,6 +58,28 @@ def test_an_entry_goes_stale_after_a_day_is_purged_after_thirty_and_its_tombston
     clock.now += 31 * DAY
     agent.consolidate()
     assert agent.sql("SELECT (SELECT count(*) FROM transitions) + (SELECT count(*) FROM memory_contents)") == [(0,)]
+
+
+def test_what_was_recalled_or_met_by_other_sessions_outlasts_what_was_not(engine, clock):
+    plain, recalled, shared, again = (Agent(engine, session=name) for name in "abcd")
+    logs = [agent.record(text).timeline_id for agent, text in ((plain, "gnu"), (recalled, "okapi"), (shared, "zebra"))]
+    again.record("zebra")
+    run_now(search(engine, plain.scope, "okapi"))
+    kept = []
+    for days in (2, 30, 15, 15):
+        clock.now += days * DAY
+        plain.consolidate()
+        kept.append([bool(plain.sql("SELECT 1 FROM v_timeline WHERE id = ? AND raw_log <> ''", log)) for log in logs])
+    assert kept == [[True, True, True], [False, True, True], [False, True, True], [False, False, False]]
+
+
+def test_the_sweep_reads_a_protected_entry_only_now_and_then(agent, clock):
+    agent.crash()
+    agent.edit()
+    agent.succeed()
+    clock.now += 40 * DAY
+    agent.consolidate()
+    assert agent.sql("SELECT due_at > ? FROM ageing", clock.now + 7 * DAY) == [(1,)]
 
 
 def test_what_is_protected_or_linked_to_it_outlasts_the_rest(engine, clock):

@@ -106,9 +106,7 @@ async def episode_status(engine: Engine, scope: Scope) -> EpisodeStatus:
         async with db.read():
             snapshot = await snapshots.current(db, scope.project)
             counts = dict.fromkeys(OUTCOMES, 0) | await snapshots.outcome_counts(db, scope.project)
-            return EpisodeStatus(
-                snapshot.identity, snapshot.id, counts, await backlog.has(db, "place", "settle", "hub")
-            )
+            return EpisodeStatus(snapshot.identity, snapshot.id, counts, await backlog.has(db, *backlog.GRAPH))
 
     async with engine.db.outside() as db:
         return await db.together(look)

@@ -10,7 +10,7 @@ async def update_graph(engine: Engine) -> int:
     """Link new entries and settle the graph. Returns how many times an entry's values moved."""
     db = engine.db
     async with db.outside():
-        if not await backlog.has(db, "place", "settle", "hub"):
+        if not await backlog.has(db, *backlog.GRAPH):
             return 0
     # Loaded here and off the event loop, so that an idle server never pays for NumPy.
     steps = await db.offload(import_module, "vlk.graph.steps")

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
-from vlk.timeline.rules.regions import KINDS
+from vlk.timeline.rules.regions import HUB_SIZE, KINDS
+from vlk.timeline.sql.backlog import Job
 from vlk.tuples import NamedTuple
 
 # From the place `a` to each neighbouring place `b`, and what that link weighs.
@@ -86,14 +87,13 @@ async def to_place(db: Database, ids: list[int]) -> list[Row]:
     )
 
 
-async def place(db: Database, places: Iterable[tuple[int, str, int, bool]]) -> None:
-    """Put entries in regions, each given as entry, kind, region and whether the region is ordered."""
-    await db.many(
-        """INSERT OR IGNORE INTO places
-           SELECT entry, kind, r, iif(ordered, (SELECT ifnull(max(position), 0) + 1 FROM places WHERE region = r), NULL)
-           FROM (SELECT ? AS entry, ? AS kind, ? AS r, ? AS ordered)""",
-        places,
-    )
+async def last_position(db: Database, region: int) -> int:
+    return int(await db.value("SELECT ifnull(max(position), 0) FROM places WHERE region = ?", (region,)))
+
+
+async def place(db: Database, places: Iterable[tuple[int, str, int, int | None]]) -> None:
+    """Each is an entry, a kind, a region, and its position there if the region is ordered."""
+    await db.many("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)", places)
 
 
 async def nodes(db: Database, ids: list[int]) -> list[Row]:
@@ -106,14 +106,21 @@ async def nodes(db: Database, ids: list[int]) -> list[Row]:
     )
 
 
-async def links_into(db: Database, ids: list[int]) -> list[Row]:
-    """Each link's entry, its other end (0 for a hub), that end's score, its weight and the number of its kind."""
+async def neighbour_links(db: Database, ids: list[int]) -> list[str]:
+    """Four lists in step, with commas: each link's entry, its other end, how far apart they are, and its kind."""
+    (row,) = await db.all(
+        f"""SELECT group_concat(a.timeline_id), group_concat(b.timeline_id),
+                   group_concat(abs(a.position - b.position)), group_concat({_KIND})
+            FROM {NEIGHBOURS} WHERE a.timeline_id IN {_IDS}""",
+        {"ids": listed(ids)},
+    )
+    return [column or "" for column in row]
+
+
+async def hub_links(db: Database, ids: list[int]) -> list[Row]:
+    """Each link's entry, the number of its kind, its weight, and its hub's score and reach."""
     return await db.all(
-        f"""SELECT a.timeline_id, b.timeline_id, m.connectivity, {_NEIGHBOUR_WEIGHT}, {_KIND}
-            FROM {NEIGHBOURS} CROSS JOIN memory_metadata m ON m.timeline_id = b.timeline_id
-            WHERE a.timeline_id IN {_IDS}
-            UNION ALL
-            SELECT a.timeline_id, 0, ifnull(h.score, 0), {_HUB_WEIGHT}, {_KIND}
+        f"""SELECT a.timeline_id, {_KIND}, {_HUB_WEIGHT}, ifnull(h.score, 0), ifnull(h.reach, 0)
             FROM places a JOIN memory_metadata m USING (timeline_id) LEFT JOIN hubs h ON h.region = a.region
             WHERE a.timeline_id IN {_IDS} AND a.position IS NULL""",
         {"ids": listed(ids)},
@@ -127,29 +134,71 @@ async def save_scores(db: Database, rows: Iterable[tuple[float, str, int]]) -> N
     )
 
 
-async def unsettle_hubs_of(db: Database, ids: Iterable[int]) -> None:
-    await db.all(
-        f"""INSERT OR IGNORE INTO backlog
-            SELECT 'hub', region FROM places WHERE timeline_id IN {_IDS} AND position IS NULL""",
-        {"ids": listed(ids)},
-    )
-
-
-async def unsettle_with_neighbours(db: Database, ids: Iterable[int]) -> None:
+async def unsettle(db: Database, ids: list[int]) -> None:
+    """Queue new entries, with those before them that they are linked to."""
     await db.all(
         f"""INSERT OR IGNORE INTO backlog SELECT 'settle', value FROM json_each(:ids)
-            UNION ALL SELECT 'settle', b.timeline_id FROM {NEIGHBOURS} WHERE a.timeline_id IN {_IDS}""",
+            UNION ALL SELECT 'settle', b.timeline_id FROM (
+                SELECT region, min(position) AS first FROM places
+                WHERE timeline_id IN {_IDS} AND position IS NOT NULL GROUP BY region) a
+            CROSS JOIN places b ON b.region = a.region AND b.position BETWEEN a.first - 2 AND a.first - 1""",
         {"ids": listed(ids)},
     )
 
 
-async def claims_in(db: Database, region: int) -> list[Row]:
-    """If the region is a proposition: each claim's entry, source, side, whether it stands, and its stored strength."""
+async def queue_hubs_of(db: Database, job: Job, ids: Iterable[int]) -> None:
+    await db.all(
+        f"""INSERT OR IGNORE INTO backlog
+            SELECT :job, region FROM places WHERE timeline_id IN {_IDS} AND position IS NULL""",
+        {"job": job, "ids": listed(ids)},
+    )
+
+
+async def unsettle_entries_of(db: Database, regions: Iterable[int]) -> None:
+    await db.all(
+        f"INSERT OR IGNORE INTO backlog SELECT 'settle', timeline_id FROM places WHERE region IN {_IDS}",
+        {"ids": listed(regions)},
+    )
+
+
+async def cut_old_links(db: Database, regions: list[int]) -> list[int]:
+    """Take all but the newest entries off each hub of a fingerprint or a file, and return those that came off."""
+    rows = await db.all(
+        f"""DELETE FROM places WHERE (timeline_id, kind) IN (
+                SELECT a.timeline_id, a.kind FROM json_each(:ids) CROSS JOIN places a
+                ON a.region = value AND a.position IS NULL AND a.kind <> 'proposition' AND a.timeline_id <= (
+                    SELECT timeline_id FROM places WHERE region = value AND position IS NULL
+                    ORDER BY timeline_id DESC LIMIT 1 OFFSET {HUB_SIZE}))
+            RETURNING timeline_id""",
+        {"ids": listed(regions)},
+    )
+    return [row[0] for row in rows]
+
+
+async def hub_sessions(db: Database, regions: list[int]) -> list[Row]:
+    """For each hub that has entries: its region and kind, how many sessions they are of, and its stored reach."""
     return await db.all(
-        """SELECT a.timeline_id, e.source_region, e.polarity = 'support', e.superseded_by IS NULL, m.strength
-           FROM places a CROSS JOIN episodes e USING (timeline_id) CROSS JOIN memory_metadata m USING (timeline_id)
-           WHERE a.region = ? AND a.kind = 'proposition'""",
-        (region,),
+        f"""SELECT a.region, a.kind, count(DISTINCT t.session_id), (SELECT reach FROM hubs WHERE region = a.region)
+            FROM places a CROSS JOIN agent_timeline t ON t.id = a.timeline_id WHERE a.region IN {_IDS} GROUP BY 1""",
+        {"ids": listed(regions)},
+    )
+
+
+async def save_reaches(db: Database, reaches: dict[int, float]) -> None:
+    await db.many("INSERT INTO hubs VALUES (?, 0, ?) ON CONFLICT DO UPDATE SET reach = excluded.reach", reaches.items())
+
+
+async def drop_hubs(db: Database, regions: Iterable[int]) -> None:
+    await db.all(f"DELETE FROM hubs WHERE region IN {_IDS}", {"ids": listed(regions)})
+
+
+async def claims_in(db: Database, regions: list[int]) -> list[Row]:
+    """Each claim's entry, region, source and side, whether it stands, and its stored strength."""
+    return await db.all(
+        f"""SELECT a.timeline_id, a.region, e.source_region, e.polarity = 'support', e.superseded_by IS NULL, m.strength
+            FROM places a CROSS JOIN episodes e USING (timeline_id) CROSS JOIN memory_metadata m USING (timeline_id)
+            WHERE a.region IN {_IDS} AND a.kind = 'proposition'""",
+        {"ids": listed(regions)},
     )
 
 
@@ -157,23 +206,15 @@ async def save_strengths(db: Database, rows: Iterable[tuple[float, int]]) -> Non
     await db.many("UPDATE memory_metadata SET strength = ?, evaluated = 0 WHERE timeline_id = ?", rows)
 
 
-async def hub(db: Database, region: int) -> tuple[int, float, float, float]:
-    """A hub's number of entries, its S and W, and its stored score."""
-    (row,) = await db.all(
-        f"""SELECT count(*), total(score * weight), total(abs(weight)),
-                   ifnull((SELECT score FROM hubs WHERE region = :region), 0)
-            FROM (SELECT m.connectivity AS score, {_HUB_WEIGHT} AS weight
-                  FROM places a JOIN memory_metadata m USING (timeline_id) WHERE a.region = :region)""",
-        {"region": region},
+async def hub_sums(db: Database, regions: list[int]) -> list[Row]:
+    """Each hub's region, its S and W, and its stored score."""
+    return await db.all(
+        f"""SELECT h.region, total(m.connectivity * {_HUB_WEIGHT}), total(abs({_HUB_WEIGHT})), h.score
+            FROM hubs h CROSS JOIN places a USING (region) CROSS JOIN memory_metadata m USING (timeline_id)
+            WHERE h.region IN {_IDS} GROUP BY 1""",
+        {"ids": listed(regions)},
     )
-    return row[0], row[1], row[2], row[3]
 
 
-async def save_hub(db: Database, region: int, score: float) -> None:
-    """Write a hub's new score, which unsettles its entries."""
-    await db.all("INSERT OR REPLACE INTO hubs VALUES (?, ?)", (region, score))
-    await db.all("INSERT OR IGNORE INTO backlog SELECT 'settle', timeline_id FROM places WHERE region = ?", (region,))
-
-
-async def drop_hub(db: Database, region: int) -> None:
-    await db.all("DELETE FROM hubs WHERE region = ?", (region,))
+async def save_hub_scores(db: Database, scores: dict[int, float]) -> None:
+    await db.many("UPDATE hubs SET score = ? WHERE region = ?", [(score, hub) for hub, score in scores.items()])

@@ -1,12 +1,12 @@
 """One transaction's worth of work on the graph.
 
-The backlog holds entries to place in their regions, entries to settle, and hubs to settle. A batch settles while all
-around it holds still; whatever moves puts its neighbours and hubs on the backlog. Each link passes on at most a fifth
-of a change, so the ripple dies out within a few places.
+The backlog holds entries to place in their regions, hubs whose entries have changed, entries to settle, and hubs to
+score. A batch settles while all around it holds still; whatever moves puts its neighbours and hubs on the backlog. Each
+link passes on at most a fifth of a change, so the ripple dies out within a few places.
 """
 
 import json
-from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from vlk.db.database import Database, Row
 from vlk.episodes.sql import episodes
 from vlk.graph import sql
 from vlk.graph.rules import settling
-from vlk.graph.rules.arrays import Floats, positions
+from vlk.graph.rules.arrays import Floats, Ints, numbers, positions
 from vlk.graph.rules.strengths import weigh
 from vlk.model import StoreError
 from vlk.revisions.sql import claims
@@ -22,7 +22,7 @@ from vlk.timeline.rules import regions
 from vlk.timeline.sql import backlog
 
 BATCH = 400
-TOLERANCE = 1e-5  # a score that moved less is not written
+TOLERANCE = 2e-4  # a score that moved less is not written; the views show three decimals
 _LEAST_COST = 15  # of any step, in entries
 _PAUSE = 0.002
 _PAUSE_AFTER_LOCKING = 0.025  # SQLite's waiting writers look this often, so none misses the gap
@@ -48,39 +48,75 @@ async def advance(db: Database, now: float) -> tuple[int, float | None]:
 async def _work(db: Database, now: float) -> tuple[int, bool]:
     moved = spent = 0
     while spent < BATCH // 2:
-        if ids := await backlog.first(db, "settle", BATCH):
-            moved += await _settle(db, ids)
-            spent += len(ids) + _LEAST_COST
-        elif ids := await backlog.first(db, "place", BATCH):
-            await _place(db, ids)
-            spent += len(ids)
-        elif ids := await backlog.first(db, "hub", BATCH):
-            # A hub costs as much as it has entries, so hubs wait until the entries are at rest.
-            for region in ids:
-                if (spent := spent + await _settle_hub(db, region, now)) >= BATCH:
-                    break
+        for job in backlog.GRAPH:
+            if ids := await backlog.first(db, job, BATCH):
+                break
         else:
             return moved, False
+        match job:
+            case "place":
+                await _place(db, ids)
+            case "hub":
+                await _review_hubs(db, ids, now)
+            case "settle":
+                moved += await _settle(db, ids)
+            case "score":
+                await _score_hubs(db, ids)
+        spent += len(ids) + _LEAST_COST
     return moved, True
 
 
 async def _place(db: Database, ids: list[int]) -> None:
-    await sql.place(db, [place for row in await sql.to_place(db, ids) for place in _places(row)])
+    region_of, last, places = cache(regions.region_of), dict[int, int](), []
+    for row in await sql.to_place(db, ids):
+        for kind, name in _regions_named_in(row):
+            region = region_of(row["project"], kind, name)
+            if kind in regions.ORDERED:
+                last[region] = (last.get(region) or await sql.last_position(db, region)) + 1
+            places.append((row["id"], kind, region, last.get(region)))
+    await sql.place(db, places)
     await backlog.done(db, "place", ids)
-    await sql.unsettle_with_neighbours(db, ids)
-    await sql.unsettle_hubs_of(db, ids)
+    await sql.unsettle(db, ids)
+    await sql.queue_hubs_of(db, "hub", ids)
 
 
-def _places(row: Row) -> Iterator[tuple[int, str, int, bool]]:
-    names = {
-        regions.SESSION: row["session_id"],
-        regions.FINGERPRINT: row["fingerprint"],
-        regions.FILE: row["file_context"] or regions.file_named_by(row["source"] or ""),
-        regions.PROPOSITION: row["proposition"],
+def _regions_named_in(row: Row) -> list[tuple[str, str]]:
+    _, _, session, fingerprint, file, source, proposition = row
+    names = (
+        (regions.SESSION, session),
+        (regions.FINGERPRINT, fingerprint),
+        (regions.FILE, file or regions.file_named_by(source or "")),
+        (regions.PROPOSITION, proposition),
+    )
+    return [(kind, name) for kind, name in names if name]
+
+
+async def _review_hubs(db: Database, hubs: list[int], now: float) -> None:
+    """Work out what follows from which entries a hub has: its old links, its reach, and its claims' strengths."""
+    await backlog.add(db, "settle", await sql.cut_old_links(db, hubs))
+    held = await sql.hub_sessions(db, hubs)
+    reaches = {
+        hub: reach for hub, kind, sessions, before in held if (reach := settling.reach_of(kind, sessions)) != before
     }
-    for kind, name in names.items():
-        if name:
-            yield row["id"], kind, regions.region_of(row["project"], kind, name), kind in regions.ORDERED
+    await backlog.done(db, "hub", hubs)
+    await sql.drop_hubs(db, set(hubs) - {row[0] for row in held})
+    await sql.save_reaches(db, reaches)
+    await sql.unsettle_entries_of(db, reaches)
+    await backlog.add(db, "score", hubs)
+    if rows := await sql.claims_in(db, hubs):
+        await _weigh_claims(db, hubs, rows, now)
+
+
+async def _weigh_claims(db: Database, hubs: list[int], rows: list[Row], now: float) -> None:
+    ids, hub, sources, supports, live = np.array([row[:5] for row in rows], np.int64).T
+    strength, disputed = weigh(positions(np.array(hubs), hub), sources, supports > 0, live > 0)
+    changed = strength != [row[5] for row in rows]
+    await sql.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
+    await backlog.add(db, "settle", ids[changed].tolist())
+    # Forgetting one side of a contradiction may have left another pair.
+    one_of_each = dict(zip(hub[disputed].tolist(), ids[disputed].tolist(), strict=True)).values()
+    for claim in (await episodes.get(db, one_of_each)).values():
+        await claims.review(db, claim.project, claim.episode.proposition or "", now)
 
 
 async def _settle(db: Database, queued: list[int]) -> int:
@@ -89,13 +125,10 @@ async def _settle(db: Database, queued: list[int]) -> int:
         return 0
     ids = np.array([node[0] for node in nodes])
     strength, before = np.array([node[1:3] for node in nodes], np.float32).T
-    table = np.array([row[:] for row in await sql.links_into(db, ids.tolist())]).reshape(-1, 5)
-    target, other, kinds = table[:, (0, 1, 4)].astype(np.int64).T
-    score, weight = table[:, 2:4].astype(np.float32).T
-    edges = settling.Links(positions(ids, target), positions(ids, other), score, weight)
+    links, other, kinds, reach = await _links_into(db, ids)
 
-    after = settling.settle(settling.inputs(strength), edges)
-    shares = _as_json(settling.memberships(edges, kinds, (len(ids), len(regions.KINDS))))
+    after = settling.settle(settling.inputs(strength, reach), links)
+    shares = _as_json(settling.memberships(links, kinds, (len(ids), len(regions.KINDS))))
     moved = np.abs(after - before) > TOLERANCE
     changed = [
         (value, share, node[0])
@@ -104,9 +137,31 @@ async def _settle(db: Database, queued: list[int]) -> int:
     ]
     await backlog.done(db, "settle", queued)
     await sql.save_scores(db, changed)
-    await backlog.add(db, "settle", other[moved[edges.target] & (edges.origin < 0) & (other > 0)].tolist())
-    await sql.unsettle_hubs_of(db, ids[moved].tolist())
+    await backlog.add(db, "settle", set(other[moved[links.target] & (links.origin < 0)].tolist()) - {0})
+    await sql.queue_hubs_of(db, "score", ids[moved].tolist())
     return len(changed)
+
+
+async def _links_into(db: Database, ids: Ints) -> tuple[settling.Links, Ints, Ints, Floats]:
+    """The links into these entries, each one's other end (0 for a hub) and kind, and each entry's reach."""
+    entry, other, apart, kind = map(numbers, await sql.neighbour_links(db, ids.tolist()))
+    origin = positions(ids, other)
+    around = {row[0]: row[2] for row in await sql.nodes(db, list(set(other[origin < 0].tolist())))}
+    score = np.zeros(len(other))
+    score[origin < 0] = [around[each] for each in other[origin < 0].tolist()]
+
+    to_hubs = np.array([row[:] for row in await sql.hub_links(db, ids.tolist())]).reshape(-1, 5)
+    member, hub_kind = to_hubs[:, :2].astype(np.int64).T
+    hub_weight, hub_score, hub_reach = to_hubs[:, 2:].T
+    no_entry = np.zeros_like(member)
+    links = settling.Links(
+        positions(ids, np.concatenate((entry, member))),
+        np.concatenate((origin, no_entry - 1)),
+        np.concatenate((score, hub_score), dtype=np.float32),
+        np.concatenate((1 / apart, hub_weight), dtype=np.float32),
+    )
+    reach = np.bincount(positions(ids, member), hub_reach, len(ids)).astype(np.float32)
+    return links, np.concatenate((other, no_entry)), np.concatenate((kind, hub_kind)), reach
 
 
 def _as_json(shares: Floats) -> list[str]:
@@ -118,27 +173,13 @@ def _as_json(shares: Floats) -> list[str]:
     return [texts[row] for row in rows]
 
 
-async def _settle_hub(db: Database, region: int, now: float) -> int:
-    """Returns what it cost, in entries."""
-    if rows := await sql.claims_in(db, region):
-        await _weigh_claims(db, rows, now)
-    size, pull, weight, before = await sql.hub(db, region)
-    await backlog.done(db, "hub", [region])
-    if not size:
-        await sql.drop_hub(db, region)
-    # Only this share of a hub's move reaches its entries.
-    elif abs((after := settling.hub_score(pull, weight)) - before) * settling.PULL > TOLERANCE:
-        await sql.save_hub(db, region, after)
-    return 2 + size // 8
-
-
-async def _weigh_claims(db: Database, rows: list[Row], now: float) -> None:
-    ids, sources, supports, live = np.array([row[:4] for row in rows], np.int64).T
-    strength, disputed = weigh(np.zeros_like(ids), sources, supports > 0, live > 0)
-    changed = strength != [row[4] for row in rows]
-    if changed.any():
-        await sql.save_strengths(db, zip(strength[changed].tolist(), ids[changed].tolist(), strict=True))
-        await backlog.add(db, "settle", ids[changed].tolist())
-    if disputed.any():  # forgetting one side of a contradiction may have left another pair
-        (claim,) = (await episodes.get(db, [rows[0][0]])).values()
-        await claims.review(db, claim.project, claim.episode.proposition or "", now)
+async def _score_hubs(db: Database, hubs: list[int]) -> None:
+    moved = {
+        hub: after
+        for hub, pull, weight, before in await sql.hub_sums(db, hubs)
+        # Only this share of a hub's move reaches its entries.
+        if abs((after := settling.hub_score(pull, weight)) - before) * settling.PULL > TOLERANCE
+    }
+    await backlog.done(db, "score", hubs)
+    await sql.save_hub_scores(db, moved)
+    await sql.unsettle_entries_of(db, moved)

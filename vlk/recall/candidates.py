@@ -6,7 +6,7 @@ import numpy as np
 
 from vlk.db.database import Database
 from vlk.episodes.sql import snapshots
-from vlk.graph.rules.arrays import Flags, Floats, Ints, among, positions
+from vlk.graph.rules.arrays import Flags, Floats, Ints, among, numbers, positions
 from vlk.graph.rules.strengths import PROMOTED, weigh
 from vlk.recall.finding import SUPERSEDED, Lookup, in_order, look_up, verbatim
 from vlk.recall.rules import matching, spreading
@@ -134,7 +134,7 @@ async def _revisions(db: Database, pool: Ints, superseded: Ints) -> dict[int, in
 async def _claims(db: Database, touched: Ints) -> Claims:
     if not len(touched):
         return Claims(touched, touched, touched > 0, touched.astype(np.float32), touched > 0)
-    table = np.array([matching.numbers(column) for column in await matched.claims_beside(db, touched.tolist())])
+    table = np.array([numbers(column) for column in await matched.claims_beside(db, touched.tolist())])
     ids, proposition, sources, supports, live = table[:, np.argsort(table[0])]
     strength, disputed = weigh(positions(ids, proposition), sources, supports > 0, live > 0)
     if disputed.any():

@@ -73,7 +73,7 @@ class Background:
         from vlk.upkeep.cycle import consolidate
 
         engine = self._engine._replace(clock=lambda: wall + time.monotonic() - started)  # it cannot leap midway
-        cycle = await consolidate(engine, self.last_cycle.resume_after if self.last_cycle else 0, ages=believed)
+        cycle = await consolidate(engine, ages=believed)
         self.last_cycle = cycle
         log.debug("cycle: %s", cycle.summary())
         if cycle.error:

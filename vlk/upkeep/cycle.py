@@ -38,24 +38,20 @@ class Cycle(NamedTuple):
     seconds: float
     did: dict[str, int]
     error: str = ""
-    resume_after: int = 0  # where the next cycle's look at PAST goes on
 
     def summary(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.did.items()) or "nothing was due"
 
 
-async def consolidate(engine: Engine, resume_after: int | None = None, ages: bool = True) -> Cycle:
+async def consolidate(engine: Engine, ages: bool = True) -> Cycle:
     """Run one cycle. A stage that fails is reported, and the others still run.
 
-    With `resume_after` it looks at a bounded stretch of PAST, so that a server's cycle costs the same at any size.
     Unless it `ages`, nothing goes because of the time.
     """
     started, did, error = time.monotonic(), {}, ""
-    sweep = purge.Sweep(resume_after or 0, whole=resume_after is None)
     by_age: dict[str, Task] = {
-        "archived as stale or expired": _archive,
         "facts retired": _retire,
-        "purged with age": sweep.run,
+        "purged with age": purge.sweep,
         "tombstones dropped": purge.drop_tombstones,
         "old sessions dropped": purge.drop_working_state,
     }
@@ -66,8 +62,9 @@ async def consolidate(engine: Engine, resume_after: int | None = None, ages: boo
         "idle sessions ended": end_idle_sessions,
         "indexed": index_pending,
         "graph updates": update_graph,
-        "evaluated": _evaluate,
         "archived over budget": _keep_budget,
+        **({"archived as stale or expired": _archive} if ages else {}),
+        "evaluated": _evaluate,
         **(by_age if ages else {}),
         "purged over the size cap": purge.keep_size,
         "pages freed": _tidy,
@@ -81,7 +78,7 @@ async def consolidate(engine: Engine, resume_after: int | None = None, ages: boo
             error = str(fault) if isinstance(fault, VlkError) else redact(f"{stage.__name__} failed: {fault!r}"[:300])
             if isinstance(fault, StoreError) and not isinstance(fault, RefusedStatement):
                 break  # every later stage would wait for the same lock
-    cycle = Cycle(engine.clock(), time.monotonic() - started, did, error, sweep.after)
+    cycle = Cycle(engine.clock(), time.monotonic() - started, did, error)
     try:
         async with engine.db.write(patient=not error) as db:
             await meta.put(db, _LAST_CYCLE, cycle)
@@ -94,7 +91,7 @@ async def last_cycle(engine: Engine) -> Cycle | None:
     """The last cycle that any process ran on this store."""
     async with engine.db.outside() as db:
         stored = await meta.get(db, _LAST_CYCLE)
-    return Cycle(*stored) if stored else None
+    return Cycle(*stored[: len(Cycle._fields)]) if stored else None
 
 
 async def _scan(engine: Engine) -> int:
@@ -121,6 +118,7 @@ async def _evaluate(engine: Engine) -> int:
     async def batch(db: Database) -> int:
         due = await ageing.unevaluated(db, _BATCH)
         await ageing.save_importance(db, [(importance.importance(entry), entry.id) for entry in due])
+        await ageing.schedule(db, {entry.id: importance.fades_at(entry) for entry in due})
         return len(due)
 
     return await purge.in_batches(engine, batch, _BATCH)

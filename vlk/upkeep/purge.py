@@ -1,13 +1,14 @@
 """Automatic forgetting: by age, and to keep the file under its cap. Protected entries are never touched."""
 
 from collections.abc import Awaitable, Callable
+from math import inf
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.integrity import bytes_used
-from vlk.graph import sql as links
+from vlk.graph.sql import connected
 from vlk.loops.sql import streaks
-from vlk.model import State
+from vlk.model import DAY, State
 from vlk.recall.indexing import scrub_index
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
@@ -15,7 +16,7 @@ from vlk.timeline.sql import entries
 from vlk.upkeep import sql
 
 _BATCH = 200
-_QUIET_WINDOWS = 5
+_REPRIEVE = 10 * DAY  # until the sweep looks again at an entry that is protected, or linked to one that is
 # Generous guesses at what an entry takes with its rows and index entries. Too high only costs another round.
 _ROW_BYTES = 1500
 _BYTES_PER_TEXT_BYTE = 4
@@ -34,32 +35,26 @@ async def in_batches(engine: Engine, batch: Callable[[Database], Awaitable[int]]
         await engine.db.breathe()
 
 
-class Sweep:
-    """A walk through PAST that purges what is old, unimportant and disconnected."""
+async def sweep(engine: Engine) -> int:
+    """Purge what has faded and is linked to nothing protected. It reads only the entries that are due."""
+    now, purged = engine.clock(), 0
 
-    def __init__(self, after: int, whole: bool) -> None:
-        self.after = after
-        self._whole = whole
+    async def batch(db: Database) -> int:
+        nonlocal purged
+        times = {entry.id: importance.fades_at(entry) for entry in await sql.due(db, now, _BATCH)}
+        faded = [entry for entry, fades_at in times.items() if fades_at <= now]
+        loose = await sql.unprotected(db, set(faded) - await connected(db, faded))
+        purged += len(await entries.move(db, loose, State.PURGED, Reason.AGED, now))
+        await sql.schedule(db, times | dict.fromkeys(faded, now + _REPRIEVE))
+        return len(times)
 
-    async def run(self, engine: Engine) -> int:
-        now, purged, quiet = engine.clock(), 0, 0
-        while self._whole or quiet < _QUIET_WINDOWS:
-            async with engine.db.read() as db:
-                old, self.after = await sql.past_window(db, self.after, _BATCH, now - importance.OLD_AFTER)
-                faded = {entry.id for entry in old if importance.has_faded(entry, now)}
-                faded -= await links.connected(db, faded) if faded else set()
-            if faded:
-                purged += await _purge(engine, sorted(faded), Reason.AGED)
-            else:
-                quiet += 1
-            if not self.after:
-                break
-        return purged
+    await in_batches(engine, batch, _BATCH)
+    return purged
 
 
-async def _purge(engine: Engine, ids: list[int], reason: Reason) -> int:
+async def _purge_for_room(engine: Engine, ids: list[int]) -> int:
     async with engine.db.write() as db:  # asked again under the lock: one may have been pinned meanwhile
-        moved = await entries.move(db, await sql.unprotected(db, ids), State.PURGED, reason, engine.clock())
+        moved = await entries.move(db, await sql.unprotected(db, ids), State.PURGED, Reason.SIZE_CAP, engine.clock())
     await engine.db.breathe()
     return len(moved)
 
@@ -86,21 +81,22 @@ async def _drop_dead_facts(engine: Engine) -> int:
 
 
 async def _trim(engine: Engine, excess: float) -> int:
-    """Purge the oldest entries whose text, index entries and rows come to about `excess` bytes."""
-    after = purged = 0
+    """Purge the entries that would fade first, until their text, keys and rows come to about `excess` bytes."""
+    after, purged = (-inf, 0), 0
     while excess > 0:
         async with engine.db.outside() as db:
-            oldest = await sql.oldest(db, after, _BATCH)
-        if not oldest:
+            fading = await sql.first_to_fade(db, after, _BATCH)
+        if not fading:
             break
         ids, text = [], 0
-        for after, size in oldest:
-            ids.append(after)
+        for due_at, entry, size in fading:
+            after = (due_at, entry)
+            ids.append(entry)
             text += size
             excess -= _BYTES_PER_TEXT_BYTE * size + _ROW_BYTES
             if excess <= 0 or text > 1 << 20:
                 break
-        purged += await _purge(engine, ids, Reason.SIZE_CAP)
+        purged += await _purge_for_room(engine, ids)
     return purged
 
 

@@ -54,16 +54,20 @@ async def mark_scanned(db: Database, rows: Iterable[tuple[str | None, int]]) -> 
     )
 
 
-async def past_window(db: Database, after: int, most: int, unused_since: float) -> tuple[list[Standing], int]:
-    """Look at the next PAST entries. Returns the old, unprotected ones, and the place to go on from (0 at the end)."""
-    window = """SELECT id FROM agent_timeline INDEXED BY timeline_ageing
-                WHERE temporal_state = 'PAST' AND role <> 'episode' AND id > :after LIMIT :most"""
-    values = {"after": after, "most": most, "since": unused_since}
-    last = await db.value(f"SELECT iif(count(*) = :most, max(id), 0) FROM ({window})", values)
-    rows = await db.all(
-        f"{SELECT_STANDING} WHERE t.id IN ({window}) AND m.last_seen <= :since AND {_UNPROTECTED}", values
+async def schedule(db: Database, times: dict[int, float]) -> None:
+    """Say when the sweep is to look at each of these entries. Only those that can age are looked at."""
+    await db.many(
+        """INSERT OR REPLACE INTO ageing SELECT id, ? FROM agent_timeline
+           WHERE id = ? AND temporal_state = 'PAST' AND role <> 'episode'""",
+        [(due_at, entry) for entry, due_at in times.items()],
     )
-    return [Standing._make(row) for row in rows], last
+
+
+async def due(db: Database, now: float, most: int) -> list[Standing]:
+    rows = await db.all(
+        f"{SELECT_STANDING} WHERE t.id IN (SELECT timeline_id FROM ageing WHERE due_at <= ? LIMIT ?)", (now, most)
+    )
+    return [Standing._make(row) for row in rows]
 
 
 async def unprotected(db: Database, ids: Iterable[int]) -> list[int]:
@@ -73,15 +77,16 @@ async def unprotected(db: Database, ids: Iterable[int]) -> list[int]:
     return [row[0] for row in rows]
 
 
-async def oldest(db: Database, after: int, most: int) -> list[tuple[int, int]]:
-    """The oldest unprotected PAST entries, each with the bytes of its text."""
+async def first_to_fade(db: Database, after: tuple[float, int], most: int) -> list[tuple[float, int, int]]:
+    """The unprotected entries that are due soonest: when, which, and the bytes of its text."""
     rows = await db.all(
-        f"""SELECT t.id, length(CAST(c.raw_log AS BLOB)) + length(ifnull(c.tool_payload, ''))
-            FROM agent_timeline t INDEXED BY timeline_ageing CROSS JOIN memory_metadata m ON m.timeline_id = t.id
-            CROSS JOIN memory_contents c ON c.id = t.content_id WHERE t.id > ? AND {_UNPROTECTED} LIMIT ?""",
-        (after, most),
+        f"""SELECT a.due_at, t.id, length(CAST(c.raw_log AS BLOB)) + length(ifnull(c.tool_payload, ''))
+            FROM ageing a CROSS JOIN agent_timeline t ON t.id = a.timeline_id
+            CROSS JOIN memory_metadata m ON m.timeline_id = t.id CROSS JOIN memory_contents c ON c.id = t.content_id
+            WHERE (a.due_at, a.timeline_id) > (?, ?) AND {_UNPROTECTED} ORDER BY a.due_at, a.timeline_id LIMIT ?""",
+        (*after, most),
     )
-    return [(row[0], row[1]) for row in rows]
+    return [(row[0], row[1], row[2]) for row in rows]
 
 
 async def drop_tombstones(db: Database, before: float, most: int) -> int:

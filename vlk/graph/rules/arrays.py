@@ -8,6 +8,11 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 
+def numbers(listed: str) -> Ints:
+    """Whole numbers that have commas between them."""
+    return np.fromstring(listed, np.int64, sep=",")
+
+
 def positions(ids: Ints, wanted: Ints) -> Ints:
     """Where each wanted id stands among the sorted `ids`, or -1."""
     if not len(ids):

@@ -1,8 +1,11 @@
 """Settling and memberships, in float32."""
 
+from math import tanh
+
 import numpy as np
 
 from vlk.graph.rules.arrays import Floats, Ints
+from vlk.timeline.rules.regions import REACH
 from vlk.tuples import NamedTuple
 
 LEAST_INPUT = 0.1
@@ -20,8 +23,13 @@ class Links(NamedTuple):
     weight: Floats  # negative where the two ends are opposed
 
 
-def inputs(strength: Floats) -> Floats:
-    return np.tanh(np.maximum(strength, np.float32(LEAST_INPUT)))
+def inputs(strength: Floats, reach: Floats) -> Floats:
+    return np.tanh(np.maximum(strength, np.float32(LEAST_INPUT)) + reach)
+
+
+def reach_of(kind: str, sessions: int) -> float:
+    """What a hub adds to the input of its entries: nothing while they are of one session, and half at two."""
+    return REACH.get(kind, 0) * (1 - 1 / sessions)
 
 
 def settle(given: Floats, links: Links) -> Floats:
@@ -40,7 +48,7 @@ def settle(given: Floats, links: Links) -> Floats:
 
 def hub_score(pull: float, weight: float) -> float:
     """Where a hub, which has no input of its own, comes to rest, given its S and W."""
-    return float(np.tanh(np.float32(PULL * pull / max(1.0, weight))))
+    return tanh(PULL * pull / max(1.0, weight))
 
 
 def memberships(links: Links, kinds: Ints, shape: tuple[int, int]) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vlk.graph.rules.arrays import Flags, Floats, Ints, among
+from vlk.graph.rules.arrays import Flags, Floats, Ints, among, numbers
 from vlk.recall.rules.reach import Postings
 from vlk.tuples import NamedTuple
 
@@ -36,11 +36,6 @@ class Matches(NamedTuple):
 
     def only(self, wanted: Flags) -> "Matches":
         return self._replace(ids=self.ids[wanted], scores=self.scores[wanted])
-
-
-def numbers(listed: str) -> Ints:
-    """Whole numbers that have commas between them."""
-    return np.fromstring(listed, np.int64, sep=",")
 
 
 def id_array(listed: str) -> Ints:

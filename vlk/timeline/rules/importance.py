@@ -10,7 +10,7 @@ STALE_AFTER = DAY
 OLD_AFTER = 30 * DAY
 FACTS_RETIRE_AFTER = 90 * DAY
 HALF_LIFE = 7 * DAY
-UNIMPORTANT = 0.1
+ORDINARY = 0.125  # the importance of a PAST log that nothing has met again
 
 _BASE = {Role.LESSON: 0.8, Role.ANCHOR: 0.6}
 
@@ -61,6 +61,7 @@ def over_budget(entries: list[Standing], budget: int, now: float) -> list[int]:
     return archived
 
 
-def has_faded(entry: Standing, now: float) -> bool:
-    """Old and unimportant. Whether it is protected or connected is for the store to say."""
-    return now - entry.last_used >= OLD_AFTER and current(entry, now) < UNIMPORTANT
+def fades_at(entry: Standing) -> float:
+    """When an unused entry may be purged: after a month, and a month more for each doubling of its importance."""
+    doublings = log2(max(1, importance(entry) / ORDINARY))
+    return entry.last_used + OLD_AFTER + DAY * int(doublings * OLD_AFTER / DAY)

@@ -5,6 +5,10 @@ from vlk.text.digest import digest
 SOURCE, SESSION, FINGERPRINT, FILE, PROPOSITION = "source", "session", "fingerprint", "file", "proposition"
 ORDERED = (SOURCE, SESSION)  # their entries are linked to their neighbours; any other kind's, to a hub
 KINDS = (*ORDERED, FINGERPRINT, FILE, PROPOSITION)
+# Links age: the hub of a fingerprint or a file keeps only its newest entries. A proposition's needs every claim.
+HUB_SIZE = 12
+# What it adds to an entry's input that sessions keep meeting its failure, or failing in its file.
+REACH = {FINGERPRINT: 1.0, FILE: 0.3}
 
 
 def region_of(project: str, kind: str, name: str) -> int:

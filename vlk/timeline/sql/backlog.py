@@ -5,7 +5,8 @@ from typing import Literal
 
 from vlk.db.database import Database, listed
 
-Job = Literal["index", "stem", "place", "settle", "hub"]
+Job = Literal["index", "stem", "place", "hub", "settle", "score"]
+GRAPH: tuple[Job, ...] = ("place", "hub", "settle", "score")  # in the order in which they are done
 
 
 async def add(db: Database, job: Job, ids: Iterable[int]) -> None:
