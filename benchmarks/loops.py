@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 from vlk.db.plain import run_now
-from vlk.history.analyze import analyze, steps_of
+from vlk.history.analyze import analyze, scratch_engine, steps_of, untimed
 from vlk.settings import Settings
 from vlk.text.lines import json_lines
 
@@ -22,7 +22,8 @@ def read(path):
 
 
 def vlk(steps):
-    return [loop.alarm_step for loop in run_now(analyze(steps, Settings())).loops]
+    with scratch_engine(Settings()) as engine:
+        return [loop.alarm_step for loop in run_now(analyze(engine, untimed(steps))).loops]
 
 
 def same_command_three_in_a_row(steps):

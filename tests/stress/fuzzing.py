@@ -24,9 +24,10 @@ from vlk.episodes.storing import store_episode
 from vlk.hook.main import Hook
 from vlk.lessons import keeping as lessons
 from vlk.model import Edit, Episode, Step, StoreError, VlkError
-from vlk.projects.scope import find_project
+from vlk.projects.scope import find
 from vlk.recall.search import search
 from vlk.recall.stages import recall
+from vlk.settings import MEMORY
 from vlk.text.keys import text_keys
 from vlk.transfer import files as transfer
 from vlk.transfer.copies import discard
@@ -160,7 +161,7 @@ def urls_and_config(trial):
         with _no_crash(trial):
             settings.load(environ=os.environ | {f"VLK_{pick.choice(list(settings.PARSERS)).upper()}": "1"})
         with _no_crash(trial):
-            find_project(str(git.parents[1]))
+            find(MEMORY, str(git.parents[1]))
     return f"{inputs:,} each of damaged URLs, config files and git configs"
 
 

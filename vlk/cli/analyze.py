@@ -1,26 +1,22 @@
 """`analyze`: the loops in runs that are already over."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
 
 import click
 
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import hint
 from vlk.db.plain import run_now
-from vlk.history import transcripts
-from vlk.history.analyze import Analysis, analyze, steps_of
-from vlk.history.runs import Run, host_of, runs_of
-from vlk.history.sql import is_sqlite
-from vlk.hosts.records import Json
+from vlk.history.analyze import Analysis, analyze, scratch_engine, steps_of, untimed
+from vlk.history.places import Places
+from vlk.history.transcripts import Finder, Transcript
+from vlk.hosts.past import PastStep
 from vlk.model import VlkError
 from vlk.settings import Settings
 from vlk.text.counts import counted
-from vlk.text.lines import Line, json_lines
 from vlk.text.quote import inline
 
-_OPENING_LINES = 20  # a format shows within these
+Run = tuple[object, Iterable[PastStep]]  # with its id
 
 
 @click.command("analyze")
@@ -32,8 +28,8 @@ _OPENING_LINES = 20  # a format shows within these
 def analyze_runs(settings: Settings, files: tuple[str, ...], as_json: bool) -> None:
     """Find the loops in past runs. Nothing is stored.
 
-    With no FILE it reads what your hosts have kept of this project's sessions. A FILE is a transcript of Claude Code,
-    Codex or Gemini CLI, the database of OpenCode or Hermes, or has one run on each line, plain or gzipped:
+    With no FILE it reads what your hosts have kept of this project's sessions. A FILE is a host's transcript,
+    export or database, or has one run on each line, plain or compressed:
     {"id", "steps": [{"command", "output", "exit_code", "tool"}]}.
 
     \b
@@ -41,73 +37,68 @@ def analyze_runs(settings: Settings, files: tuple[str, ...], as_json: bool) -> N
       vlk-core analyze
       vlk-core analyze runs.jsonl.gz --json
     """
-    faults: list[str] = []
-    results = []
-    wanted = (lambda _: True) if files else transcripts.in_project(os.getcwd())
-    paths = files or transcripts.transcripts_of(os.getcwd())
-    for name, steps, times in (run for path in paths for run in _runs_in(path, wanted, faults)):
-        results.append(result := run_now(analyze(steps, settings, times)))
-        if as_json:
-            loops = [{"fingerprint": x.fingerprint, "steps": x.steps, "alarm_step": x.alarm_step} for x in result.loops]
-            print_json({"id": name, "loops": loops})
-        elif result.loops:
-            _print_run(str(name), result)
-    if not (files or results or faults):
+    places = Places(settings)
+    finder, results = Finder(places.folders), []
+    if files:
+        transcripts = [each for file in files for each in finder.in_file(file)]
+    else:
+        transcripts = [each for each in finder.everywhere() if places.is_here(each.heading)]
+    with scratch_engine(settings) as engine:
+        for name, steps in _runs(finder, transcripts):
+            results.append(result := run_now(analyze(engine, steps)))
+            (_print_json if as_json else _print_run)(name, result)
+    for name, lines in finder.unreadable_lines.items():
+        hint(f"{name}: skipped {counted(lines, 'unreadable line')}.")
+    for where, fault in finder.faults.items():
+        click.echo(f"Error: {inline(f'{where}: {fault}', 400)}", err=True)
+    if not (files or transcripts):
         hint("No host has kept a session of this project. Run this in a project's folder, or name a file.")
-    elif not as_json and (results or not faults):
+    elif not as_json and (results or not finder.faults):
         _print_totals(results)
-    for fault in faults:
-        click.echo(f"Error: {inline(fault, 400)}", err=True)
-    if faults:
+    if finder.faults:
         raise SystemExit(1)
 
 
-def _runs_in(file: str, wanted: Callable[[str], bool], faults: list[str]) -> Iterator[Run]:
-    """The file's runs, whatever its format. Of a host's store, only the sessions whose folder is `wanted`."""
-    try:
-        if is_sqlite(file):
-            yield from transcripts.stored_runs(file, wanted)
-            return
-        with click.open_file(file, "rb") as stream:
-            lines = json_lines(stream)
-            opening = []
-            for line in islice(lines, _OPENING_LINES):
-                opening.append(line)
-                if "steps" in line.value or host_of(line.value):
-                    break
-            if opening and (host := host_of(opening[-1].value)):
-                yield from runs_of(host, _readable(file, chain(opening, lines)), file)
-            else:
-                yield from _listed_runs(file, chain(opening, lines), faults)
-    except OSError as error:
-        faults.append(f"{file}: {error.strerror}. Check the path.")
-    except VlkError as error:
-        faults.append(f"{file}: {error}")
+def _runs(finder: Finder, transcripts: list[Transcript]) -> Iterator[Run]:
+    counted_already: set[int] = set()
+
+    def own_steps(transcript: Transcript) -> Iterator[PastStep]:
+        """Without those that a fork has copied."""
+        for mark, past in finder.steps(transcript):
+            if mark not in counted_already:
+                counted_already.add(mark)
+                yield past
+
+    for transcript in transcripts:
+        if transcript.host:
+            yield transcript.name, own_steps(transcript)
+        else:
+            yield from _listed_runs(transcript, finder.faults)
 
 
-def _readable(file: str, lines: Iterable[Line]) -> Iterator[Json]:
-    """A transcript's records. A host may be halfway through a line, so a bad one is no error."""
-    skipped = 0
-    for line in lines:
-        skipped += bool(line.fault)
-        yield line.value
-    if skipped:
-        hint(f"{file}: skipped {counted(skipped, 'unreadable line')}.")
-
-
-def _listed_runs(file: str, lines: Iterable[Line], faults: list[str]) -> Iterator[Run]:
+def _listed_runs(file: Transcript, faults: dict[str, str]) -> Iterator[Run]:
     """A run from each line. A bad line is noted in `faults`, and the others are still read."""
-    for number, value, fault in lines:
-        try:
-            if fault:
-                raise VlkError(fault)
-            yield Run(value.get("id", f"{file}:{number}"), steps_of(value))
-        except VlkError as error:
-            faults.append(f"{file}, line {number}: {error}")
+    try:
+        for number, value, fault in file.lines():
+            try:
+                if fault:
+                    raise VlkError(fault)
+                yield value.get("id", f"{file.name}:{number}"), untimed(steps_of(value))
+            except VlkError as error:
+                faults[f"{file.name}, line {number}"] = str(error)
+    except VlkError as error:
+        faults[file.name] = str(error)
 
 
-def _print_run(name: str, result: Analysis) -> None:
-    click.echo(f"{click.style(inline(name), bold=True)} ({counted(result.steps, 'step')})")
+def _print_json(name: object, result: Analysis) -> None:
+    loops = [{"fingerprint": x.fingerprint, "steps": x.steps, "alarm_step": x.alarm_step} for x in result.loops]
+    print_json({"id": name, "loops": loops})
+
+
+def _print_run(name: object, result: Analysis) -> None:
+    if not result.loops:
+        return
+    click.echo(f"{click.style(inline(str(name)), bold=True)} ({counted(result.steps, 'step')})")
     for loop in result.loops:
         steps = ", ".join(map(str, loop.steps[:8])) + ", …" * (len(loop.steps) > 8)
         click.echo(f"  {len(loop.steps)} times: {inline(loop.line, 110)}")

@@ -13,7 +13,14 @@ from vlk.text.quote import printable
 
 # Section of the help -> command -> the module in this package that defines it under that name.
 SECTIONS = {
-    "Get started": {"demo": "demo", "analyze": "analyze", "install": "setup", "doctor": "doctor", "uninstall": "setup"},
+    "Get started": {
+        "demo": "demo",
+        "analyze": "analyze",
+        "install": "setup",
+        "learn": "learn",
+        "doctor": "doctor",
+        "uninstall": "setup",
+    },
     "Look": {
         "status": "status",
         "ui": "ui",

@@ -1,15 +1,19 @@
 """Replaying a finished run through the engine, to see the loops that it had."""
 
-from collections.abc import Iterable, Sequence
+import os
+import tempfile
+from array import array
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from vlk.capture.observe import observe
 from vlk.capture.record import apply
-from vlk.db.engine import Engine
-from vlk.db.plain import PlainDatabase
+from vlk.db.engine import Engine, plain_engine
+from vlk.hosts.past import PastStep
 from vlk.model import Scope, Step, Tool, VlkError
-from vlk.settings import MEMORY, Location, Settings
+from vlk.settings import Location, Settings
 from vlk.text.tokens import estimate
 
 
@@ -29,29 +33,52 @@ class Analysis:
     loops: list[PastLoop] = field(default_factory=list)
 
 
-async def analyze(steps: Iterable[Step], settings: Settings, times: Sequence[float] | None = None) -> Analysis:
-    """Replay the steps in a fresh store in memory. Without `times` they are a second apart."""
-    engine, scope = Engine(PlainDatabase(Location(MEMORY)), settings), Scope("analysis", "run")
-    costs: list[int] = []
+class _UndoError(Exception):
+    """Rolls a transaction back."""
+
+
+@contextmanager
+def scratch_engine(settings: Settings) -> Iterator[Engine]:
+    """An empty memory. It is a temporary file, because a long run would outgrow one that is held in memory."""
+    with (
+        tempfile.TemporaryDirectory(prefix="vlk-", ignore_cleanup_errors=True) as folder,
+        plain_engine(Location(os.path.join(folder, "scratch.db")), settings) as engine,
+    ):
+        yield engine
+
+
+async def analyze(engine: Engine, steps: Iterable[PastStep]) -> Analysis:
+    """Replay one run, and leave the engine's memory as it was."""
+    with suppress(_UndoError):
+        async with engine.db.write():
+            analysis = await _replay(engine, steps)
+            raise _UndoError
+    return analysis
+
+
+async def _replay(engine: Engine, steps: Iterable[PastStep]) -> Analysis:
+    costs = array("L")
     step_of: dict[int | None, int] = {}
     loops: dict[int, PastLoop] = {}
-    try:
-        for index, step in enumerate(steps):
-            costs.append(estimate(step.output))
-            seen = observe(step, scope, settings)
-            async with engine.db.write():
-                done = await apply(engine, scope, seen, times[index] if times else float(index))
-            step_of.setdefault(done.timeline_id, index)
-            if done.anchor_id and (failure := seen.reading.failure):
-                fresh = PastLoop(failure.fingerprint, [], index, failure.diagnostics[0].line)
-                loop = loops.setdefault(done.anchor_id, fresh)
-                loop.steps += [*(step_of[entry] for entry in done.earlier), index]
-    finally:
-        await engine.db.close()
+    for index, (step, at, agent) in enumerate(steps):
+        scope = Scope("analysis", "run", agent=agent)
+        costs.append(estimate(step.output))
+        seen = observe(step, scope, engine.settings)
+        done = await apply(engine, scope, seen, at)
+        step_of.setdefault(done.timeline_id, index)
+        if done.anchor_id and (failure := seen.reading.failure):
+            fresh = PastLoop(failure.fingerprint, [], index, failure.diagnostics[0].line)
+            loop = loops.setdefault(done.anchor_id, fresh)
+            loop.steps += [*(step_of[entry] for entry in done.earlier), index]
     for loop in loops.values():
         loop.steps = sorted(set(loop.steps))
         loop.repeat_tokens = sum(costs[index] for index in loop.steps[1:])
     return Analysis(len(costs), sum(costs), list(loops.values()))
+
+
+def untimed(steps: Iterable[Step]) -> Iterator[PastStep]:
+    """Steps that have no times, a second apart."""
+    return (PastStep(step, float(index)) for index, step in enumerate(steps))
 
 
 def steps_of(run: dict[str, Any]) -> list[Step]:

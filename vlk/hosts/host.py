@@ -4,14 +4,12 @@ A host is a folder. Its `__init__.py` defines `HOST`, and each other part is a m
 pays for no set-up and no history.
 """
 
-from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from vlk.configs.setup import Setup
     from vlk.hosts.events import Event
+    from vlk.hosts.past import History
     from vlk.hosts.records import Call, Json, Record
 
     class Events(Protocol):
@@ -34,17 +32,6 @@ if TYPE_CHECKING:
 
         def parse(self, line: Json, calls: dict[str, Call]) -> list[Record] | None:
             """One line's records, or None if it is of an unknown type. It updates the `calls` that await a result."""
-
-    class History(Protocol):
-        """`history.py`: where the host keeps past sessions."""
-
-        STORE: tuple[str, str, str] | None  # if in SQLite: a table that marks it, its sessions, one session's rows
-
-        def files(self, home: Path, folders: Iterable[str], is_ours: Callable[[str], bool]) -> Iterable[Path]:
-            """The files that may hold sessions of the project that is in `folders`."""
-
-        def wrote(self, line: Json) -> bool:
-            """Whether the line is from a transcript of this host."""
 
 
 class Host:

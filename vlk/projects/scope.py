@@ -53,12 +53,6 @@ def past_scope(settings: Settings, folder: str, origin: str = "") -> Scope | Non
     return Scope(encodable(checkout.project), worktree=encodable(checkout.worktree))
 
 
-def find_project(folder: str) -> tuple[str, str]:
-    """The project's name and the worktree's root, as the disk alone shows them."""
-    checkout, _ = find(MEMORY, folder)
-    return checkout.project, checkout.worktree
-
-
 def checkout_of(settings: Settings, folder: str = "") -> Checkout:
     return find(locate(settings, quiet=True)[0].path, folder)[0]
 

@@ -29,7 +29,7 @@ def parse(line: Json, calls: dict[str, Call]) -> list[Record] | None:
     if kind == "event_msg":
         item = table(payload.get("item")) if payload.get("type") == "item_completed" else {}
         calls.pop(string(item.get("id")), None)
-        records = _completed(item, moment)
+        records = completed(item, moment)
     elif kind == "response_item":
         records = _exchanged(payload, moment, calls)
     else:
@@ -58,7 +58,7 @@ def _message(speaker: Speaker, content: object, moment: str) -> list[Record]:
     return [] if text.startswith(_INJECTED) else said(digest(moment, speaker, text), speaker, text)
 
 
-def _completed(item: Json, moment: str) -> list[Record]:
+def completed(item: Json, moment: str) -> list[Record]:
     id, kind, status = string(item.get("id")), item.get("type"), item.get("status")
     if kind in ("UserMessage", "AgentMessage"):
         return _message("user" if kind == "UserMessage" else "assistant", item.get("content"), moment)
@@ -91,11 +91,11 @@ def _exchanged(payload: Json, moment: str, calls: dict[str, Call]) -> list[Recor
         calls[id] = Call(id, name, {"input": payload.get("input")})
     elif kind in ("function_call_output", "custom_tool_call_output") and (call := calls.pop(id, None)):
         output = text_of(payload.get("output"))
-        return _script(call, output) if call.name == "exec" else result(call, output)
+        return failed_script(call, output) if call.name == "exec" else result(call, output)
     return []
 
 
-def _script(call: Call, output: str) -> list[Record]:
+def failed_script(call: Call, output: str) -> list[Record]:
     """Of a script's calls only a failed patch has no event of its own."""
     error = output.rpartition("Script error:\n")[2]
     if not output.startswith("Script failed") or not error.startswith(PATCH_FAILED):

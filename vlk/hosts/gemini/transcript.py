@@ -46,7 +46,12 @@ def _message(message: Json) -> list[Record] | None:
     records = said(digest(string(message.get("id")), text), "user" if kind == "user" else "assistant", text, at)
     for each in tables(message.get("toolCalls")):
         if each.get("status") in ("success", "error"):
-            call = Call(string(each.get("id")), string(each.get("name")), table(each.get("args")))
+            call = Call(
+                string(each.get("id")),
+                string(each.get("name")),
+                table(each.get("args")),
+                batch=string(message.get("id")),
+            )
             parts = [table(table(part.get("functionResponse")).get("response")) for part in tables(each.get("result"))]
             content = "\n".join(string(part.get("output") or part.get("error")) for part in parts)
             error = {"type": "error"} if each["status"] == "error" else {}

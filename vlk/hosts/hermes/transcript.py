@@ -15,7 +15,9 @@ def parse(row: Json, calls: dict[str, Call]) -> list[Record] | None:
     listed = row.get("tool_calls")
     for each in tables(decoded(f'{{"calls": {listed}}}').get("calls") if isinstance(listed, str) else listed):
         id, function = string(each.get("id")), table(each.get("function"))
-        calls[id] = Call(id, string(function.get("name")), decoded(function.get("arguments")))
+        calls[id] = Call(
+            id, string(function.get("name")), decoded(function.get("arguments")), batch=str(row.get("id", ""))
+        )
     if not (call := calls.pop(string(row.get("tool_call_id")), None)):
         return []
     at = row.get("timestamp")
