@@ -122,6 +122,8 @@ class Diagnostic(NamedTuple):
     stage: Stage = Stage.RUN
     test: str = ""  # a failing test's own name, without its file or class
     path: str = ""  # the file that the output blames
+    detail: str = ""  # which of a test's assertions failed, if the output shows it; no part of its identity
+    home: str = ""  # the file, package or class that holds a test, if the output shows it
 
 
 class Failure(NamedTuple):

@@ -216,11 +216,11 @@ def test_what_is_kept_fits_its_limit(noise, limit):
 
 
 @pytest.mark.parametrize("output", ["t.py ...\n3 passed in 0.1s", "mode: release\nbuilt with 0 errors"])
-def test_a_passing_command_loads_no_family_and_no_fallback(output):
+def test_a_passing_command_loads_no_toolchain_and_no_fallback(output):
     code = (
-        "import sys; from vlk.fingerprint.reader import read; from vlk.model import Step;"
+        "import sys; from vlk.output.reader import read; from vlk.model import Step;"
         "read(Step('make', sys.argv[1], 0)); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", code, output], capture_output=True, text=True, check=True).stdout
-    assert "fingerprint.reader" in loaded
-    assert "fingerprint.families" not in loaded and "fingerprint.general" not in loaded
+    assert "output.reader" in loaded
+    assert "output.toolchains." not in loaded and "output.general" not in loaded

@@ -6,6 +6,7 @@ from typing import Any
 
 from vlk.commands.action import action_of
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
+from vlk.output.identity import without_secrets
 from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.secrets.redact import is_secret_file, names_secret_file, safe, safe_start
 from vlk.settings import Settings
@@ -99,15 +100,7 @@ def observe_stored(log: str, settings: Settings) -> Observation:
 
 
 def _stored_form(failure: Failure, settings: Settings) -> Failure:
-    # Cleaning can join the pieces of a secret that the raw output had on two sides of a progress bar.
-    # A path or a test's name may come from the call, not from its output.
-    texts = "\n".join(text for each in failure.diagnostics for text in (each.subject, each.line, each.test, each.path))
-    if safe(texts) != texts:
-        found = tuple(
-            each._replace(subject=safe(each.subject), line=safe(each.line), test=safe(each.test), path=safe(each.path))
-            for each in failure.diagnostics
-        )
-        failure = failure._replace(diagnostics=found)
+    failure = without_secrets(failure)
     return by_kind(failure) if settings.loop_match == "kind" else failure
 
 

@@ -1,7 +1,7 @@
 """Making diagnostics, and judging from their words what sort of trouble they are."""
 
 from vlk.model import Diagnostic, Nature, Stage
-from vlk.output.masks import MAX_SUBJECT, is_nameless, service_in, subject_of, without_ids
+from vlk.output.masks import MAX_SUBJECT, is_nameless, service_in, subject_of
 from vlk.text.lazy import pattern
 
 _STATUS = pattern(
@@ -60,7 +60,7 @@ def diagnostic(
     if met and (status := status_in(message)):
         subject = f"{subject[: MAX_SUBJECT - 6]} ({status})"  # the one number that is no noise
         nature = Nature.TRANSIENT if _may_pass(status) else nature
-    return Diagnostic(kind[:80], subject, line.strip()[:MAX_SUBJECT], rule, nature, stage, path=_tidy(path))
+    return Diagnostic(kind[:80], subject, line.strip()[:MAX_SUBJECT], rule, nature, stage, path=tidy_path(path))
 
 
 def build_error(kind: str, message: str, line: str, rule: str, path: str = "") -> Diagnostic:
@@ -91,29 +91,6 @@ def http_error(outcome: str, service: str, line: str, rule: str) -> Diagnostic:
     return Diagnostic(f"http:{outcome}", service[:MAX_SUBJECT], line.strip()[:MAX_SUBJECT], rule, nature)
 
 
-def failed_test(name: str, line: str, rule: str, path: str = "", raised: str = "", suite: str = "") -> Diagnostic:
-    """A failing test. The values that it compared are no part of its identity, but an unexpected exception is."""
-    raised = raised.rpartition(".")[2]
-    asserted = not raised or "Assert" in raised or raised.endswith(("Failed", "Failure"))
-    own, bracket, case = " ".join(name.split())[:MAX_SUBJECT].partition("[")
-    name = own + bracket + without_ids(case)
-    subject = f"{suite[-80:]} > {name}"[:MAX_SUBJECT] if suite else name
-    kind = "test:failed" if asserted else f"test:{raised[:70]}"
-    quoted = line.strip()[:MAX_SUBJECT]
-    return Diagnostic(kind, subject, quoted, rule, Nature.TEST, Stage.TEST, own.strip() or name, _tidy(path))
-
-
-def is_test_file(name: str) -> bool:
-    """JavaScript's runners report a file that did not load as if it were a test."""
-    return " " not in name and name.endswith((".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"))
-
-
-def suite_if_vague(name: str, suite: str) -> str:
-    """Where a suite is named after its file, moving a test renames it, so only a name like `test_new` needs it."""
-    spaced = "".join(f" {each.lower()}" if each.isupper() else each if each.isalnum() else " " for each in name)
-    return suite if sum(word not in ("test", "it", "should") for word in spaced.split()) < 2 else ""
-
-
 def is_transient(lower: str) -> bool:
     return any(phrase in lower for phrase in _TRANSIENT)
 
@@ -128,5 +105,5 @@ def _may_pass(outcome: str) -> bool:
     return not outcome.startswith("4") or outcome in ("401", "403", "408", "429")
 
 
-def _tidy(path: str) -> str:
+def tidy_path(path: str) -> str:
     return path.replace("\\", "/").removeprefix("./")[:1000]

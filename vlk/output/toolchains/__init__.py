@@ -28,7 +28,10 @@ TESTS: Finders = (
     ("js_tests.tests", ("● ", "✕ ", "× ", "✖ ", "✗ ", "FAIL ", "(fail) ")),
     (
         "runners.tests",
-        ("FAIL", "Fail", "not ok ", "1) ", "#test_", "Error: test", "Error (", "***", "(SEGFAULT)"),
+        (
+            *("FAIL", "Fail", "not ok ", "1) ", "#test_", "Error: test", "Error (", "***", "(SEGFAULT)", "' failed"),
+            *("\nfailed ", "TESTERROR", " an issue", " [E]", "  Fehler ", "  失敗 ", "  失败 "),
+        ),
     ),
 )
 CRASHES: Finders = (

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from vlk.model import Diagnostic
-from vlk.output.diagnostics import build_error, crash, failed_test, suite_if_vague
+from vlk.output.diagnostics import build_error, crash
+from vlk.output.failing_tests import failed_test, reports, suite_if_vague
 from vlk.output.log import Log
 from vlk.text.lazy import pattern
 
@@ -61,9 +62,12 @@ def gradle(log: Log) -> Iterator[Diagnostic]:
 
 
 def tests(log: Log) -> Iterator[Diagnostic]:
-    for _, line in log.holding("<<< ", "[ERROR]   ", " FAILED", "--- ", "MethodSource ["):
-        if test := _TEST.match(_OLD_SUREFIRE.sub(r"\1\3.\2", line)):
-            last = test.lastindex or 1
-            name, suite = test[last], (test[last - 1] or "").rpartition(".")[2]
-            quoted = f"{suite}.{name} FAILED" if line.startswith("MethodSource") else line
-            yield failed_test(name, quoted, "JUnit test", suite=suite_if_vague(name, suite))
+    lines = log.holding("<<< ", "[ERROR]   ", " FAILED", "--- ", "MethodSource [")
+    failed = {index: test for index, line in lines if (test := _TEST.match(_OLD_SUREFIRE.sub(r"\1\3.\2", line)))}
+    printed = reports(log, failed)
+    for index, test in failed.items():
+        last = test.lastindex or 1
+        name, suite, line = test[last], (test[last - 1] or "").rpartition(".")[2], log.lines[index].strip()
+        report = [line[test.end() :]] if line.startswith("[ERROR]   ") else printed[index]  # Maven's summary
+        quoted = f"{suite}.{name} FAILED" if line.startswith("MethodSource") else line
+        yield failed_test(name, quoted, "JUnit test", report, suite=suite_if_vague(name, suite), home=suite)

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from vlk.model import Diagnostic, Stage
-from vlk.output.diagnostics import build_error, failed_test, suite_if_vague
+from vlk.output.diagnostics import build_error
+from vlk.output.failing_tests import failed_test, suite_if_vague
 from vlk.output.log import Log
 from vlk.output.masks import base_name
 from vlk.output.tally import Tally
@@ -12,67 +13,89 @@ from vlk.output.toolchains.python import BUILT_IN, exception_name, raised, trace
 
 
 def pytest(log: Log) -> Iterator[Diagnostic]:
-    sections = dict(_sections(log))
-    errors: dict[str, str] = {}
+    sections = list(_sections(log))
+    bodies: dict[str, list[list[str]]] = {}  # tests in two files may share a title
     uncollected = []
-    for title, body in sections.items():
+    for title, body in sections:
         if title.startswith("ERROR collecting") or title.endswith(".py") or not title:
             uncollected += _collection_errors(body)
-        elif error := _error_in(body):
-            errors[_name_in(title)] = error
+        elif _error_in(body):
+            bodies.setdefault(_name_in(title), []).append(body)
     if not sections and log.has(" during collection"):  # `| tail` took the title
         uncollected = _collection_errors(log.lines)
     yield from uncollected
     listed = dict(_listed(log))
     if listed and not sections and _all_passed(log):
         return  # a test printed the line
-    untitled = _untitled_errors(log, [node for node in listed if _name_in(node.partition("::")[2]) not in errors])
+    names = {node: _name_in(node.partition("::")[2]) for node in listed}
+    untitled = _untitled_errors(log, [node for node in listed if names[node] not in bodies])
     for node, message in listed.items():
         path, _, inner = node.partition("::")
         if inner:
-            name = _name_in(inner)
-            error = errors.get(name) or (message if ":" in message else untitled.get(node, message))
-            yield _failed(name, f"FAILED {node}", error, path)
-        elif not uncollected and exception_name(message) and not message.endswith("..."):
-            yield _before_tests(raised(message, path=path))
+            body = _body_for(path, bodies.get(names[node], []))
+            error = _error_in(body) or (message if ":" in message else untitled.get(node, message))
+            yield _failed(names[node], f"FAILED {node}", error, path, body)
         elif not uncollected:
-            yield build_error("pytest:collection", base_name(path), f"ERROR {path}", "pytest", path)
-    for name in sorted(errors.keys() - {_name_in(node.partition("::")[2]) for node in listed}):
-        yield _failed(name, f"FAILED {name}", errors[name], "")
+            yield _uncollected(path, message)
+    for name in sorted(bodies.keys() - names.values()):
+        yield from (_failed(name, f"FAILED {name}", _error_in(body), "", body) for body in bodies[name])
 
 
 def unittest(log: Log) -> Iterator[Diagnostic]:
-    heads = [(index, line) for index, line in log.holding("FAIL: ", "ERROR: ") if _is_unittest_head(line)]
-    ends = [index for index, _ in heads[1:]] + [len(log.lines)]
-    for (index, line), end in zip(heads, ends, strict=False):
+    heads = {index: line for index, line in log.holding("FAIL: ", "ERROR: ") if _is_unittest_head(line)}
+    if not heads:
+        yield from _without_heads(log)
+    for (index, line), end in zip(heads.items(), [*list(heads)[1:], len(log.lines)], strict=False):
         _, name, where = line.split(" ", 3)[:3]
         body = log.lines[index + 1 : end]
         if "_FailedTest" in where:
             yield from _collection_errors(body)
-            continue
-        if name.endswith(("Class", "Module")) and name.startswith(("setUp", "tearDown")):
+        elif name in ("setUpClass", "setUpModule", "tearDownClass", "tearDownModule"):
             yield from tracebacks(Log(body))  # no test is at fault
-            continue
-        error = _last_exception(body) if line.startswith("ERROR") else ""
-        quoted = f"{line} - {error}" if error else line
-        yield failed_test(name, quoted, "unittest", raised=exception_name(error), suite=_class_in(where, name))
-    if heads:
-        return
+        else:
+            error = _last_exception(body) if line.startswith("ERROR") else ""
+            yield _case(name, where, line, body, error)
+
+
+def _without_heads(log: Log) -> Iterator[Diagnostic]:
     for _, line in log.holding(") ... FAIL", ") ... ERROR"):
         name, _, where = line.partition(" ... ")[0].partition(" ")
         if line.endswith(("FAIL", "ERROR")) and name.isidentifier():
-            yield failed_test(name, line, "unittest", suite=_class_in(where, name))
+            yield _case(name, where, line, [], "")
     if log.has("\nFAILED (") and not log.has(") ... "):  # the heading is cut off, but a frame names the test
         for index, line in list(log.holding(", in test"))[-1:]:
             error = _last_exception(log.lines[index:])
-            yield failed_test(line.rpartition(" ")[2], error or line, "unittest", raised=exception_name(error))
+            yield _case(line.rpartition(" ")[2], "", error or line, log.lines[index:], error)
 
 
-def _failed(name: str, head: str, error: str, path: str) -> Diagnostic:
+def _case(name: str, where: str, line: str, body: list[str], error: str) -> Diagnostic:
+    """`where` is `(module.Class)` or `(module.Class.name)`. The packages above the module vary with the command."""
+    home = ".".join(where.strip("()").removesuffix(f".{name}").split(".")[-2:])
+    suite = suite_if_vague(name, home.rpartition(".")[2])
+    line = line if error in line else f"{line} - {error}"
+    return failed_test(name, line, "unittest", body, raised=exception_name(error), suite=suite, home=home)
+
+
+def _body_for(path: str, bodies: list[list[str]]) -> list[str]:
+    """Of the reports under one title, the one that points into this file."""
+    own = (body for body in bodies if any(line.startswith(f"{path}:") for line in body))
+    return next(own, bodies[-1] if bodies else [])
+
+
+def _uncollected(path: str, message: str) -> Diagnostic:
+    if exception_name(message) and not message.endswith("..."):
+        return _before_tests(raised(message, path=path))
+    return build_error("pytest:collection", base_name(path), f"ERROR {path}", "pytest", path)
+
+
+def _failed(name: str, head: str, error: str, path: str, body: list[str]) -> Diagnostic:
     line = f"{head} - {error}" if error else head
     own, bracket, case = name.partition("[")
     suite, _, own = own.rpartition(".")
-    return failed_test(own + bracket + case, line, "pytest", path, _class_raised(error), suite)
+    report = body or [error] * (not error.endswith("..."))  # a summary is cut to the terminal's width
+    return failed_test(
+        own + bracket + case, line, "pytest", report, path=path, raised=_class_raised(error), suite=suite
+    )
 
 
 def _class_raised(error: str) -> str:
@@ -95,11 +118,6 @@ def _untitled_errors(log: Log, nodes: list[str]) -> dict[str, str]:
     if not log.has("= FAILURES ="):
         errors = errors[-1:]  # the others are its causes
     return dict(zip(reversed(nodes), reversed(errors), strict=False))
-
-
-def _class_in(where: str, name: str) -> str:
-    """`Class` in `(module.Class)` or `(module.Class.name)`, if the name needs it: `| tail` often cuts it off."""
-    return suite_if_vague(name, where.strip("()").removesuffix(f".{name}").rpartition(".")[2])
 
 
 def _all_passed(log: Log) -> bool:

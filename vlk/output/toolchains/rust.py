@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from vlk.model import Diagnostic
-from vlk.output.diagnostics import build_error, crash, failed_test, suite_if_vague
+from vlk.output.diagnostics import build_error, crash
+from vlk.output.failing_tests import failed_test, reports, suite_if_vague
 from vlk.output.log import Log
 from vlk.text.lazy import pattern
 
@@ -49,10 +50,16 @@ def tests(log: Log) -> Iterator[Diagnostic]:
     if not names:  # the list at the end is out of view
         lines = log.holding("FAIL") if log.has("successes:") else log.holding("FAIL", " stdout ----")
         names = [test[test.lastindex or 0] for _, line in lines if (test := _TEST.match(line))]
+    panics = {line.split("'")[1]: index for index, line in log.holding(" panicked at ") if line.startswith("thread '")}
+    printed = reports(log, panics.values())
+    programs = {line.partition("--test ")[2].rstrip("`'") for _, line in log.holding("to rerun pass")}
+    program = programs.pop() if len(programs) == 1 else ""
     for name in dict.fromkeys(names):
         *modules, own = name.removesuffix(" - should panic").partition(" (line ")[0].rpartition(" - ")[2].split("::")
         module = "::".join(each for each in modules if each not in ("test", "tests"))
-        yield failed_test(own, f"test {name} ... FAILED", "Rust test", suite=suite_if_vague(own, module))
+        report = [log.lines[panics[name]], *printed[panics[name]][:4]] if name in panics else []
+        line, suite = f"test {name} ... FAILED", suite_if_vague(own, module)
+        yield failed_test(own, line, "Rust test", report, suite=suite, home=module or program)
 
 
 def _listed(log: Log) -> list[str]:

@@ -1,0 +1,32 @@
+"""What an older version or a teammate stored passes today's rules before it is told or shared."""
+
+import json
+
+from vlk.model import Change, Fact
+from vlk.secrets.redact import redact
+
+
+def cleared(fact: Fact) -> Fact:
+    """The fact with `[REDACTED]` in place of each secret in any of its texts."""
+    return fact._replace(
+        subject=redact(fact.subject),
+        line=redact(fact.line),
+        statement=redact(fact.statement),
+        changes=tuple(Change(*map(redact, change)) for change in fact.changes),
+        rule=_cleared_json(fact.rule),
+    )
+
+
+def _cleared_json(text: str) -> str:
+    """Each string is judged by itself, since a field's name says nothing about it."""
+    fields = json.loads(text or "{}")
+    kept = {name: _cleared_value(value) for name, value in fields.items()}
+    return text if kept == fields else json.dumps(kept, ensure_ascii=False)
+
+
+def _cleared_value(value: object) -> object:
+    """A list is a command's words, and a flag may be all that shows the next one to be a secret."""
+    if isinstance(value, list):
+        line = " ".join(map(str, value))
+        return value if redact(line) == line else redact(line).split(" ")
+    return redact(value) if isinstance(value, str) else value
