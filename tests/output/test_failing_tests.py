@@ -61,7 +61,7 @@ def test_tests_of_one_name_in_two_files_are_two(runner):
     assert cart.test == stock.test and not is_same(cart, stock)
     together = found(report(runner) + report(runner, home="stock"))
     assert list(map(diagnostic_key, together)) == [diagnostic_key(cart), diagnostic_key(stock)]
-    assert together[0].detail == together[1].detail == cart.detail
+    assert [each.detail for each in together] == [cart.detail, stock.detail]
 
 
 @pytest.mark.parametrize("runner", REPORTS)

@@ -1,6 +1,7 @@
 """When two failures are the same. A fact keeps its key, so `rekeying.py` finds it again when a rule changes."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from vlk.model import Diagnostic, Failure, Nature
 from vlk.output.verdicts import is_verdict
@@ -74,12 +75,12 @@ def without_secrets(failure: Failure) -> Failure:
     texts = "\n".join(getattr(each, name) for each in failure.diagnostics for name in _TEXTS)
     if safe(texts) == texts:
         return failure
-    found = (each._make(map(_safe_field, each._fields, each)) for each in failure.diagnostics)
-    return failure_of(found, failure.total)
+    return failure_of(map(_redacted, failure.diagnostics), failure.total)
 
 
-def _safe_field(name: str, value: object) -> object:
-    return safe(str(value)) if name in _TEXTS else value
+def _redacted(diagnostic: Diagnostic) -> Diagnostic:
+    texts: dict[str, Any] = {name: safe(getattr(diagnostic, name)) for name in _TEXTS}
+    return diagnostic._replace(**texts)
 
 
 def _distinct(diagnostics: list[Diagnostic]) -> dict[str, Diagnostic]:

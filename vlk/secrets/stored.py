@@ -1,7 +1,5 @@
 """What an older version or a teammate stored passes today's rules before it is told or shared."""
 
-import json
-
 from vlk.model import Change, Fact
 from vlk.secrets.redact import redact
 
@@ -13,15 +11,8 @@ def cleared(fact: Fact) -> Fact:
         line=redact(fact.line),
         statement=redact(fact.statement),
         changes=tuple(Change(*map(redact, change)) for change in fact.changes),
-        rule=_cleared_json(fact.rule),
+        rule={name: _cleared_value(value) for name, value in fact.rule.items()},
     )
-
-
-def _cleared_json(text: str) -> str:
-    """Each string is judged by itself, since a field's name says nothing about it."""
-    fields = json.loads(text or "{}")
-    kept = {name: _cleared_value(value) for name, value in fields.items()}
-    return text if kept == fields else json.dumps(kept, ensure_ascii=False)
 
 
 def _cleared_value(value: object) -> object:
