@@ -5,10 +5,11 @@ import pytest
 
 from tests.support import Server, query, stored_bytes, until
 from vlk.capture import spool
-from vlk.capture.delivery import Delivery, write
+from vlk.capture.delivery import Delivery
 from vlk.capture.faults import log_fault
 from vlk.capture.observe import observe
 from vlk.capture.record import record_state, record_step
+from vlk.capture.writing import write
 from vlk.curate import entries as curate
 from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode

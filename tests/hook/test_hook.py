@@ -7,7 +7,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -18,7 +17,6 @@ from vlk.capture import spool
 from vlk.capture.faults import MAX_FAULTS, log_fault, recent_faults
 from vlk.capture.sessions import health
 from vlk.db.plain import run_now
-from vlk.hook.payload import read_payload
 from vlk.settings import config_path
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
@@ -80,13 +78,11 @@ def test_stdin_left_open_does_not_hang_the_hook(complete, session, database):
 
 
 @pytest.mark.parametrize(("host", "filler"), [("claude", "building é\n"), ("hermes", 'a "b"\\\n'), ("codex", "x" * 9)])
-def test_a_huge_output_keeps_its_head_and_tail(host, filler, database, tmp_path):
-    session, path = Session(host, database), tmp_path / "payload.json"
-    path.write_text(json.dumps(session.shell_payload("first line\n" + filler * 700_000 + "\n" + CRASH)))
-    with path.open("rb") as file:
-        [record] = import_module(f"vlk.hosts.{host}.events").read(read_payload(file.fileno())).records
-    output = record.step.output
-    assert output.startswith("first line") and output.endswith(CRASH) and "truncated" in output
+def test_a_huge_output_keeps_its_head_and_tail(host, filler, database):
+    hook(host, Session(host, database).shell_payload("first line\n" + filler * 300_000 + "\n" + CRASH), database)
+    vlk("consolidate", "--database", database)
+    [(log,)] = query(database, "SELECT raw_log FROM v_timeline WHERE role = 'log'")
+    assert log.startswith("first line") and log.endswith(CRASH)
 
 
 def test_fifty_megabytes_are_recorded_or_on_a_slow_machine_given_up(session, database):

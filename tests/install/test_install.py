@@ -12,7 +12,7 @@ from tests.support import VLK_CORE, query
 from vlk.configs import files
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
-from vlk.hosts.claude.events import EVENTS
+from vlk.hosts.claude.setup import EVENTS
 from vlk.install import installer
 from vlk.install.installer import HOSTS
 from vlk.model import VlkError

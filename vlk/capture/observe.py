@@ -31,6 +31,8 @@ class Observation(NamedTuple):
     tool_payload: str | None = None
     call_id: str = ""
     note: str = ""  # the fingerprint of a recorded state that is no failure
+    batch: str = ""
+    tool: str = "shell"
 
 
 def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
@@ -60,6 +62,8 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
         own_change=command if is_the_check and not failure and not step.exit_code else None,
         waits=action.waits,
         call_id=encodable(step.call_id),
+        batch=encodable(step.batch),
+        tool=step.tool,
     )
     if failure is None:
         return seen

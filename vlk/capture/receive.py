@@ -2,49 +2,69 @@
 
 import time
 
-from vlk.capture import spool
-from vlk.capture.delivery import IDLE, Delivery, arrive, write
+from vlk.capture import spool, writing
+from vlk.capture.delivery import Delivery, size_of
 from vlk.capture.sql import events
 from vlk.db.engine import Engine
+from vlk.model import IDLE_AFTER
 
-_MAX_NOTICES = 2
+_MAX_NOTICES = 3
 _SETTLING = 0.1  # how long a transcript must stay the same size to count as finished
 
 
-async def receive(engine: Engine, delivery: Delivery, speaks: bool, deadline: float) -> str:
+async def receive(
+    engine: Engine, delivery: Delivery, speaks: bool, deadline: float, place: spool.Place | None = None
+) -> str:
     """Take in an event, and return the text for the model, which waits for a later event unless this one `speaks`.
 
-    Transcripts are read until the monotonic clock reaches `deadline`; the tailer or a later event reads the rest.
+    Other agents' spooled events and the transcript are read until the monotonic clock reaches `deadline`. A hook has a
+    `place` in the spool, which it fills if this raises StoreError.
     """
     db, kind, scope = engine.db, delivery.kind, delivery.scope
-    await spool.drain(engine, deadline)
+
+    # All that came before it.
+    await (spool.clear_way(engine, place, deadline) if place else spool.drain(engine, deadline))
     if delivery.source and kind != "step":
-        async with db.write():
-            await arrive(engine, delivery)
-        await _catch_up(engine, delivery, deadline)
+        await _read_transcript(engine, delivery, deadline)
+
+    # What is slow to observe, before the lock is taken.
+    finished = await writing.finished_tasks(engine, delivery)
     opening = ""
-    if kind == "compacted" or (kind == "start" and not scope.agent):
+    if kind == "compacted" or (kind in writing.STARTS and not scope.agent):
         from vlk.advice.context import opening_context
 
         opening = await opening_context(engine, scope)
+
+    # Its steps, each through `record.apply`: loops, facts, know-how. Then the advice.
     async with db.write():
-        await arrive(engine, delivery)
-        await write(engine, delivery)
-        if opening and not speaks:
-            await events.keep_notice(db, scope, opening, delivery.at)
-        notices = await events.take_notices(db, scope, delivery.at - IDLE) if speaks else []
+        await writing.arrive(engine, delivery, time.process_time() if place else 0.0)
+        await writing.write(engine, delivery, finished)
+        text = await _advice(engine, delivery, speaks, opening)
+
     if kind == "end":
         from vlk.capture.scan import end_session
 
         await end_session(engine, scope.session)
-    # The opening context shows the open anchors, so it stands in for their notices.
-    return (opening or "\n\n".join(list(dict.fromkeys(notices))[-_MAX_NOTICES:])) if speaks else ""
+    return text
 
 
-async def _catch_up(engine: Engine, delivery: Delivery, deadline: float) -> None:
-    from vlk.capture.scan import scan_session, size_of
+async def _advice(engine: Engine, delivery: Delivery, speaks: bool, opening: str) -> str:
+    db, scope = engine.db, delivery.scope
+    if not speaks:
+        if opening:
+            await events.keep_notice(db, scope, opening, delivery.at)
+        return ""
+    notices = list(dict.fromkeys(await events.take_notices(db, scope, delivery.at - IDLE_AFTER)))
+    # The opening shows the open loops, so it stands in for their notices.
+    return opening or "\n\n".join(notices[-_MAX_NOTICES:])
+
+
+async def _read_transcript(engine: Engine, delivery: Delivery, deadline: float) -> None:
+    from vlk.capture.scan import scan_session
 
     assert delivery.source is not None
+    async with engine.db.write():
+        await writing.arrive(engine, delivery)
     size = size_of(delivery.source.path)
     await scan_session(engine, delivery.scope.session, deadline)
     # A host may write its last lines after it has announced the end.

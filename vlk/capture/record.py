@@ -6,7 +6,7 @@ from vlk.db.engine import Engine
 from vlk.loops.rules import loop
 from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
 from vlk.loops.sql import streaks
-from vlk.model import DEFAULT_SESSION, MAX_LOG_READ, Role, Scope, State, Step, VlkError
+from vlk.model import DEFAULT_SESSION, IDLE_AFTER, MAX_LOG_READ, Role, Scope, State, Step, VlkError
 from vlk.output.reader import diagnostic_key
 from vlk.timeline.sql import sessions
 from vlk.tuples import NamedTuple
@@ -55,7 +55,9 @@ async def _commit(engine: Engine, scope: Scope, seen: Observation) -> Recorded:
         return await db.together(write)
 
 
-async def apply(engine: Engine, scope: Scope, seen: Observation, now: float, stored: int | None = None) -> Recorded:
+async def apply(
+    engine: Engine, scope: Scope, seen: Observation, now: float, stored: int | None = None, *, late: bool = False
+) -> Recorded:
     """Write an observation and all that follows from it, inside the caller's transaction.
 
     `stored` is its entry, if it has one already.
@@ -64,6 +66,8 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float, sto
     if seen.call_id and not await streaks.is_new_call(db, scope, seen.call_id, now):
         return Recorded()
     await sessions.touch(db, scope, now, calls=1)
+    if late:
+        return Recorded()
     await streaks.add_changes(db, scope, seen.changes, now)
     moment = await streaks.advance(db, scope, seen.waits, now)
     if scope.session == DEFAULT_SESSION and moment.woke == moment.step:
@@ -84,6 +88,11 @@ async def apply(engine: Engine, scope: Scope, seen: Observation, now: float, sto
     if seen.own_change:
         await streaks.add_changes(db, scope, [seen.own_change], now)
     return recorded
+
+
+async def note_gap(db: Database, scope: Scope, now: float) -> None:
+    """Steps of this agent were lost or came out of order, so its counts start again, as after an idle spell."""
+    await streaks.advance(db, scope, False, now - IDLE_AFTER)
 
 
 async def _judge(

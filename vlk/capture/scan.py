@@ -3,9 +3,12 @@
 import os
 import time
 
+from vlk.capture import writing
 from vlk.capture.cursor import Batch, read_on
-from vlk.capture.delivery import Delivery, write
+from vlk.capture.delivery import Delivery, size_of
 from vlk.capture.observe import Observation, observe
+from vlk.capture.record import note_gap
+from vlk.capture.spool import FOREVER
 from vlk.capture.sql import events, transcripts
 from vlk.capture.sql.transcripts import Transcript
 from vlk.capture.storable import episode_of
@@ -19,8 +22,6 @@ from vlk.projects.checkouts import Checkout
 from vlk.projects.scope import is_ignored
 from vlk.settings import Settings
 from vlk.timeline.sql import sessions
-
-FOREVER = float("inf")
 
 
 async def scan(engine: Engine, path: str, deadline: float = FOREVER) -> None:
@@ -49,13 +50,6 @@ async def end_session(engine: Engine, session: str) -> bool:
     return bool(projects)
 
 
-def size_of(path: str) -> int:
-    try:
-        return os.path.getsize(path)
-    except OSError:
-        return 0
-
-
 async def _scan_batch(engine: Engine, path: str) -> bool:
     """Commit the next records together with the cursor. Returns whether there may be more."""
     db = engine.db
@@ -66,18 +60,22 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
     scope, batch = transcript.scope, await db.offload(_read, transcript)
     if batch.cursor == transcript.cursor and not transcript.behind:
         return False
-    batch = _without_ignored(batch)
+    batch = _own_part(batch, transcript)
     steps = steps_in(batch.live) if host_named(scope.host).counts_transcript else []
+    ids, counted = [step.call_id for step in steps], set[str]()
     if steps:
         async with db.read():
-            counted = await transcripts.counted_calls(db, scope.session, [step.call_id for step in steps])
-        steps = [step for step in steps if step.call_id not in counted]
+            counted = await events.counted_calls(db, scope.session, ids)
+    steps = [step for step in steps if step.call_id not in counted]
+    # No hook brought these, though one brought a step that came after them.
+    missed = set(ids[: max((index for index, id in enumerate(ids) if id in counted), default=0)])
     observations, records = await db.offload(_prepare, transcript, batch, steps, engine.settings)
     async with db.write():
         latest, now = await transcripts.get(db, path), engine.clock()
         if latest is None or latest.cursor != transcript.cursor:
             return True  # another process has read these lines
-        await write(engine, Delivery("pause", scope, now, observations, records))
+        await _write_steps(engine, Delivery("pause", scope, now, observations), missed)
+        await writing.write(engine, Delivery("pause", scope, now, episodes=records))
         await transcripts.advance(db, path, batch.cursor, batch.more)
         if latest.ended:  # lines that come late do not reopen a session
             await events.end_session(db, scope.session, now)
@@ -98,15 +96,28 @@ def _read(transcript: Transcript) -> Batch:
     return Batch(transcript.cursor, [], [], more=False)
 
 
-def _without_ignored(batch: Batch) -> Batch:
-    """Less the calls that a session made in an ignored project's folder."""
+async def _write_steps(engine: Engine, delivery: Delivery, missed: set[str]) -> None:
+    """A transcript has its steps in order, so they are placed by it and not by the time."""
+    db, scope = engine.db, delivery.scope
+    for seen in await writing.uncounted(engine, delivery):
+        position, late = await events.position(db, scope), seen.call_id in missed
+        await writing.write_step(engine, scope, seen, delivery.at, late)
+        if not late:  # a hook that brings the rest of this batch joins it
+            await events.save_position(db, scope, position._replace(batch=seen.batch))
+        elif writing.effect_of(seen) in ("passed", "changed"):
+            await note_gap(db, scope, delivery.at)
+
+
+def _own_part(batch: Batch, transcript: Transcript) -> Batch:
+    """Less what a fork copied from its parent, and the calls that were made in an ignored project's folder."""
     folders = {record.step.folder for record in batch.records if record.step}
     barred = {folder for folder in folders if is_ignored(Checkout(folder))}
 
-    def allowed(records: list[Record]) -> list[Record]:
-        return [record for record in records if not (record.step and record.step.folder in barred)]
+    def is_own(record: Record) -> bool:
+        is_copy = 0 < record.at < transcript.forked_at
+        return not is_copy and not (record.step and record.step.folder in barred)
 
-    return batch._replace(records=allowed(batch.records), live=allowed(batch.live))
+    return batch._replace(records=[*filter(is_own, batch.records)], live=[*filter(is_own, batch.live)])
 
 
 def _prepare(

@@ -1,13 +1,12 @@
 """Live sessions: ending those that have gone quiet, and how capture is doing."""
 
 from vlk.capture import spool
-from vlk.capture.delivery import IDLE
 from vlk.capture.faults import Fault, recent_faults
 from vlk.capture.scan import end_session, scan, scan_session
 from vlk.capture.sql import events, transcripts
 from vlk.db.engine import Engine
 from vlk.db.integrity import verify
-from vlk.model import StoreError
+from vlk.model import IDLE_AFTER, StoreError
 from vlk.tuples import NamedTuple
 
 
@@ -20,7 +19,7 @@ class Health(NamedTuple):
 
 async def end_idle_sessions(engine: Engine) -> int:
     """Capture the tails of the sessions that have gone quiet, and adopt them. Returns how many ended."""
-    quiet_since = engine.clock() - IDLE
+    quiet_since = engine.clock() - IDLE_AFTER
     async with engine.db.read() as db:
         idle = await events.idle_sessions(db, quiet_since)
         unread = [each.path for each in await transcripts.followed(db, engine.clock()) if each.behind and each.ended]

@@ -49,6 +49,10 @@ class CommandHookSetup(Setup):
     @abstractmethod
     def hooks_file(self) -> Path: ...
 
+    def events(self) -> dict[str, str | None]:
+        """The events to subscribe to, each with its pattern of tools."""
+        return self.EVENTS
+
     def handler_keys(self, words: list[str]) -> dict[str, Any]:
         return {"type": "command", "command": commands.join(words), "timeout": TIMEOUT_SECONDS}
 
@@ -60,9 +64,9 @@ class CommandHookSetup(Setup):
         # A group of Vlk's own is rewritten where it stands, since Codex trusts hooks by their position.
         places: dict[str, int] = {}
         for handler in self.own_handlers(draft):
-            if handler.event in self.EVENTS and _is_alone(document, handler):
+            if handler.event in self.events() and _is_alone(document, handler):
                 places.setdefault(handler.event, handler.group)
-        for event, matcher in self.EVENTS.items():
+        for event, matcher in self.events().items():
             group = {"matcher": matcher} if matcher else {}
             place = places.setdefault(event, len(document.array("hooks", event)))
             document.put(("hooks", event, place), {**group, "hooks": [self.handler_keys(launch.hook(self.name))]})
@@ -79,7 +83,7 @@ class CommandHookSetup(Setup):
 
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         events = {handler.event for handler in self.own_handlers(draft)}
-        if events and (missing := [event for event in self.EVENTS if event not in events]):
+        if events and (missing := [event for event in self.events() if event not in events]):
             yield f"{self.hooks_file} has no hook for {', '.join(missing)}. Run `{self.install_command}`."
 
 

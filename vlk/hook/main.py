@@ -8,27 +8,32 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from vlk import settings as configuration
-from vlk.hook.payload import WAS_CUT, read_payload
+from vlk.hook.payload import read_payload
 from vlk.hosts.events import Event
-from vlk.hosts.records import Json, Record, steps_in, table
+from vlk.hosts.records import Json, table
 from vlk.hosts.registry import NAMES, host_named
 from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings
 
 if TYPE_CHECKING:
     from vlk.capture.delivery import Delivery
+    from vlk.capture.spool import Place
 
 # Seconds from the start. The last leaves room within 2 s for the interpreter to start on a busy machine.
 _READING_TIME = 0.6
 _LOCK_TIME = 0.8
 _WHOLE_TIME = 1.5
 _SHORT_LOCK_TIME = 0.2  # once events are in the spool, a database that stays locked must not slow every call
-_ENDS = 32 * 1024
+
+_TICK = 0.05
+_IDLE_TICKS = 10  # without any work, after which a run is taken to be blocked and not short of CPU
+_MOST_CPU = 1.0
+_SHORT_END = 32 * 1024
+_MAX_REWRITTEN = 4 * 1024 * 1024
 
 
 def main(argv: list[str]) -> None:
@@ -45,58 +50,70 @@ class Hook:
     """One run. It remembers enough that the event is kept, and the host answered, wherever the run stops."""
 
     def __init__(self, argv: list[str]) -> None:
-        self.started = time.monotonic()
+        self.at, self.started = time.time(), time.monotonic()
         self.flags, self.words = _arguments(argv)
         self.host = self.words[0] if self.words else ""
         self.location: Location | None = None
+        self.place: Place | None = None
         self.unwritten: Delivery | None = None
+        self.observed = False
         self.reply: Json | None = None
         self.probing = False
         self.finishing = _thread.allocate_lock()
 
     def run(self) -> None:
-        if (payload := read_payload(0)) is None:
-            return
+        if (payload := read_payload(0)) is not None:
+            self.answer(payload)
+
+    def answer(self, payload: Json) -> None:
         self.probing = payload.get("vlk_probe") is True
-        if self.host not in NAMES or self.words[1:]:
+        if self.host not in NAMES or self.words[1:] or not host_named(self.host).has_hooks:
             raise VlkError(f"Write `vlk-core hook HOST [--database URL]`, where HOST is one of {', '.join(NAMES)}.")
         if self.probing:
             self.probe()
             return
-        adapter = host_named(self.host).events
-        if (event := adapter.read(payload)) is None:
+        host = host_named(self.host).events
+        if (event := host.read(payload)) is None:
             return
         if not event.session.strip():
             raise VlkError("The host's event names no session. Check that its version is supported.")
         settings = configuration.load(self.flags)
+        if event.kind == "before":
+            return
         from vlk.projects.scope import Off, scope_of
 
         try:
             scope = scope_of(settings, event.folder, event.session, self.host, event.agent, event.home)
         except Off:
             return
-        if event.own_call and not payload[WAS_CUT]:  # handing back part of the input would lose the rest
-            added = {"session": scope.session, "folder": scope.worktree, "host": scope.host, "agent": scope.agent}
-            arguments = table(payload.get("tool_input")) | {f"_vlk_{name}": value for name, value in added.items()}
-            self.reply = adapter.rewrite(payload, arguments)
-        self.capture(event, scope, settings, lambda text: adapter.reply(payload, text))
+        if event.own_call and (arguments := _with_scope(table(payload.get("tool_input")), scope)):
+            self.reply = host.rewrite(payload, arguments)
+        if text := self.capture(event, scope, settings):
+            self.reply = host.reply(payload, text)
 
-    def capture(self, event: Event, scope: Scope, settings: Settings, reply: Callable[[str], Json]) -> None:
+    def capture(self, event: Event, scope: Scope, settings: Settings) -> str:
         from vlk.capture import spool
+        from vlk.capture.delivery import delivery_of
         from vlk.capture.receive import receive
         from vlk.db.engine import plain_engine
         from vlk.db.locate import locate
         from vlk.db.plain import run_now
 
         self.location, _ = locate(settings, quiet=True)
-        if any(record.step and len(record.step.output) > 8 * _ENDS for record in event.records):
+        self.place = spool.Place(self.location.path, scope, self.at)
+        if any(record.step for record in event.records):
+            self.place.hold()
+        if any(record.step and len(record.step.output) > 8 * _SHORT_END for record in event.records):
             # What is spooled if reading all of the output takes too long.
-            self.unwritten = _delivery(event._replace(records=[*map(_ends_of, event.records)]), scope, settings)
-        self.unwritten = delivery = _delivery(event, scope, settings)
+            self.unwritten = delivery_of(event, scope, settings, self.at, _SHORT_END)
+        self.unwritten = delivery = delivery_of(event, scope, settings, self.at)
+        self.observed = True
         patience = _SHORT_LOCK_TIME if spool.waiting(self.location.path) else _LOCK_TIME
         with plain_engine(self.location, settings, patience) as engine:
-            text = run_now(receive(engine, delivery, event.speaks, self.started + _READING_TIME))
-            self.unwritten, self.reply = None, reply(text) if text else self.reply
+            text = run_now(receive(engine, delivery, event.speaks, self.started + _READING_TIME, self.place))
+            self.unwritten = None
+            self.place.give_up()
+            return text
 
     def probe(self) -> None:
         from vlk.capture.sessions import probe
@@ -111,8 +128,17 @@ class Hook:
         self.reply = {"vlk_probe": "ok", "database": location.path}
 
     def watch(self) -> None:
-        time.sleep(_WHOLE_TIME)
+        """End the run at its deadline. One that was kept from the CPU may first observe its steps, or they are lost."""
+        time.sleep(_WHOLE_TIME - _IDLE_TICKS * _TICK)
+        idle, work = 0, _work()
+        while time.monotonic() < self.started + _WHOLE_TIME or self.is_starved(idle):
+            time.sleep(_TICK)
+            before, work = work, _work()
+            idle = idle + 1 if work - before < _TICK / 500 else 0
         self.finish(StoreError(f"The hook gave up after {_WHOLE_TIME} s: its input or the database was too slow."))
+
+    def is_starved(self, idle_ticks: int) -> bool:
+        return not self.observed and idle_ticks < _IDLE_TICKS and time.process_time() < _MOST_CPU
 
     def finish(self, error: BaseException | None = None) -> None:
         """Answer the host and leave, skipping the interpreter's clean-up. The first thread to come does it."""
@@ -143,10 +169,8 @@ class Hook:
         if path == MEMORY or mode == "ro" or is_foreign(path):
             return
         try:
-            if self.unwritten and isinstance(error, StoreError):
-                from vlk.capture import spool
-
-                spool.put(path, self.unwritten)
+            if self.place and self.unwritten and isinstance(error, StoreError):
+                self.place.fill(self.unwritten)
         finally:
             log_fault(path, self.host, _describe(error))
 
@@ -163,31 +187,17 @@ def _arguments(argv: list[str]) -> tuple[dict[str, str], list[str]]:
     return flags, words
 
 
-def _delivery(event: Event, scope: Scope, settings: Settings) -> "Delivery":
-    from vlk.capture.delivery import Delivery, Source
-    from vlk.capture.observe import observe
-    from vlk.text.quote import encodable
-
-    # Without an id of the host's, a step gets its own, so that it counts once even if it is also spooled.
-    steps = [step._replace(call_id=step.call_id or os.urandom(8).hex()) for step in steps_in(event.records)]
-    delivery = Delivery(event.kind, scope, time.time(), tuple(observe(step, scope, settings) for step in steps))
-    if event.transcript and encodable(event.transcript) == event.transcript:  # else the path cannot be stored
-        size = os.path.getsize(event.transcript) if os.path.isfile(event.transcript) else 0
-        source = Source(event.transcript, size, encodable(event.folder), settings.capture_transcripts)
-        return delivery._replace(source=source)
-    if settings.capture_transcripts and host_named(scope.host).sends_chat:
-        from vlk.capture.storable import episode_of
-
-        return delivery._replace(episodes=tuple(episode_of(record, scope) for record in event.records))
-    return delivery
+def _with_scope(arguments: Json, scope: Scope) -> Json | None:
+    """The arguments of one of Vlk's own tools, with who calls it. None if they are too large to hand back in time."""
+    if len(json.dumps(arguments)) > _MAX_REWRITTEN:
+        return None
+    caller = {"session": scope.session, "folder": scope.worktree, "host": scope.host, "agent": scope.agent}
+    return arguments | {f"_vlk_{name}": value for name, value in caller.items()}
 
 
-def _ends_of(record: Record) -> Record:
-    """The record with the first and last lines of a long output. Whole lines, so that no secret is cut in two."""
-    if record.step is None or len(output := record.step.output) <= 2 * _ENDS:
-        return record
-    head, tail = output[:_ENDS].rpartition("\n")[0], output[-_ENDS:].partition("\n")[2]
-    return record._replace(step=record.step._replace(output=f"{head}\n[... output clipped ...]\n{tail}"))
+def _work() -> float:
+    """The CPU time of the process less that of the calling thread."""
+    return time.process_time() - time.thread_time()
 
 
 def _describe(error: BaseException) -> str:

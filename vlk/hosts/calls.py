@@ -14,7 +14,7 @@ _TOOLS: dict[str, Tool] = {
     **dict.fromkeys(("patch", "apply_patch"), "edit"),
     **dict.fromkeys(("read", "read_file"), "read"),
 }
-_SERVERS = ("vlk_", "vlk2_", "vlk-core_")
+_SERVERS = ("vlk_", "vlk2_", "vlk-core_", "plugin_vlk_vlk_")
 _MAX_ARGUMENTS = 64 * 1024
 _OUTPUT_END = 1024 * 1024
 CLIPPED = "\n[... output clipped ...]\n"

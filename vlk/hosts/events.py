@@ -1,12 +1,18 @@
 """The neutral event that each host's adapter makes of a payload."""
 
+import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from vlk.hosts.calls import is_own, step_of
-from vlk.hosts.records import Call, Json, Occasion, Record, string, table
+from vlk.hosts.calls import decoded, is_own, step_of
+from vlk.hosts.records import Call, Json, Occasion, Record, integer, string, table
 from vlk.tuples import NamedTuple
+
+# For a host that names no batch but marks where each ends: whether an event is within one, or ends it.
+Batching = Literal["", "within", "ends"]
+
+_SOURCES: dict[str, Occasion] = {"resume": "resumed", "fork": "forked", "compact": "compacted"}
 
 
 class TaskEnd(NamedTuple):
@@ -15,6 +21,7 @@ class TaskEnd(NamedTuple):
     id: str
     exit_code: int | None  # None if it was stopped
     output: str | None = None  # None if it is in the file that the host named when the command began
+    trailer: str = ""  # what the host itself adds to the output
 
 
 class Event(NamedTuple):
@@ -29,8 +36,7 @@ class Event(NamedTuple):
     home: str = ""  # where the session started, if the host says
     parent: str = ""  # the session that this one was forked from, if the host says
     ended_tasks: Sequence[TaskEnd] = ()
-    # For a host that names no batch but marks where each ends: whether this event is within one, or ends it.
-    batching: Literal["", "within", "ends"] = ""
+    batching: Batching = ""
 
 
 def command_hook_event(payload: Json) -> Event:
@@ -54,13 +60,21 @@ def part_of(transcript: str, size: int) -> bytes:
     return b""
 
 
+def lines_naming(data: bytes, id: str) -> Iterator[Json]:
+    """The JSON lines that hold an id, the last first. One that is cut short is empty."""
+    quoted, end = json.dumps(id).encode(), len(data)
+    while id and (found := data.rfind(quoted, 0, end)) >= 0:
+        end = data.rfind(b"\n", 0, found) + 1
+        yield decoded(data[end:].partition(b"\n")[0].decode("utf-8", "replace"))
+
+
 def call_in(fields: Json, folder: str) -> Call:
-    name, arguments = string(fields.get("tool_name")), table(fields.get("tool_input"))
-    return Call(string(fields.get("tool_use_id")), name, arguments, folder)
+    id, name, arguments = string(fields.get("tool_use_id")), string(fields.get("tool_name")), fields.get("tool_input")
+    return Call(id, name, table(arguments), folder, seconds=(integer(fields.get("duration_ms")) or 0) / 1000)
 
 
 def opening(event: Event, payload: Json) -> Event:
-    return event._replace(kind="compacted" if payload.get("source") == "compact" else "start", speaks=True)
+    return event._replace(kind=_SOURCES.get(string(payload.get("source")), "start"), speaks=True)
 
 
 def before(event: Event, call: Call) -> Event:

@@ -1,23 +1,68 @@
-"""What a host's event writes besides its steps: where its transcript is, notices that wait, and its session."""
+"""What a host's event writes besides its steps: its place in the order, its transcript, tasks and notices."""
 
-from vlk.db.database import Database
+import json
+from collections.abc import Mapping
+
+from vlk.capture.rules import Position
+from vlk.db.database import Database, Row
 from vlk.model import DEFAULT_SESSION, Scope
 from vlk.timeline.rules.clock import LEAP
 
 
-async def register(db: Database, path: str, scope: Scope, folder: str, keep: bool, size: int, resumed: bool) -> None:
-    """Follow a file. The `size` bytes that it has when it is first seen, or when its session resumes, are history."""
+async def register(db: Database, scope: Scope, source: Mapping[str, object], starts: bool, forked_at: float) -> None:
+    """Follow a file. The bytes that it has when it is first seen, or when its session starts again, are history."""
     await db.all(
-        """INSERT INTO transcripts (path, project, session_id, worktree, host, agent, folder, keep, history)
-           VALUES (:path, :project, :session, :worktree, :host, :agent, :folder, :keep, :size)
-           ON CONFLICT DO UPDATE SET keep = :keep, history = iif(:resumed, :size, history)
-           WHERE :resumed OR keep <> :keep""",
-        {**scope._asdict(), "path": path, "folder": folder, "keep": keep, "size": size, "resumed": resumed},
+        """INSERT INTO transcripts (path, project, session_id, worktree, host, agent, folder, keep, history, forked_at)
+           VALUES (:path, :project, :session, :worktree, :host, :agent, :folder, :keep, :size, :forked_at)
+           ON CONFLICT DO UPDATE SET keep = :keep, history = iif(:starts, :size, history)
+           WHERE :starts OR keep <> :keep""",
+        {**scope._asdict(), **source, "starts": starts, "forked_at": forked_at},
     )
 
 
-async def keep_notice(db: Database, scope: Scope, text: str, now: float) -> None:
-    await db.all("INSERT INTO notices VALUES (?, ?, ?, ?)", (scope.session, scope.agent, text, now))
+async def position(db: Database, scope: Scope) -> Position:
+    row = await db.one("SELECT * FROM positions WHERE session_id = ? AND agent = ?", (scope.session, scope.agent))
+    return Position(*row[2:]) if row else Position()
+
+
+async def save_position(db: Database, scope: Scope, position: Position) -> None:
+    await db.all("INSERT OR REPLACE INTO positions VALUES (?, ?, ?, ?, ?, ?)", (scope.session, scope.agent, *position))
+
+
+async def counted_calls(db: Database, session: str, ids: list[str]) -> set[str]:
+    rows = await db.all(
+        "SELECT id FROM calls WHERE session_id = ? AND id IN (SELECT value FROM json_each(?))",
+        (session, json.dumps(ids)),
+    )
+    return {row[0] for row in rows}
+
+
+async def keep_task(db: Database, scope: Scope, task: Mapping[str, object], batch: str, now: float) -> None:
+    await db.all(
+        """INSERT OR IGNORE INTO tasks
+           VALUES (:project, :session, :agent, :id, :command, :folder, :output_file, :batch, :now)""",
+        {**scope._asdict(), **task, "batch": batch, "now": now},
+    )
+
+
+async def task(db: Database, scope: Scope, id: str) -> Row | None:
+    return await db.one(
+        "SELECT * FROM tasks WHERE session_id = ? AND id = ? AND project = ?", (scope.session, id, scope.project)
+    )
+
+
+async def drop_task(db: Database, session: str, id: str) -> None:
+    await db.all("DELETE FROM tasks WHERE session_id = ? AND id = ?", (session, id))
+
+
+async def keep_notice(db: Database, scope: Scope, text: str, now: float, about: str = "") -> None:
+    await db.all("INSERT INTO notices VALUES (?, ?, ?, ?, ?)", (scope.session, scope.agent, text, now, about))
+
+
+async def drop_notices_about(db: Database, scope: Scope, about: str) -> None:
+    await db.all(
+        "DELETE FROM notices WHERE session_id = ? AND agent = ? AND about = ?", (scope.session, scope.agent, about)
+    )
 
 
 async def take_notices(db: Database, scope: Scope, raised_after: float) -> list[str]:
@@ -60,6 +105,8 @@ async def idle_sessions(db: Database, seen_before: float) -> list[str]:
 
 async def end_session(db: Database, session: str, now: float) -> list[str]:
     """End a session, and return the projects that it had touched."""
+    for table in ("positions", "tasks"):
+        await db.all(f"DELETE FROM {table} WHERE session_id = ?", (session,))
     rows = await db.all(
         "UPDATE sessions SET ended_at = ? WHERE id = ? AND ended_at IS NULL RETURNING project",
         (now, session),

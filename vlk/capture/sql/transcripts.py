@@ -21,12 +21,14 @@ class Transcript(NamedTuple):
     cursor: Cursor
     behind: bool
     ended: bool
+    forked_at: float
 
 
 def _transcript(row: Row) -> Transcript:
     scope = Scope(*(row[name] for name in ("project", "session_id", "worktree", "host", "agent")))
     cursor = Cursor(*(row[name] for name in Cursor._fields))._replace(waiting=tuple(json.loads(row["waiting"])))
-    return Transcript(row["path"], scope, row["folder"], bool(row["keep"]), cursor, bool(row["behind"]), row["ended"])
+    keep, behind = bool(row["keep"]), bool(row["behind"])
+    return Transcript(row["path"], scope, row["folder"], keep, cursor, behind, row["ended"], row["forked_at"])
 
 
 async def get(db: Database, path: str) -> Transcript | None:
@@ -56,11 +58,3 @@ async def advance(db: Database, path: str, cursor: Cursor, behind: bool) -> None
 
 async def skipped_lines(db: Database) -> int:
     return int(await db.value("SELECT total(skipped) FROM transcripts"))
-
-
-async def counted_calls(db: Database, session: str, ids: list[str]) -> set[str]:
-    rows = await db.all(
-        "SELECT id FROM calls WHERE session_id = ? AND id IN (SELECT value FROM json_each(?))",
-        (session, json.dumps(ids)),
-    )
-    return {row[0] for row in rows}

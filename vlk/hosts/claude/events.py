@@ -2,61 +2,104 @@
 
 import os
 
-from vlk.hosts.calls import is_own, tool_of
-from vlk.hosts.claude import transcript
-from vlk.hosts.events import Event, call_in, command_hook_event, context_reply, opening, specific_reply
-from vlk.hosts.records import Json, Record, string, tables, text_of
+from vlk.hosts.claude import batch, results
+from vlk.hosts.events import (
+    Event,
+    TaskEnd,
+    before,
+    call_in,
+    command_hook_event,
+    context_reply,
+    denial_reply,
+    opening,
+    specific_reply,
+)
+from vlk.hosts.records import Call, Json, integer, string, tables
 
-EVENTS: dict[str, str | None] = {
-    "SessionStart": None,
-    "UserPromptSubmit": None,
-    "PreToolUse": "^mcp__(vlk|vlk2|vlk-core)__.*",
-    "PostToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
-    "PostToolUseFailure": None,
-    "PostToolBatch": None,  # the only event that shows a failed edit
-    "Stop": None,
-    "SessionEnd": None,
-}
+# Copilot, Cursor and VS Code also run the hooks in Claude's settings, with payloads of their own.
+_FOREIGN_KEYS = {"tool_result", "cursor_version", "conversation_id"}
+_TASK_ENDED = "<task-notification>"
 
 reply = context_reply
+deny = denial_reply
 
 
 def read(payload: Json) -> Event | None:
-    name, event = payload.get("hook_event_name"), command_hook_event(payload)
-    event = event._replace(home=os.environ.get("CLAUDE_PROJECT_DIR", ""))
-    if event.agent and event.transcript:
-        own_file = os.path.join("subagents", f"agent-{os.path.basename(event.agent)}.jsonl")
-        event = event._replace(transcript=os.path.join(event.transcript.removesuffix(".jsonl"), own_file))
+    event = command_hook_event(payload)
+    if _is_foreign(payload, event.transcript):
+        return None
+    event = event._replace(home=os.environ.get("CLAUDE_PROJECT_DIR", ""), transcript=_own_transcript(event))
     call = call_in(payload, event.folder)
-    match name:
-        case "SessionStart":
-            return opening(event, payload)
+    match payload.get("hook_event_name"):
+        case "SessionStart" | "SubagentStart":
+            return _opening(event, payload)
         case "UserPromptSubmit":
-            return event._replace(kind="prompt", speaks=True)
+            ended = _ended_tasks(string(payload.get("prompt")))
+            return event._replace(kind="pause" if ended else "prompt", speaks=True, ended_tasks=ended)
         case "PreToolUse":
-            return event._replace(own_call=True) if is_own(call.name) else None
+            return before(event, call)
+        case "PostToolUse" | "PostToolUseFailure":
+            return _one_call(event, call, payload)
+        case "PostToolBatch":
+            records = batch.records_of(event, tables(payload.get("tool_calls")))
+            return event._replace(kind="step", records=records, speaks=True, batching="ends")
         case "Stop" | "SubagentStop" | "PreCompact" | "PostCompact":
             return event
         case "SessionEnd":
             return event._replace(kind="end")
-        case "PostToolUse":
-            records = transcript.passed(call, payload.get("tool_response"))
-        case "PostToolUseFailure":
-            records = transcript.failed(call, string(payload.get("error")), bool(payload.get("is_interrupt")))
-        case "PostToolBatch":
-            records = [each for fields in tables(payload.get("tool_calls")) for each in _rest(fields, event.folder)]
-        case _:
-            return None
-    return event._replace(kind="step", records=records, speaks=True) if records else None
+    return None
 
 
 def rewrite(payload: Json, arguments: Json) -> Json:
     return specific_reply(payload, updatedInput=arguments)
 
 
-def _rest(fields: Json, folder: str) -> list[Record]:
-    """The record of a call in a batch, unless it had an event of its own."""
-    call, response = call_in(fields, folder), text_of(fields.get("tool_response"))
-    if response.startswith(transcript.REJECTED):
-        return transcript.failed(call, response)
-    return [] if tool_of(call.name) in ("shell", "edit") else transcript.passed(call, None)
+def _is_foreign(payload: Json, transcript: str) -> bool:
+    """Claude Code sends no time. Should it begin to, its transcript's place still tells it from the others."""
+    if "timestamp" in payload:
+        return os.path.basename(os.path.dirname(os.path.dirname(transcript))) != "projects"
+    return not _FOREIGN_KEYS.isdisjoint(payload)
+
+
+def _own_transcript(event: Event) -> str:
+    """A subagent's events name its parent's file."""
+    if not (event.agent and event.transcript):
+        return event.transcript
+    folder = os.path.join(event.transcript.removesuffix(".jsonl"), "subagents")
+    return os.path.join(folder, f"agent-{os.path.basename(event.agent)}.jsonl")
+
+
+def _opening(event: Event, payload: Json) -> Event:
+    """Older versions call a fork a resume. It has no transcript yet."""
+    event = opening(event, payload)
+    is_fork = event.kind == "resumed" and event.transcript and not os.path.exists(event.transcript)
+    return event._replace(kind="forked") if is_fork else event
+
+
+def _one_call(event: Event, call: Call, payload: Json) -> Event | None:
+    call = call._replace(batch=batch.batch_without_event(event, call))
+    if payload["hook_event_name"] == "PostToolUse":
+        _, records = batch.started_in(event, call, results.passed(call, payload.get("tool_response")))
+    else:
+        records = results.failed(call, string(payload.get("error")), interrupted=bool(payload.get("is_interrupt")))
+    if not records:
+        return None
+    return event._replace(kind="step", records=records, speaks=True, batching="" if call.batch else "within")
+
+
+def _ended_tasks(prompt: str) -> list[TaskEnd]:
+    """The host reports a background command's end as a prompt. A person could type one too, so the output is read
+    from the file that the host named when the command began, never from one named here."""
+    if not prompt.startswith(_TASK_ENDED):
+        return []
+    ended = []
+    for notice in prompt.split(_TASK_ENDED)[1:]:
+        status, summary = _tagged(notice, "status"), _tagged(notice, "summary")
+        exit_code = integer(summary.rpartition("exit code ")[2].rstrip(")"))
+        end = TaskEnd(_tagged(notice, "tool-use-id"), exit_code, trailer=f"[exited with code {exit_code}]")
+        ended.append(end if status in ("completed", "failed") else end._replace(exit_code=None))
+    return ended
+
+
+def _tagged(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

@@ -1,6 +1,10 @@
 """Claude Code: the server in `.claude.json`, the hooks and the tools' permission in its settings."""
 
+import re
+import shutil
+import subprocess
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,15 +15,37 @@ from vlk.configs.files import SetupDraft
 from vlk.configs.formats.document import look_up
 from vlk.configs.setup import NAME, folder_from, words_of
 from vlk.hosts.claude import HOST
-from vlk.hosts.claude.events import EVENTS
+from vlk.hosts.claude.batch import FIRST_WITH_BATCHES
 
 _ALLOWED = ("permissions", "allow")
 _TOOLS = f"mcp__{NAME}"
+
+_OWN_TOOLS = "mcp__(vlk|vlk2|vlk-core|plugin_vlk_vlk)__.*"
+_CHANGING_TOOLS = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
+_KNOWN_TOOLS = f"{_CHANGING_TOOLS}|Read|Grep|Glob"
+
+_SESSION_EVENTS: dict[str, str | None] = {
+    "SessionStart": None,
+    "SubagentStart": None,
+    "UserPromptSubmit": None,
+    "PreToolUse": f"^{_OWN_TOOLS}",
+    "Stop": None,
+    "SessionEnd": None,
+}
+# A batch's event has each call's text and no flag for an error, so other tools' failures need an event of their own.
+EVENTS = _SESSION_EVENTS | {"PostToolBatch": None, "PostToolUseFailure": f"^(?!({_KNOWN_TOOLS})$).*"}
+GUARD_EVENTS: dict[str, str | None] = {"PreToolUse": f"^({_KNOWN_TOOLS}|{_OWN_TOOLS})$"}
+
+_EVENTS_BEFORE_BATCHES = _SESSION_EVENTS | {"PostToolUse": f"{_CHANGING_TOOLS}|Read", "PostToolUseFailure": None}
+
+# The hook ends within 2 s unless it is kept from the CPU, and to stop it then would lose its steps.
+_TIMEOUT_SECONDS = 10
 
 
 class ClaudeSetup(CommandHookSetup):
     name, title = HOST.name, HOST.title
     EVENTS = EVENTS
+    GUARD_EVENTS = GUARD_EVENTS
     SERVERS = "mcpServers"
     SERVER_DEFAULTS: ClassVar = {"type": "stdio"}
 
@@ -37,9 +63,26 @@ class ClaudeSetup(CommandHookSetup):
             return [self.project / ".mcp.json"]
         return [folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"]
 
+    @cached_property
+    def version(self) -> tuple[int, ...] | None:
+        """Of the program on the PATH, if there is one and it says."""
+        if not (program := shutil.which(self.name)):
+            return None
+        try:
+            done = subprocess.run([program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
+        except (OSError, subprocess.TimeoutExpired):
+            return None
+        found = re.search(rb"(\d+)\.(\d+)\.(\d+)", done.stdout)
+        return tuple(map(int, found.groups())) if found else None
+
+    def events(self) -> dict[str, str | None]:
+        lacks_batches = self.version and self.version < FIRST_WITH_BATCHES
+        return _EVENTS_BEFORE_BATCHES if lacks_batches else EVENTS
+
     def handler_keys(self, words: list[str]) -> dict[str, Any]:
         # On Windows the shell may be Bash or PowerShell. With `args` there is none.
-        return super().handler_keys(words) | (self.command_keys(words) if commands.WINDOWS else {})
+        direct = self.command_keys(words) if commands.WINDOWS else {}
+        return super().handler_keys(words) | direct | {"timeout": _TIMEOUT_SECONDS}
 
     def install(self, draft: SetupDraft, launch: Launch) -> None:
         super().install(draft, launch)
