@@ -10,7 +10,6 @@ from vlk.episodes.sql import episodes
 from vlk.model import Episode, VlkError
 from vlk.recall.stages import read_page, recall
 from vlk.revisions.revising import supersede
-from vlk.timeline.rules.transitions import Reason
 
 TUESDAY = SCOPE._replace(session="tuesday")
 ELSEWHERE = SCOPE._replace(project="example.test/blog")
@@ -167,7 +166,7 @@ def test_two_corrections_of_one_episode_converge_in_whatever_order_they_arrive(e
     for number, order in enumerate(itertools.permutations([original, *corrections])):
         scope = SCOPE._replace(project=str(number))
         for episode in (*order, *order):
-            memory.write(episodes.add, scope, episode, 1.0, Reason.SYNC, origin="kim")
+            memory.write(episodes.add, scope, episode, 1.0)
         found = memory.page("port", scope).memories
         assert sorted((one.text, one.superseded_by) for one in found) == [
             ("port 1", winner),

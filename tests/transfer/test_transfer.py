@@ -27,7 +27,7 @@ from vlk.transfer.copies import finish_imports
 from vlk.upkeep.cycle import consolidate
 
 SAME = (
-    "SELECT * FROM sessions",
+    "SELECT project, id, host, started_at, last_seen, ended_at FROM sessions",
     "SELECT id, uid, project, session_id, sequence_order, role, temporal_state, learning_summary, constraint_type, "
     "created_at, fingerprint, expires_at, tokens, private, supersedes, origin, moved_at FROM agent_timeline",
     "SELECT t.id, raw_log, file_context, tool_payload "
@@ -266,6 +266,7 @@ def test_any_value_in_any_field_is_imported_or_refused_by_the_check(full, tmp_pa
 
 def test_others_write_during_an_import_and_a_cycle_finishes_one_that_died(full, database, monkeypatch):
     monkeypatch.setattr(merge, "_SLICE", 0)
+    monkeypatch.setattr(merge, "_TOGETHER", 1)
     monkeypatch.setattr(PlainDatabase, "breathe", lambda db: db.pause(0))
     with store_at(database) as store:
         breaths = []
@@ -346,7 +347,7 @@ def test_a_backup_is_one_moment_of_a_database_that_is_being_written(database, tm
 
 
 def test_the_export_in_the_docs_can_be_imported(database):
-    page = (Path(__file__).parents[1] / "docs" / "moving.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "moving.md").read_text(encoding="utf-8")
     with store_at(database) as store:
         take_in(store, page.partition("```json\n")[2].partition("```")[0].encode())
         assert store.rows("SELECT learning_summary, temporal_state FROM v_timeline") == [("Indent with tabs", "FUTURE")]

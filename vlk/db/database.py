@@ -6,6 +6,7 @@ import sqlite3
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from itertools import chain
 from typing import Any, TypeVar
 
 from vlk.db.faults import explain, garbled, is_garbled
@@ -18,6 +19,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 BUSY_SECONDS = 5.0
 _BRIEF_SECONDS = 0.05
+_ROWS_AT_ONCE = 500
 
 
 class Database(ABC):
@@ -68,6 +70,13 @@ class Database(ABC):
         `work` awaits nothing but the `db` that it is given.
         """
         return await work(self, *arguments)
+
+    async def insert(self, into: str, rows: Sequence[Sequence[Any]], on_conflict: str = "") -> None:
+        """Add rows, hundreds to a statement. Where there are triggers, that costs far less than `many`."""
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = rows[start : start + _ROWS_AT_ONCE]
+            marks = ", ".join([f"({', '.join('?' * len(some[0]))})"] * len(some))
+            await self.all(f"INSERT INTO {into} VALUES {marks} {on_conflict}", list(chain(*some)))
 
     async def breathe(self) -> None:
         """Let other writers in between the transactions of a long job. Those that wait look about this often."""

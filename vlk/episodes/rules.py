@@ -22,8 +22,7 @@ MAX_METADATA = 16_384
 _PREFIX = "memory:"
 
 
-def canonical(value: object) -> str:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False)
+canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode
 
 
 def episode_id(episode: Episode) -> str:

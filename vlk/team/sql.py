@@ -1,6 +1,7 @@
 """The projects that are shared with a team, and their outbox."""
 
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
 from typing import Literal
 
 from vlk.db.database import Database, listed
@@ -87,12 +88,12 @@ async def note_access(db: Database, can_write: bool) -> None:
     await db.all("UPDATE team_projects SET can_write = :can WHERE can_write <> :can", {"can": can_write})
 
 
-async def last_queued(db: Database) -> int:
-    return int(await db.value("SELECT ifnull(max(id), 0) FROM outbox"))
-
-
-async def drop_queued_after(db: Database, last: int) -> None:
-    await db.all("DELETE FROM outbox WHERE id > ?", (last,))
+@asynccontextmanager
+async def unqueued(db: Database, project: str) -> AsyncIterator[None]:
+    """Within a write: queue none of these changes. The triggers queue only for a project that has its row."""
+    rows = await db.all("DELETE FROM team_projects WHERE project = ? RETURNING *", (project,))
+    yield
+    await db.insert("team_projects", [row[:] for row in rows])
 
 
 async def waiting(db: Database, project: str, after: int, most: int) -> list[Waiting]:

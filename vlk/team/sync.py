@@ -98,18 +98,14 @@ class _Exchange:
             await sql.start_over(db, project)
 
     async def _take_in(self, project: str, items: "list[LogRow]") -> None:
-        waiting, refused, now = deque[Record](), 0, self._engine.clock()
-        for body in filter(None, (item.body for item in items)):
-            try:
-                waiting.append(unpack(body, project, now))
-            except VlkError:
-                refused += 1
+        bodies, now = [item.body for item in items if item.body], self._engine.clock()
+        waiting = deque[Record](unpack(bodies, project, now))
+        refused = len(bodies) - len(waiting)
         self._refused += refused
         while True:
             async with self._engine.db.write() as db:
-                queued = await sql.last_queued(db)
-                self._received += await merge.merge_slice(db, waiting, Reason.SYNC, now)
-                await sql.drop_queued_after(db, queued)  # the team needs no echo of its own news
+                async with sql.unqueued(db, project):  # the team needs no echo of its own news
+                    self._received += await merge.merge_slice(db, waiting, Reason.SYNC, now)
                 if not waiting:
                     return await sql.advance(db, project, items[-1].position, items[-1].mark, refused)
             await db.breathe()

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import snowballstemmer
 
@@ -17,10 +18,16 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w[\w-]*", text.replace("can't", "cannot").replace("won't", "will not").replace("n't", " not"))
 
 
+@lru_cache(20_000)
+def _stem(word: str) -> str:
+    stem: str = snowballstemmer.stemmer("english").stemWord(word)
+    return stem
+
+
 def topic(text: str) -> str:
     """The same for lessons that differ only in negation, word order or word endings."""
     words = [word for word in _words(text) if word not in _NEGATIONS and word not in _FILLERS and len(word) < 100]
-    return "lesson:" + digest(*sorted(set(snowballstemmer.stemmer("english").stemWords(words))))
+    return "lesson:" + digest(*sorted(set(map(_stem, words))))
 
 
 def is_negative(text: str) -> bool:

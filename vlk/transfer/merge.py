@@ -10,37 +10,46 @@ from typing import Literal
 
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
-from vlk.episodes.sql import episodes
 from vlk.forget import erasing
 from vlk.forget import sql as erasure
-from vlk.lessons.keeping import find_opposition
-from vlk.model import Role, Scope, State, StoreError
-from vlk.revisions.sql import claims, contradictions
-from vlk.text import opposition
-from vlk.text.tokens import estimate
+from vlk.model import Role, State, StoreError
+from vlk.revisions.sql import claims
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
+from vlk.transfer.newcomers import add_new
 from vlk.transfer.rules import ContradictionRecord, EntryRecord, EvidenceRecord, FactRecord, Record, SessionRecord
-from vlk.transfer.sql import incoming
+from vlk.transfer.sql import adding, incoming
 
 Arrival = Literal[Reason.IMPORT, Reason.SYNC]
 
 # Seconds. A hook that waits for the lock looks again at least every 25 ms, so it gets in at the first breath.
 _SLICE = 0.08
+_TOGETHER = 500  # records
 
 
 async def merge_slice(db: Database, waiting: deque[Record], arrival: Arrival, now: float) -> Counter[str]:
     """Take records off the queue for as long as one transaction may last. Counts those that changed anything."""
     changed: Counter[str] = Counter()
-    deadline, rows = time.monotonic() + _SLICE, await incoming.rows_changed(db)
+    deadline = time.monotonic() + _SLICE
     while waiting:
-        record = waiting.popleft()
-        await _merge(db, record, arrival, now)
-        before, rows = rows, await incoming.rows_changed(db)
-        changed[record.record] += rows != before
+        records = [waiting.popleft() for _ in range(min(_TOGETHER, len(waiting)))]
+        added = await add_new(db, records, arrival, now)
+        changed.update(record.record for record in added)
+        for record in filter(_has_episode_news, added):
+            await _merge(db, record, now)
+        done, rows = set(map(id, added)), await incoming.rows_changed(db)
+        for record in (record for record in records if id(record) not in done):
+            await _merge(db, record, now)
+            before, rows = rows, await incoming.rows_changed(db)
+            changed[record.record] += rows != before
         if time.monotonic() > deadline:
             break
     return +changed
+
+
+def _has_episode_news(record: Record) -> bool:
+    part = record.episode if isinstance(record, EntryRecord) else None
+    return bool(part and (part.superseded_by or part.requests))
 
 
 async def erase_forgotten(engine: Engine) -> None:
@@ -49,12 +58,12 @@ async def erase_forgotten(engine: Engine) -> None:
         await erasing.scrub(engine)
 
 
-async def _merge(db: Database, record: Record, arrival: Arrival, now: float) -> None:
+async def _merge(db: Database, record: Record, now: float) -> None:
     match record:
         case SessionRecord():
             await incoming.add_session(db, record)
         case EntryRecord():
-            await _merge_entry(db, record, arrival, now)
+            await _merge_entry(db, record, now)
         case EvidenceRecord():
             if (entry := await incoming.entry(db, record.entry)) is not None:
                 await entries.add_evidence(db, entry["id"], await incoming.entry_ids(db, record.logs))
@@ -68,67 +77,24 @@ async def _merge(db: Database, record: Record, arrival: Arrival, now: float) -> 
                 await incoming.merge_contradiction(db, record, *ids)
 
 
-async def _merge_entry(db: Database, record: EntryRecord, arrival: Arrival, now: float) -> None:
-    if (known := await incoming.entry(db, record.uid)) is None:
-        entry = await _add_entry(db, record, arrival, now)
-    elif (known["project"], known["role"], known["private"]) == (record.project, record.role, record.private):
-        entry = known["id"]
-        await _advance(db, known, record)
-    else:
+async def _merge_entry(db: Database, record: EntryRecord, now: float) -> None:
+    known = await incoming.entry(db, record.uid)
+    if known is None or known[1:4] != (record.project, record.role, record.private):
         return  # a record has no say over another project's entry, or one of another kind
-    if entry is None or record.episode is None:
+    await _advance(db, known, record)
+    if record.episode is None:
         return
-    winner, current = record.episode.superseded_by, known and known["superseded_by"]
-    if winner and (not current or winner < current) and not (known and known["forgotten"]):
-        await claims.retire(db, entry, winner, now)
+    if _is_news(record.episode.superseded_by, known):
+        await claims.retire(db, known["id"], record.episode.superseded_by or "", now)
     if record.episode.requests:
-        await incoming.add_requests(db, entry, record.project, record.episode.requests)
+        await incoming.add_requests(db, known["id"], record.project, record.episode.requests)
 
 
-async def _add_entry(db: Database, record: EntryRecord, arrival: Arrival, now: float) -> int | None:
-    scope, part, born = Scope(record.project, record.session_id), record.episode, record.moves[0].moved_at
-    await incoming.aim_for_id(db, "agent_timeline", record.id)
-    if part and record.state is not State.PURGED:
-        episode = part.with_text(record.raw_log)
-        entry = await episodes.add(
-            db, scope, episode, born, arrival, role=record.role, origin=record.origin, uid=record.uid
-        )
-        if entry is None:
-            return None
-        if part.local_to is not None:
-            await incoming.keep_local(db, entry, part.local_to)
-    else:
-        entry = await entries.add(db, scope, await _draft(db, record, arrival), born)
-        if part:
-            await incoming.add_episode_tombstone(db, entry, record.project, part)
-    await incoming.restore_history(db, entry, record, now)
-    if record.role is Role.LESSON and record.state is State.FUTURE and record.learning_summary:
-        await find_opposition(db, scope, entry, record.learning_summary, born)
-    return entry
-
-
-async def _draft(db: Database, record: EntryRecord, arrival: Arrival) -> entries.Draft:
-    summary, fingerprint = record.learning_summary, record.fingerprint
-    if arrival is Reason.SYNC and summary:
-        fingerprint = opposition.topic(summary)
-    older = await incoming.entry(db, record.supersedes) if record.supersedes else None
-    return entries.Draft(
-        record.role,
-        record.state,
-        arrival,
-        record.raw_log,
-        record.file_context,
-        record.tool_payload,
-        summary,
-        record.constraint_type,
-        fingerprint,
-        record.expires_at,
-        estimate(summary or record.raw_log) if record.tokens is None else record.tokens,
-        record.private,
-        older["id"] if older and older["project"] == record.project else None,
-        record.uid,
-        record.origin,
-    )
+def _is_news(winner: str | None, episode: Row) -> bool:
+    """Of two episodes that supersede one, the lower id holds."""
+    if winner is None or episode["forgotten"]:
+        return False
+    return episode["superseded_by"] is None or winner < episode["superseded_by"]
 
 
 async def _advance(db: Database, known: Row, record: EntryRecord) -> None:
@@ -160,20 +126,15 @@ async def _forget_entries(db: Database, ids: list[int], now: float) -> None:
 
 
 async def _merge_fact(db: Database, record: FactRecord, now: float) -> None:
-    if (known := await incoming.fact(db, record.uid)) is None:
-        await incoming.aim_for_id(db, "semantic_facts", record.id)
-        fact = await incoming.add_fact(db, record, now)
-        await incoming.add_witnesses(db, fact, record)
-        for rival in await incoming.rival_revisions(db, fact) if record.supersedes else ():
-            await contradictions.add(db, record.project, "fact", rival, fact, "two corrections of one fact", now)
-    elif known["forgotten"] or known["project"] != record.project:
+    known = await incoming.fact(db, record.uid)
+    if known is None or known["forgotten"] or known["project"] != record.project:
         return
-    elif record.is_forgotten:
+    if record.is_forgotten:
         if anchors := await incoming.anchors_quoting(db, known["id"]):
             await _forget_entries(db, anchors, now)
         await erasure.forget_facts(db, [known["id"]])
         await erasing.request_scrub(db)
-    else:
-        before = await incoming.rows_changed(db)
-        await incoming.add_witnesses(db, known["id"], record)
-        await incoming.catch_up(db, known["id"], record, witnessed=await incoming.rows_changed(db) != before)
+        return
+    before = await incoming.rows_changed(db)
+    await adding.add_witnesses(db, {known["id"]: record})
+    await incoming.catch_up(db, known["id"], record, witnessed=await incoming.rows_changed(db) != before)

@@ -5,6 +5,7 @@ Fields are named as the schema's columns are. Records refer to each other by `ui
 
 import json
 from datetime import datetime
+from operator import attrgetter
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
@@ -15,6 +16,8 @@ from vlk.text.quote import inline
 from vlk.timeline.rules.transitions import MOVES, Reason
 
 FORMAT = 1
+
+_EPISODE_FIELDS = attrgetter(*Episode._fields[1:])
 
 Name = Annotated[str, Field(max_length=4096)]
 Uid = Annotated[str, Field(min_length=1, max_length=128)]
@@ -71,7 +74,7 @@ class EpisodePart(_Part):
     requests: tuple[Uid, ...] = ()
 
     def with_text(self, text: str) -> Episode:
-        return Episode(text, *(getattr(self, name) for name in Episode._fields[1:]))
+        return Episode(text, *_EPISODE_FIELDS(self))
 
 
 class EntryRecord(_Part):
@@ -229,11 +232,23 @@ def parse(value: object) -> Record:
     try:
         return _RECORD.validate_python(value)
     except ValidationError as error:
-        fault = error.errors()[0]
+        raise _explained(error) from None
+
+
+def parse_line(line: str | bytes) -> Record:
+    """Like `parse`, from JSON."""
+    try:
+        return _RECORD.validate_json(line)
+    except ValidationError as error:
+        raise _explained(error) from None
+
+
+def _explained(error: ValidationError) -> VlkError:
+    fault = error.errors()[0]
     if not fault["loc"]:
-        raise VlkError("its `record` is none of session, entry, evidence, fact and contradiction.")
+        return VlkError("its `record` is none of session, entry, evidence, fact and contradiction.")
     place = inline(".".join(map(str, fault["loc"])), 80)
-    raise VlkError(f"{place}: {inline(fault['msg'].removeprefix('Value error, '))}.")
+    return VlkError(f"{place}: {inline(fault['msg'].removeprefix('Value error, '))}.")
 
 
 def line_of(record: Record) -> str:

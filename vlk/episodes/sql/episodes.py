@@ -36,6 +36,16 @@ class Original(NamedTuple):
     created_at: str
 
 
+class Attachment(NamedTuple):
+    """An episode, for an entry that holds its text."""
+
+    entry: int
+    project: str
+    name: str
+    episode: Episode
+    local_to: str | None
+
+
 def _original(row: Row) -> Original:
     episode = Episode(
         *(row[name] for name in ("raw_log", "source", "revision", "outcome")),
@@ -83,72 +93,60 @@ async def entry_of_episode(db: Database, project: str, episode_id: str) -> int |
     return entry
 
 
-async def add(
-    db: Database,
-    scope: Scope,
-    episode: Episode,
-    now: float,
-    reason: Reason = Reason.STORED,
-    *,
-    role: Role = Role.EPISODE,
-    origin: str = "",
-    uid: str = "",
-) -> int | None:
+async def add(db: Database, scope: Scope, episode: Episode, now: float, role: Role = Role.EPISODE) -> int | None:
     """Add an episode, and return its timeline id, or None if it or its tombstone is there already.
 
-    The caller has checked it (`check_episode`). Corrections and what they correct may arrive in any order.
-    Only a record that is CAPTURED is local to its session.
+    The caller has checked it (`check_episode`). A transcript's record is local to its session.
     """
-    name = episode_id(episode)
-    uids = (uid or episode_uid(scope.project, name), episode_uid(scope.project, name))
+    name, is_stored = episode_id(episode), role is Role.EPISODE
+    uid = episode_uid(scope.project, name)
     if await db.value(
-        """SELECT 1 FROM agent_timeline WHERE uid IN (?, ?)
+        """SELECT 1 FROM agent_timeline WHERE uid = ?
            UNION ALL SELECT 1 FROM episodes WHERE episode_id = ? AND project = ?""",
-        (*uids, name, scope.project),
+        (uid, name, scope.project),
     ):
         return None
-    corrected = await entry_of_episode(db, scope.project, episode.supersedes) if episode.supersedes else None
-    draft = Draft(role, State.PAST, reason, episode.text, tokens=estimate(episode.text), supersedes=corrected)
-    entry = await entries.add(db, scope, draft._replace(uid=uids[0], origin=origin), now)
-    values = episode._asdict() | {
-        "entry": entry,
-        "project": scope.project,
-        "name": name,
-        "cues": canonical(episode.cues),
-        "metadata": canonical(episode.metadata or {}),
-        "local_to": scope.session if reason == Reason.CAPTURED else None,
-        "region": region_of(scope.project, SOURCE, episode.source),
-    }
-    await db.all(
-        """INSERT INTO episodes VALUES (:entry, :project, :name, :source, :revision, :outcome, :cues, :proposition,
-                                        :polarity, :supersedes, :metadata, NULL, :local_to, :region)""",
-        values,
-    )
-    await db.all(
-        """INSERT INTO episode_counts VALUES (:project, :outcome, 1, 1)
+    reason, local_to = (Reason.STORED, None) if is_stored else (Reason.CAPTURED, scope.session)
+    draft = Draft(role, State.PAST, reason, episode.text, tokens=estimate(episode.text), uid=uid)
+    new = Attachment(await entries.add(db, scope, draft, now), scope.project, name, episode, local_to)
+    await attach(db, [new])
+    if is_stored:
+        from vlk.timeline.sql.index import index  # which a hook never needs
+
+        await index(db, [new.entry])
+        await weigh_in(db, new, now)
+    return new.entry
+
+
+async def attach(db: Database, attachments: Iterable[Attachment]) -> None:
+    rows, counts, places = [], [], []
+    for entry, project, name, episode, local_to in attachments:
+        _, source, revision, outcome, cues, proposition, polarity, supersedes, metadata = episode
+        region = region_of(project, SOURCE, source)
+        claim = (proposition, polarity, supersedes, canonical(metadata or {}))
+        rows.append((entry, project, name, source, revision, outcome, canonical(cues), *claim, None, local_to, region))
+        counts.append((project, outcome))
+        places.append((entry, region, region))
+    await db.insert("episodes", rows)
+    await db.many(
+        """INSERT INTO episode_counts VALUES (?, ?, 1, 1)
            ON CONFLICT DO UPDATE SET held = held + 1, changes = changes + 1""",
-        values,
+        counts,
     )
     # Its place in its source is taken now, not by the next cycle, because recall spreads along it.
-    await db.all(
-        """INSERT INTO places VALUES (
-               :entry, 'source', :region, (SELECT ifnull(max(position), 0) + 1 FROM places WHERE region = :region))""",
-        values,
+    await db.many(
+        """INSERT INTO places
+           VALUES (?, 'source', ?, (SELECT ifnull(max(position), 0) + 1 FROM places WHERE region = ?))""",
+        places,
     )
-    if role == Role.EPISODE:
-        from vlk.timeline.sql import index as search
-
-        await search.index(db, [entry])
-        await _weigh_in(db, scope.project, entry, name, episode, corrected, now)
-    return entry
 
 
-async def _weigh_in(
-    db: Database, project: str, entry: int, name: str, episode: Episode, corrected: int | None, now: float
-) -> None:
+async def weigh_in(db: Database, new: Attachment, now: float) -> None:
     """Note what a new episode corrects, what has corrected it already, and what it contradicts."""
+    entry, project, name, episode, _ = new
     corrections = "SELECT timeline_id FROM episodes WHERE supersedes = ? AND +project = ?"
-    if corrected is not None:
+    if episode.supersedes and (corrected := await entry_of_episode(db, project, episode.supersedes)):
+        await db.all("UPDATE agent_timeline SET supersedes = ? WHERE id = ?", (corrected, entry))
         await supersede(db, "episodes", corrected, entry, now)
     if early := await db.all(corrections, (name, project)):
         for correction in early:
@@ -170,7 +168,7 @@ async def add_transcript(db: Database, scope: Scope, episodes: list[Episode], no
     """Add records that only their session recalls until it is adopted. Returns how many were new."""
 
     async def add_all(db: Database) -> int:
-        added = [await add(db, scope, episode, now, Reason.CAPTURED, role=Role.TRANSCRIPT) for episode in episodes]
+        added = [await add(db, scope, episode, now, Role.TRANSCRIPT) for episode in episodes]
         return len(added) - added.count(None)
 
     return await db.together(add_all)

@@ -1,12 +1,8 @@
-"""Writing records from an export or a teammate. A statement that finds nothing new changes no row."""
-
-import json
-from typing import Literal
+"""Bringing what the store has up to date from records. A statement that finds nothing new changes no row."""
 
 from vlk.db.database import Database, Row, listed
 from vlk.episodes.sql import snapshots
-from vlk.model import Role, State
-from vlk.transfer.rules import ContradictionRecord, EntryRecord, EpisodePart, FactRecord, SessionRecord
+from vlk.transfer.rules import ContradictionRecord, FactRecord, SessionRecord
 from vlk.transfer.sql.outgoing import decided
 
 
@@ -35,65 +31,9 @@ async def entry_ids(db: Database, uids: tuple[str, ...]) -> list[int]:
     return [row[0] for row in rows]
 
 
-async def aim_for_id(db: Database, table: Literal["agent_timeline", "semantic_facts"], wanted: int) -> None:
-    """Let the table's next row have this id, unless that or a higher one has been given out."""
-    sql = "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ? RETURNING 1"
-    if wanted > 1 and not await db.all(sql, (wanted - 1, table)):
-        await db.all("INSERT INTO sqlite_sequence (seq, name) VALUES (?, ?)", (wanted - 1, table))
-
-
-async def restore_history(db: Database, entry: int, record: EntryRecord, now: float) -> None:
-    """Give an entry that has just arrived its own times and counts, and log its earlier moves before its arrival."""
-    first, last = record.moves[0], record.moves[-1]
-    values = vars(record) | {
-        "entry": entry,
-        "born": first.moved_at,
-        "moved_at": last.moved_at,
-        "reason": last.reason if len(record.moves) > 1 else None,
-        "scanned": not (record.role is Role.LOG and record.state is State.PRESENT),
-    }
-    await db.all(
-        """UPDATE agent_timeline
-           SET sequence_order = iif(sequence_order = 1 OR :sequence_order > sequence_order,
-                                    ifnull(:sequence_order, 1), sequence_order),
-               created_at = ifnull(:created_at, datetime(:born, 'unixepoch')), tokens = ifnull(:tokens, tokens),
-               scanned = :scanned, reason = ifnull(:reason, reason), moved_at = :moved_at
-           WHERE id = :entry""",
-        values,
-    )
-    await db.all(
-        """UPDATE memory_metadata
-           SET pinned = :pinned, first_seen = ifnull(:first_seen, :born), last_seen = ifnull(:last_seen, :born),
-               recurrence = :recurrence, last_recalled = :last_recalled, recall_count = :recall_count,
-               resolved_at = :resolved_at
-           WHERE timeline_id = :entry""",
-        values,
-    )
-    arrival = await db.value("DELETE FROM transitions WHERE timeline_id = ? RETURNING reason", (entry,))
-    earlier = [None, *(move.state for move in record.moves[:-1])]
-    log = [(entry, before, *move) for before, move in zip(earlier, record.moves, strict=True)]
-    await db.many(
-        "INSERT INTO transitions (timeline_id, from_state, to_state, reason, moved_at) VALUES (?, ?, ?, ?, ?)",
-        [*log, (entry, None, record.state, arrival, now)],
-    )
-
-
-async def add_episode_tombstone(db: Database, entry: int, project: str, episode: EpisodePart) -> None:
-    await db.all(
-        """INSERT INTO episodes (
-               timeline_id, project, episode_id, source, revision, outcome, cues, supersedes, metadata, source_region)
-           VALUES (?, ?, ?, '', '', '', '[]', ?, '{}', 0) ON CONFLICT DO NOTHING""",
-        (entry, project, episode.episode_id, episode.supersedes),
-    )
-
-
 async def keep_tombstone(db: Database, entry: int) -> None:
     """An automatic tombstone is dropped in time, but one of `forget` stays."""
     await db.all("UPDATE agent_timeline SET reason = 'forgotten' WHERE id = ?", (entry,))
-
-
-async def keep_local(db: Database, entry: int, session: str) -> None:
-    await db.all("UPDATE episodes SET local_to = ? WHERE timeline_id = ?", (session, entry))
 
 
 async def add_requests(db: Database, entry: int, project: str, requests: tuple[str, ...]) -> None:
@@ -118,28 +58,6 @@ async def fact(db: Database, uid: str) -> Row | None:
     )
 
 
-async def add_fact(db: Database, record: FactRecord, now: float) -> int:
-    added: int = await db.value(
-        """INSERT INTO semantic_facts (uid, project, type, diagnostic, kind, subject, line, statement, changes, holds,
-                                       status, flips, revision, supersedes, origin, created_at, last_used)
-           VALUES (:uid, :project, :type, :diagnostic, :kind, :subject, :line, :statement, :changes, :holds, :status,
-                   :flips, :revision, (SELECT id FROM semantic_facts WHERE uid = :supersedes AND project = :project),
-                   :origin, :created_at, ifnull(:last_used, :now))
-           RETURNING id""",
-        vars(record) | {"changes": json.dumps(record.changes, ensure_ascii=False), "now": now},
-    )
-    return added
-
-
-async def add_witnesses(db: Database, fact: int, record: FactRecord) -> None:
-    await db.many(
-        """INSERT OR IGNORE INTO fact_evidence (fact_id, witness, timeline_id, session_id, origin, seen_at)
-           VALUES (:fact, :witness, (SELECT id FROM agent_timeline WHERE uid = :witness AND project = :project),
-                   :session_id, :origin, :seen_at)""",
-        [vars(witness) | {"fact": fact, "project": record.project} for witness in record.evidence],
-    )
-
-
 async def catch_up(db: Database, fact: int, record: FactRecord, witnessed: bool) -> None:
     """Take the record's status if it is the later one. New evidence brings a retired fact back into use."""
     await db.all(
@@ -149,11 +67,11 @@ async def catch_up(db: Database, fact: int, record: FactRecord, witnessed: bool)
     )
 
 
-async def rival_revisions(db: Database, fact: int) -> list[int]:
-    """The other live revisions of what this live fact supersedes."""
+async def earlier_rivals(db: Database, fact: int) -> list[int]:
+    """The earlier live revisions of what this live fact supersedes."""
     rows = await db.all(
         """SELECT b.id FROM semantic_facts a JOIN semantic_facts b ON b.supersedes = a.supersedes
-           WHERE a.id = ? AND b.id <> a.id AND a.status = 'live' AND +b.status = 'live'""",
+           WHERE a.id = ? AND b.id < a.id AND a.status = 'live' AND +b.status = 'live'""",
         (fact,),
     )
     return [row[0] for row in rows]
