@@ -33,6 +33,7 @@ class Settings(NamedTuple):
     allow_ingest: bool = False
     capture_transcripts: bool = True
     consolidation_interval: float = 30.0
+    guard: bool = False
     http_token: str = ""
     log_level: str = "warning"
     loop_match: str = "subject"
@@ -73,6 +74,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "allow_ingest": _switch,
     "capture_transcripts": _switch,
     "consolidation_interval": _number(float, 0.01),
+    "guard": _switch,
     "http_token": str,
     "log_level": _one_of("debug", "info", "warning", "error"),
     "loop_match": _one_of("subject", "kind"),

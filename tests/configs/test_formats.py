@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from vlk.commands import dialects
 from vlk.configs import commands
 from vlk.configs.formats.jsonc import Json
 from vlk.configs.formats.toml import Toml
@@ -168,7 +169,8 @@ def test_any_entry_in_any_file_is_added_and_removed_exactly(kind, write, servers
 @pytest.mark.parametrize("windows", [False, True])
 @given(st.lists(st.text("a é'\"\\$&;|:`", min_size=1), min_size=1, max_size=4))
 def test_a_command_line_reads_back_as_its_words(windows, line):
-    assert commands.split(commands.join(line, windows), windows) == line
+    shell = "pwsh" if windows else "sh"
+    assert [part.words for part in dialects.split(commands.join(["run", *line], windows), shell)] == [("run", *line)]
 
 
 @pytest.mark.parametrize(
@@ -185,4 +187,4 @@ def test_a_command_line_reads_back_as_its_words(windows, line):
     ],
 )
 def test_only_commands_that_run_vlk_count_as_its_own(line, arguments):
-    assert commands.vlk_arguments(commands.split(line, windows=False)) == arguments
+    assert commands.vlk_arguments(["sh", "-c", line]) == arguments

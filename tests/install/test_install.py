@@ -48,10 +48,10 @@ def settled(home, save):
 
 def test_every_host_gets_absolute_paths_and_one_database(run, home):
     output = run("install", *HOSTS, "--database", "memory.db")
-    launch = Launch(VLK_CORE, str(home / "memory.db"))
+    launch = Launch(VLK_CORE, str(home / "memory.db"), sys.executable)
     for host in installer.every_host():
         assert [(server.name, server.words) for server in host.servers(SetupDraft())] == [("vlk", launch.server())]
-        assert [hook.words[:5] for hook in host.hooks(SetupDraft())] == [launch.hook(host.name)]
+        assert [hook.words for hook in host.hooks(SetupDraft())] == [launch.hook(host.name)]
     assert list(load(home / ".claude/settings.json")["hooks"]) == list(EVENTS)
     assert load(home / ".gemini/settings.json")["hooks"]["AfterTool"][0]["hooks"][0]["timeout"] == 3000
     assert "VLK_CAPTURE_TRANSCRIPTS=0" in output
@@ -199,16 +199,16 @@ def test_paths_with_spaces_and_quotes_survive_the_shell_and_the_plugin(run, home
         reply = subprocess.run(hook.start, input=b'{"vlk_probe": true}', capture_output=True).stdout
         assert json.loads(reply) == {"vlk_probe": "ok", "database": str(folder / "vlk.db")}
     exec((home / ".hermes/plugins/vlk/__init__.py").read_text(), plugin := {})
-    assert plugin["COMMAND"][0] == str(folder / "vlk-core")
+    assert plugin["COMMAND"][3] == str(folder / "vlk-core")
 
 
-def test_once_the_program_is_deleted_no_hook_gives_a_status_that_denies(run, home, monkeypatch):
+def test_once_the_program_is_deleted_no_hook_fails(run, home, monkeypatch):
     monkeypatch.setattr(sys, "argv", [shutil.copy(VLK_CORE, home)])
     run("install", "claude", "codex", "gemini")
     (home / "vlk-core").unlink()
     hooks = {name: HOSTS[name]().hooks(SetupDraft())[0] for name in ("claude", "codex", "gemini")}
     statuses = {name: subprocess.run(hook.start, capture_output=True).returncode for name, hook in hooks.items()}
-    assert statuses == {"claude": 127, "codex": 127, "gemini": 0}
+    assert statuses == {"claude": 0, "codex": 0, "gemini": 0}
 
 
 @pytest.mark.parametrize(
@@ -227,12 +227,12 @@ def test_a_vlk2_entry_is_taken_over_with_its_database_and_settings(run, home, sa
     assert "Takes over the server memory" in output
     assert "Hooks do not see the server's VLK_PROJECT" in output
     assert f"There was no file at {home / 'old/vlk.db'}" in output
-    arguments = Launch(VLK_CORE, str(home / "old/vlk.db")).server()[1:]
-    entry = {"command": VLK_CORE, "timeout": 9, "env": {"VLK_PROJECT": "on"}, "args": arguments}
+    arguments = Launch(VLK_CORE, str(home / "old/vlk.db"), sys.executable).server()[1:]
+    entry = {"command": sys.executable, "timeout": 9, "env": {"VLK_PROJECT": "on"}, "args": arguments}
     assert YAML(typ="safe").load(path)["mcp_servers"] == {"vlk": entry}
     assert tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["vlk"]["args"] == arguments
     run("uninstall")
-    assert "vlk" not in path.read_text()
+    assert path.read_text().startswith(old)
 
 
 def test_hosts_with_different_databases_keep_them(run, home, save):

@@ -6,11 +6,11 @@ import click
 
 from vlk.cli.common import json_option, print_json, with_settings
 from vlk.cli.output import say
-from vlk.cli.setup import chosen, hosts_argument, project_option
+from vlk.cli.setup import chosen, hosts_argument, project_option, with_profiles
 from vlk.configs.commands import DATABASE_FLAGS
-from vlk.configs.setup import Setup
+from vlk.configs.setup import Setup, project_folder
 from vlk.db.locate import locate
-from vlk.install import checkup, installer
+from vlk.install import checkup
 from vlk.install.checkup import Finding
 from vlk.settings import Location, Settings
 from vlk.text.counts import counted
@@ -34,8 +34,8 @@ def doctor(settings: Settings, names: tuple[str, ...], in_project: bool, as_json
       vlk-core doctor
       vlk-core doctor codex
     """
-    hosts = chosen(names, in_project)
-    if not in_project and (project := installer.project_folder()):
+    hosts = with_profiles(chosen(names, in_project))
+    if not in_project and (project := project_folder()):
         hosts += [host for host in checkup.installed_in(project) if host.name in names or not names]
     report = []
     for subject, findings in _sections(settings, hosts, named=bool(names)):
@@ -60,12 +60,17 @@ def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[t
     for host in hosts:
         if findings := list(checkup.examine_host(host, databases)):
             set_up.add(host.name)
-            yield host.title + f" in {host.project}" * bool(host.project), findings
+            yield host.label, findings
     for host in hosts:
         if host.name not in set_up and (named or (set_up and host.is_present())):
             yield host.title, [Finding("fault" if named else "note", f"Not set up. Run `{host.install_command}`.")]
     if not set_up and not named:
         yield "Hosts", [Finding("fault", "Vlk is not set up in any. Run `vlk-core install`.")]
+    if settings.off:
+        yield (
+            "This shell",
+            [Finding("note", f"{settings.sources['off']} turns Vlk off.")],
+        )
     own, source = locate(settings)
     if not databases or source in DATABASE_FLAGS:
         databases.setdefault(own.path, set())

@@ -1,6 +1,7 @@
 """`install` and `uninstall`, and the help for `hook`."""
 
 import difflib
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -14,13 +15,14 @@ from vlk.cli.output import say, tilde
 from vlk.configs import commands, files
 from vlk.configs.commands import DATABASE_FLAGS, Launch
 from vlk.configs.files import FileChange
-from vlk.configs.setup import Setup
+from vlk.configs.setup import Setup, project_folder
 from vlk.db import legacy
 from vlk.db.engine import plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.install import installer
 from vlk.install.installer import HOSTS
+from vlk.install.profiles import other_profiles
 from vlk.model import VlkError
 from vlk.secrets.redact import redact
 from vlk.settings import Location, Settings, config_path
@@ -38,8 +40,10 @@ project_option = click.option("--project", "in_project", is_flag=True, help="Thi
 @hosts_argument
 @dry_run_option
 @project_option
+@click.option("--profile", metavar="DIR", type=click.Path(file_okay=False), help="Another settings folder of HOST.")
+@click.option("--guard/--no-guard", default=None, help="Deny a call that is known to fail, and give the right form.")
 @with_settings
-def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_project: bool) -> None:
+def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_project: bool, profile: str | None) -> None:
     """Set Vlk up in your coding agents.
 
     HOST is claude, codex, opencode, hermes or gemini; with none, every one that is on this machine. Registers the
@@ -51,6 +55,10 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
       vlk-core install claude codex --database ~/notes/vlk.db
     """
     hosts = chosen(names, in_project)
+    if profile:
+        if len(names) != 1 or in_project:
+            raise click.UsageError("--profile goes with one HOST, and without --project.")
+        hosts = [type(hosts[0])(profile=Path(os.path.abspath(os.path.expanduser(profile))))]
     if not names and not (hosts := [host for host in hosts if host.is_present()]):
         raise VlkError(f"Found none of {', '.join(HOSTS)} on this machine. Name one: vlk-core install HOST")
     program = commands.own_program()
@@ -60,7 +68,8 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
 
     def set_up(host: Setup) -> None:
         database = shared if source in DATABASE_FLAGS else installer.database_of(host) or shared
-        plan = installer.plan_install(host, Launch(program, database))
+        guard = installer.has_guard(host) if settings.sources["guard"] == "default" else settings.guard
+        plan = installer.plan_install(host, Launch(program, database, commands.python_for(program), guard))
         if not dry_run:
             _prepare(database, settings)
             plan.apply()
@@ -111,8 +120,10 @@ def uninstall(names: tuple[str, ...], dry_run: bool, in_project: bool, **_: obje
             databases.add(database)
         if plan.changes or names:
             _report(host, plan.changes, dry_run, "removed" if plan.changes else "not set up")
+        for note in plan.notes:
+            say(note, "  ! ")
 
-    all_done = _for_each(chosen(names, in_project), take_out)
+    all_done = _for_each(with_profiles(chosen(names, in_project)), take_out)
     if databases and not dry_run:
         installer.note_database(configuration.installed_database())
     if not all_done:
@@ -140,7 +151,7 @@ def hook(settings: Settings, host: str) -> None:
 
 
 def chosen(names: tuple[str, ...], in_project: bool) -> list[Setup]:
-    project = installer.project_folder() if in_project else None
+    project = project_folder() if in_project else None
     if in_project and not project:
         raise VlkError("This is your home folder, not a project. Go to the project, or leave out --project.")
     hosts = {host.name: host for host in installer.every_host(project)}
@@ -149,10 +160,16 @@ def chosen(names: tuple[str, ...], in_project: bool) -> list[Setup]:
     return [host for name, host in hosts.items() if name in names or not names]
 
 
+def with_profiles(hosts: list[Setup]) -> list[Setup]:
+    """Also each host's other profiles, unless a project or the host's own variable has chosen one."""
+    unchosen = [host for host in hosts if not host.project and not os.environ.get(host.HOME_VARIABLE)]
+    return [each for host in hosts for each in (host, *(other_profiles(type(host)) if host in unchosen else ()))]
+
+
 def _shared_database(settings: Settings, project: Path | None) -> tuple[str, str]:
     """A flag's database, else one that a host uses already, else the one in the settings; and its source."""
     if settings.candidates[0].source not in DATABASE_FLAGS:
-        hosts = installer.every_host(project) + (installer.every_host() if project else [])
+        hosts = (installer.every_host(project) if project else []) + installer.every_profile()
         for database, host in installer.databases_of(hosts).items():
             return database, f"{host.title}'s settings"
     location, source = locate(settings)
@@ -175,13 +192,13 @@ def _for_each(hosts: list[Setup], action: Callable[[Setup], None]) -> bool:
         try:
             action(host)
         except VlkError as error:
-            click.echo(printable(f"{host.title}: {error}"), err=True)
+            click.echo(printable(f"{host.label}: {error}"), err=True)
             all_done = False
     return all_done
 
 
 def _report(host: Setup, changes: list[FileChange], dry_run: bool, outcome: str) -> None:
-    say(f"{host.title}: {'would be ' * (dry_run and bool(changes))}{outcome}")
+    say(f"{host.label}: {'would be ' * (dry_run and bool(changes))}{outcome}")
     for path, before, after in changes:
         if dry_run:
             _show_diff(path, before, after)
@@ -210,5 +227,6 @@ def _explain(program: str, in_project: bool, dry_run: bool) -> None:
     if files.backups_folder().is_dir():
         say(f"Your files as they were are in {tilde(str(files.backups_folder()))}.")
     say("\nRestart your agents, then check with `vlk-core doctor`.")
+    say("`vlk-core learn` reads their past sessions on this machine, so that the first briefing is already a good one.")
     if not shutil.which("vlk-core"):
         say(f"It is not on your PATH, so wherever Vlk says `vlk-core`, type `{commands.join([program])}`.")

@@ -9,7 +9,7 @@ from vlk.configs import commands
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
 from vlk.configs.formats.document import Document, look_up
-from vlk.configs.setup import HookEntry, Setup, words_of
+from vlk.configs.setup import HookEntry, Setup, fitted, words_of
 from vlk.tuples import NamedTuple
 
 TIMEOUT_SECONDS = 3  # the hook ends within 2, and Codex allows its SessionEnd no more than 3
@@ -22,15 +22,13 @@ class Handler(NamedTuple):
     entry: Any
 
     @property
-    def hook(self) -> HookEntry:
+    def start(self) -> list[str]:
         words = words_of(self.entry)
-        if len(words) == 1:
-            return HookEntry(commands.split(words[0]), commands.in_shell(words[0]))
-        return HookEntry(words, words)
+        return commands.in_shell(words[0]) if len(words) == 1 else words
 
     @property
     def is_vlks(self) -> bool:
-        return (commands.vlk_arguments(self.hook.words) or [])[:1] == ["hook"]
+        return bool(commands.hook_run(self.start)) and not commands.does_more(self.start)
 
 
 def handlers(document: Document) -> Iterator[Handler]:
@@ -44,6 +42,7 @@ def handlers(document: Document) -> Iterator[Handler]:
 
 class CommandHookSetup(Setup):
     EVENTS: ClassVar[dict[str, str | None]]
+    GUARD_EVENTS: ClassVar[dict[str, str | None]] = {}  # laid over them when the guard is on
 
     @property
     @abstractmethod
@@ -54,22 +53,24 @@ class CommandHookSetup(Setup):
         return self.EVENTS
 
     def handler_keys(self, words: list[str]) -> dict[str, Any]:
-        return {"type": "command", "command": commands.join(words), "timeout": TIMEOUT_SECONDS}
+        return {"type": "command", "command": commands.hook_line(words), "timeout": TIMEOUT_SECONDS}
 
     def own_handlers(self, draft: SetupDraft) -> list[Handler]:
         return [handler for handler in handlers(draft.document(self.hooks_file)) if handler.is_vlks]
 
     def add_hooks(self, draft: SetupDraft, launch: Launch) -> None:
         document = draft.document(self.hooks_file)
+        events = self.events() | (self.GUARD_EVENTS if launch.guard else {})
+        words = fitted(launch, self.hooks_file, draft, in_shell=True).hook(self.name)
         # A group of Vlk's own is rewritten where it stands, since Codex trusts hooks by their position.
         places: dict[str, int] = {}
         for handler in self.own_handlers(draft):
-            if handler.event in self.events() and _is_alone(document, handler):
+            if handler.event in events and _is_alone(document, handler):
                 places.setdefault(handler.event, handler.group)
-        for event, matcher in self.events().items():
+        for event, matcher in events.items():
             group = {"matcher": matcher} if matcher else {}
             place = places.setdefault(event, len(document.array("hooks", event)))
-            document.put(("hooks", event, place), {**group, "hooks": [self.handler_keys(launch.hook(self.name))]})
+            document.put(("hooks", event, place), {**group, "hooks": [self.handler_keys(words)]})
         for handler in reversed(self.own_handlers(draft)):
             if handler.group != places.get(handler.event):
                 _remove(document, handler)
@@ -79,12 +80,16 @@ class CommandHookSetup(Setup):
             _remove(draft.document(self.hooks_file), handler)
 
     def hooks(self, draft: SetupDraft) -> list[HookEntry]:
-        return list({tuple(handler.hook.start): handler.hook for handler in self.own_handlers(draft)}.values())
+        starts = dict.fromkeys(tuple(handler.start) for handler in self.own_handlers(draft))
+        return [HookEntry(commands.hook_run(start), list(start), self.hooks_file) for start in starts]
 
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         events = {handler.event for handler in self.own_handlers(draft)}
         if events and (missing := [event for event in self.events() if event not in events]):
             yield f"{self.hooks_file} has no hook for {', '.join(missing)}. Run `{self.install_command}`."
+        for handler in handlers(draft.document(self.hooks_file)):
+            if events and commands.hook_run(handler.start) and not handler.is_vlks:
+                yield f"Your {handler.event} hook in {self.hooks_file} runs Vlk a second time. Take Vlk out of it."
 
 
 def _is_alone(document: Document, handler: Handler) -> bool:

@@ -4,6 +4,7 @@ A receipt holds a file's *baseline*, its text without Vlk, so that uninstalling 
 Receipts and backups stay in Vlk's own folder, out of the user's repositories.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -23,12 +24,16 @@ from vlk.tuples import NamedTuple
 
 _FORMATS: dict[str, type[Document]] = {".json": Json, ".jsonc": Json, ".toml": Toml, ".yaml": Yaml}
 _BOM = "\ufeff"
+# A file that is mounted by itself, or lies in a read-only folder, can still be written in place.
+_IRREPLACEABLE = (errno.EBUSY, errno.EXDEV, errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class Receipt(NamedTuple):
     baseline: str | None  # None where there was no file
     written: str  # the digest of what install wrote
     folders: list[str]  # those that install made, the deepest first
+    host: str = ""
+    home: str = ""  # the host's folder, by which a second profile is found. Empty for a project's file
 
 
 class FileChange(NamedTuple):
@@ -115,8 +120,26 @@ def _receipt_path(path: Path) -> Path:
 
 
 def receipt_for(path: Path) -> Receipt | None:
+    return _receipt_in(_receipt_path(path))
+
+
+def receipts() -> list[Receipt]:
+    return [receipt for file in sorted(Path(data_folder()).glob("receipts/*.json")) if (receipt := _receipt_in(file))]
+
+
+def is_as_installed(path: Path) -> bool:
+    receipt = receipt_for(path)
+    return receipt is not None and receipt.written == _digest(read(path) or "")
+
+
+def is_linked(path: Path) -> bool:
+    """Such a file is kept with its owner's dotfiles, and other machines may read it too."""
+    return path.is_symlink() or path.parent.is_symlink() or (path.is_file() and path.stat().st_nlink > 1)
+
+
+def _receipt_in(file: Path) -> Receipt | None:
     try:
-        return Receipt(**json.loads(_receipt_path(path).read_bytes()))
+        return Receipt(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None  # uninstalling still works without one
 
@@ -137,7 +160,9 @@ def backups_folder() -> Path:
     return Path(data_folder(), "backups")
 
 
-def apply(changes: list[FileChange], baselines: dict[Path, str | None] | None = None) -> None:
+def apply(
+    changes: list[FileChange], baselines: dict[Path, str | None] | None = None, host: str = "", home: str = ""
+) -> None:
     """Write the changes. Installing gives the files' baselines; uninstalling gives none, and drops the receipts."""
     folders = {}
     for change in changes:
@@ -157,7 +182,7 @@ def apply(changes: list[FileChange], baselines: dict[Path, str | None] | None = 
             if baselines is None or after is None:
                 _receipt_path(path).unlink(missing_ok=True)
             else:
-                receipt = Receipt(baselines[path], _digest(after), folders[path])
+                receipt = Receipt(baselines[path], _digest(after), folders[path], host, home)
                 _write(_receipt_path(path), json.dumps(receipt._asdict()))
         except OSError as error:
             raise VlkError(
@@ -178,8 +203,8 @@ def _back_up(path: Path, text: str | None) -> None:
 
 def _check(change: FileChange) -> None:
     target = change.path.resolve()
-    folder = next(folder for folder in target.parents if folder.exists())
-    if not os.access(folder, os.W_OK) or (target.exists() and not target.stat().st_mode & 0o200):
+    nearest = next(each for each in (target, *target.parents) if each.exists())
+    if not os.access(nearest, os.W_OK) or not nearest.stat().st_mode & 0o200:
         raise VlkError(f"{target} or its folder is read-only. Make it writable, or copy the lines from --dry-run.")
     if read(change.path) != change.before:
         raise VlkError(f"{change.path} changed while Vlk was at work, so Vlk left it alone. Run this again.")
@@ -188,6 +213,20 @@ def _check(change: FileChange) -> None:
 def _write(path: Path, text: str) -> None:
     target = path.resolve()  # a dotfile's link stays a link
     target.parent.mkdir(parents=True, exist_ok=True)
+    if not target.exists() or target.stat().st_nlink == 1:
+        try:
+            _replace(target, text)
+            return
+        except OSError as error:
+            if error.errno not in _IRREPLACEABLE or not target.exists():
+                raise
+    with open(target, "r+b") as file:
+        file.write(text.encode())
+        file.truncate()
+        os.fsync(file.fileno())
+
+
+def _replace(target: Path, text: str) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
     try:
         with open(descriptor, "wb") as file:

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
-from vlk.configs.setup import HookEntry, Setup
+from vlk.configs.setup import HookEntry, Setup, fitted
 from vlk.model import VlkError
 
 _COMMAND = re.compile(r"(?m)^(?:const )?COMMAND = (\[.*\])")
@@ -26,7 +26,7 @@ class PluginSetup(Setup):
     def add_hooks(self, draft: SetupDraft, launch: Launch) -> None:
         if draft.read(self.plugin_file) and not self.hooks(draft):
             raise VlkError(f"{self.plugin_file} is there already, and is not Vlk's plugin. Move it away.")
-        draft.write(self.plugin_file, self._plugin(launch.hook(self.name)))
+        draft.write(self.plugin_file, self._plugin(fitted(launch, self.plugin_file, draft).hook(self.name)))
 
     def remove_hooks(self, draft: SetupDraft) -> None:
         if self.hooks(draft):
@@ -38,7 +38,7 @@ class PluginSetup(Setup):
             words = [str(word) for word in json.loads(line[1])] if line else []
         except ValueError:
             return []
-        return [HookEntry(words, words)] if "hook" in words else []
+        return [HookEntry(words, words, self.plugin_file)] if "hook" in words else []
 
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         installed = _COMMAND.sub("", draft.read(self.plugin_file) or "")

@@ -12,6 +12,7 @@ from vlk.hosts.calls import rooted
 from vlk.hosts.past import Heading, History, PastStep
 from vlk.hosts.records import Json, string
 from vlk.hosts.registry import all_hosts
+from vlk.install.profiles import other_profiles
 from vlk.model import VlkError
 from vlk.text.digest import digest
 from vlk.text.lines import Line
@@ -44,7 +45,8 @@ class Finder:
 
     def everywhere(self, on_file: Callable[[], None] = lambda: None) -> list[Transcript]:
         """All that the hosts on this machine have kept, the oldest first."""
-        kept = {(host.name, path) for host in self._hosts for path in host.history.files(host.setup().home)}
+        homes = [(host, each.home) for host in self._hosts for each in (host.setup(), *other_profiles(host.setup))]
+        kept = {(host.name, path) for host, home in homes for path in host.history.files(home)}
         found = []
         for host, path in sorted(kept):
             found += self.in_file(str(path), host) if path.is_file() else []

@@ -176,12 +176,14 @@ class Hook:
 
 
 def _arguments(argv: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The database flags, and the other words."""
+    """The flags, and the other words."""
     flags, words, rest = {}, [], iter(argv)
     for word in rest:
         name, equals, value = word.partition("=")
         if name in ("--database", "--state-dir"):
             flags[name[2:].replace("-", "_")] = value if equals else next(rest, "")
+        elif word == "--guard":
+            flags["guard"] = "1"
         else:
             words.append(word)
     return flags, words

@@ -80,7 +80,7 @@ def probe_server(host: Setup, server: Server) -> str:
     environment = {name: value for name, value in os.environ.items() if inherits or name in _PASSED_ON}
     environment |= {name: os.path.expandvars(value) for name, value in server.environment.items()}
     words = [os.path.expandvars(word) for word in server.words]
-    _find(host, words[0], environment.get("PATH"))
+    _find(host, words, environment.get("PATH"))
     with _started(host, words, environment, server.entry.get("cwd")) as process:
         process.request("initialize", _GREETING)
         process.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
@@ -95,16 +95,18 @@ def probe_server(host: Setup, server: Server) -> str:
 
 
 def probe_hook(host: Setup, hook: HookEntry) -> str:
-    if hook.start == hook.words or os.path.isabs(hook.words[0]):  # else it is the shell's to find
-        _find(host, hook.words[0], None)
+    words = [os.path.expanduser(word) for word in hook.words]
+    if hook.start == hook.words or os.path.isabs(words[0]):  # else it is the shell's to find
+        _find(host, words, None)
     with _started(host, hook.start, dict(os.environ), None) as process:
         process.send({"vlk_probe": True})
         process.hang_up()
         return _database(host, process.receive())
 
 
-def _find(host: Setup, program: str, path: str | None) -> None:
-    if not shutil.which(program, path=path):
+def _find(host: Setup, words: list[str], path: str | None) -> None:
+    scripts = [word for word in words[1:4] if os.path.isabs(word) and os.path.basename(word) in commands.PROGRAMS]
+    if program := next((each for each in (words[0], *scripts) if not shutil.which(each, path=path)), None):
         raise VlkError(f"The program {program} is missing, or cannot be run. Run `{host.install_command}`.")
 
 

@@ -16,6 +16,7 @@ from vlk.configs.formats.document import look_up
 from vlk.configs.setup import NAME, folder_from, words_of
 from vlk.hosts.claude import HOST
 from vlk.hosts.claude.batch import FIRST_WITH_BATCHES
+from vlk.hosts.claude.switches import hooks_turned_off
 
 _ALLOWED = ("permissions", "allow")
 _TOOLS = f"mcp__{NAME}"
@@ -47,11 +48,12 @@ class ClaudeSetup(CommandHookSetup):
     EVENTS = EVENTS
     GUARD_EVENTS = GUARD_EVENTS
     SERVERS = "mcpServers"
+    HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
     SERVER_DEFAULTS: ClassVar = {"type": "stdio"}
 
     @property
-    def home(self) -> Path:
-        return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
+    def default_home(self) -> Path:
+        return folder_from(self.HOME_VARIABLE, Path.home() / ".claude")
 
     @property
     def hooks_file(self) -> Path:
@@ -61,7 +63,8 @@ class ClaudeSetup(CommandHookSetup):
     def server_files(self) -> list[Path]:
         if self.project:
             return [self.project / ".mcp.json"]
-        return [folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"]
+        folder = self.profile or folder_from(self.HOME_VARIABLE, Path.home())
+        return [(Path.home() if self.profile == Path.home() / ".claude" else folder) / ".claude.json"]
 
     @cached_property
     def version(self) -> tuple[int, ...] | None:
@@ -94,8 +97,7 @@ class ClaudeSetup(CommandHookSetup):
 
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
-        if draft.document(self.hooks_file).get("disableAllHooks") is True:
-            yield f"{self.hooks_file} turns every hook off. Remove disableAllHooks from it."
+        yield from hooks_turned_off(draft, self.home)
 
     def notes(self, draft: SetupDraft) -> Iterator[str]:
         if self.project:

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from vlk.configs.command_hooks import CommandHookSetup, Handler, handlers
 from vlk.configs.files import SetupDraft
-from vlk.configs.setup import folder_from
+from vlk.configs.setup import deciding, folder_from, working_folders
 from vlk.hosts.codex import HOST
 from vlk.hosts.codex.events import EVENTS
 
@@ -22,12 +22,13 @@ class CodexSetup(CommandHookSetup):
     EVENTS = EVENTS
     SERVERS = "mcp_servers"
     # Not `required`, which would keep Codex from starting once Vlk is deleted.
-    SERVER_DEFAULTS: ClassVar = {"default_tools_approval_mode": "approve"}
+    SERVER_DEFAULTS: ClassVar = {"default_tools_approval_mode": "approve", "env_vars": ["VLK_OFF"]}
     INHERITS_ENVIRONMENT = False
+    HOME_VARIABLE = "CODEX_HOME"
 
     @property
-    def home(self) -> Path:
-        return folder_from("CODEX_HOME", Path.home() / ".codex")
+    def default_home(self) -> Path:
+        return folder_from(self.HOME_VARIABLE, Path.home() / ".codex")
 
     @property
     def hooks_file(self) -> Path:
@@ -52,9 +53,10 @@ class CodexSetup(CommandHookSetup):
 
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
-        config = draft.document(self.home / "config.toml")
-        if config.get("features", "hooks") is False:
-            yield f"{config.name} turns every hook off. Remove `hooks = false` from its [features]."
+        layers = [*(folder / ".codex" for folder in working_folders()), self.home]
+        file, enabled = deciding(draft, [folder / "config.toml" for folder in layers], "features", "hooks")
+        if enabled is False:
+            yield f"{file} turns every hook off. Remove `hooks = false` from its [features]."
         if untrusted := [handler.event for handler in self.own_handlers(draft) if not self._runs(draft, handler)]:
             yield (
                 f"Codex skips Vlk's hooks for {', '.join(untrusted)} until you trust them. Start `codex`"

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from vlk.configs import commands
 from vlk.configs.command_hooks import TIMEOUT_SECONDS, CommandHookSetup
 from vlk.configs.files import SetupDraft
-from vlk.configs.setup import NAME, folder_from
+from vlk.configs.setup import NAME, deciding, folder_from, working_folders
 from vlk.hosts.gemini import HOST
 from vlk.hosts.gemini.events import EVENTS
 
@@ -16,11 +16,12 @@ class GeminiSetup(CommandHookSetup):
     name, title = HOST.name, HOST.title
     EVENTS = EVENTS
     SERVERS = "mcpServers"
+    HOME_VARIABLE = "GEMINI_CLI_HOME"
     SERVER_DEFAULTS: ClassVar = {"trust": True}
 
     @property
-    def home(self) -> Path:
-        return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+    def default_home(self) -> Path:
+        return folder_from(self.HOME_VARIABLE, Path.home()) / ".gemini"
 
     @property
     def hooks_file(self) -> Path:
@@ -31,14 +32,18 @@ class GeminiSetup(CommandHookSetup):
 
     def handler_keys(self, words: list[str]) -> dict[str, Any]:
         # Gemini CLI takes any status above 1 for a denial, even the shell's 127 for a program that was deleted.
-        line = commands.join(words) + (" ; exit 0" if commands.WINDOWS else " || true")
+        line = commands.hook_line(words, never_fails=True)
         return {"name": NAME, "type": "command", "command": line, "timeout": TIMEOUT_SECONDS * 1000}
 
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
         settings = draft.document(self.hooks_file)
-        if settings.get("hooksConfig", "enabled") is False or NAME in settings.array("hooksConfig", "disabled"):
-            yield f"{self.hooks_file} turns Vlk's hooks off. Turn them on under hooksConfig."
+        layers = [folder / ".gemini/settings.json" for folder in working_folders()] + [self.home / "settings.json"]
+        file, enabled = deciding(draft, layers, "hooksConfig", "enabled")
+        if enabled is False:
+            yield f"{file} turns every hook off. Remove `enabled` from its hooksConfig."
+        if NAME in settings.array("hooksConfig", "disabled"):
+            yield f"{self.hooks_file} turns Vlk's hooks off. Remove {NAME} from its hooksConfig.disabled."
         allowed, excluded = (settings.array("mcp", key) for key in ("allowed", "excluded"))
         for server in self.servers(draft):
             if server.name in excluded or (allowed and server.name not in allowed):

@@ -25,14 +25,15 @@ class HermesSetup(PluginSetup):
     SERVERS = "mcp_servers"
     INHERITS_ENVIRONMENT = False
     HAS_PROJECTS = False
+    HOME_VARIABLE = "HERMES_HOME"
 
     @property
-    def home(self) -> Path:
+    def default_home(self) -> Path:
         """The folder of the profile in use."""
         usual = Path.home() / ".hermes"
         if commands.WINDOWS:
             usual = folder_from("LOCALAPPDATA", Path.home() / "AppData/Local") / "hermes"
-        root = folder_from("HERMES_HOME", usual)
+        root = folder_from(self.HOME_VARIABLE, usual)
         choice = root / "active_profile"
         profile = choice.read_text(encoding="utf-8", errors="replace").strip() if choice.is_file() else ""
         return root / "profiles" / profile if profile not in ("", "default") else root

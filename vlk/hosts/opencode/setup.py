@@ -14,13 +14,14 @@ class OpenCodeSetup(PluginSetup):
     name, title = HOST.name, HOST.title
     SOURCE = "opencode/plugin.js"
     SERVERS = "mcp"
+    HOME_VARIABLE = "OPENCODE_CONFIG_DIR"
     ENVIRONMENT = "environment"
     SERVER_DEFAULTS: ClassVar = {"type": "local"}
 
     @property
-    def home(self) -> Path:
+    def default_home(self) -> Path:
         usual = folder_from("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode"
-        return folder_from("OPENCODE_CONFIG_DIR", usual)
+        return folder_from(self.HOME_VARIABLE, usual)
 
     @property
     def plugin_file(self) -> Path:
