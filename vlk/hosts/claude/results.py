@@ -12,10 +12,15 @@ _NO_OUTPUT = "completed with no output)"
 _TIMED_OUT = "Command timed out"
 _SAVED = "<persisted-output>"
 _BY_A_PERSON = (
-    *("The user doesn't want", "Permission to ", "Permission for this ", "Permission denied"),
-    *("Claude requested permissions"),
-    *("This command requires approval", "This Bash command contains multiple", "This PowerShell command contains mul"),
-    *("File is in a directory that is denied by your permission", "File is covered by a "),
+    "The user doesn't want",
+    "Permission to ",
+    "Permission for this ",
+    "Permission denied",
+    "Claude requested permissions",
+    "This command requires approval",
+    "This Bash command contains multiple operations",
+    "This PowerShell command contains multiple operations",
+    "File is in a directory that is denied by your permission",
 )
 _CANCELLED = ("[Request interrupted", "Sibling tool call", "Cancelled", "Not started: ")
 _MOVED = (
