@@ -43,6 +43,7 @@ class Settings(NamedTuple):
     project: str = ""
     team_url: str = ""
     token_budget: int = 8000
+    tools: str = "all"
 
 
 def _switch(text: str) -> bool:
@@ -84,6 +85,7 @@ PARSERS: dict[str, Callable[[str], Any]] = {
     "project": str,
     "team_url": str,
     "token_budget": _number(int, 100),
+    "tools": _one_of("all", "core", "none"),
 }
 
 

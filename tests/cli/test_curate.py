@@ -39,3 +39,15 @@ def test_a_person_can_pin_and_unpin_in_any_project(run, shop, database, monkeypa
     assert f"*{number} " in run("timeline", "--pinned", "--all-projects").stdout
     run("unpin", number)
     assert run.json("show", number)["pinned"] is False
+
+
+def test_a_fact_is_corrected_revoked_listed_and_restored(run, shop):
+    first = run.json("facts", "currency", "--type", "fix")[0]
+    assert (first["ref"], first["told"] >= first["followed"]) == (f"f{first['id']}", True)
+    run("correct", first["ref"], "Default", "to", "EUR")
+    assert "worded by a person" in run("facts", "EUR").stdout
+    gone = run.json("revoke", first["id"], "--reason", "out of date")
+    assert [each["ref"] for each in run.json("restore") if each["reason"] == "out of date"] == [gone["ref"]]
+    assert "revoked already" in run("revoke", gone["ref"], status=1).stderr
+    assert "Default to EUR" in run("restore", f"fact:{first['id']}").stdout
+    assert "Only facts and lessons" in run("correct", run.id_of("KeyError", "log"), "x", status=1).stderr

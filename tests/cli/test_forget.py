@@ -58,7 +58,7 @@ async def scatter(engine, database, secret):
 
 @pytest.mark.parametrize("secret", ["plumbagozither", 'Plumbago"zither\\ü'])
 async def test_a_matching_text_is_left_in_no_byte_and_never_echoed(run, shop, engine, database, secret):
-    ((kept,),) = query(database, HELD)
+    ((kept,),), ((last,),) = query(database, HELD), query(database, "SELECT max(id) FROM agent_timeline")
     await scatter(engine, database, secret)
     roles = query(database, "SELECT DISTINCT role FROM v_timeline WHERE instr(lower(raw_log), 'plumbago')")
     assert len(roles) == 4
@@ -68,7 +68,7 @@ async def test_a_matching_text_is_left_in_no_byte_and_never_echoed(run, shop, en
     for word in ("plumbago", "zither"):
         assert word not in done.output.lower()
         assert word.encode() not in stored_bytes(database).lower()
-    assert query(database, HELD + " AND id <= ?", kept) == [(kept,)]
+    assert query(database, HELD + " AND id <= ?", last) == [(kept,)]
     assert run.json("status")["healthy"]
 
 

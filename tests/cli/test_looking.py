@@ -39,8 +39,8 @@ def test_a_list_that_is_cut_says_so(run, shop, command):
 
 
 def test_looking_changes_nothing(run, shop, database):
-    before = database.read_bytes()
-    for command in ("sessions", "timeline", "loops", "facts", "show 6", "show fact:1", "sql VALUES(1)"):
+    fact, before = run.json("facts")[0]["ref"], database.read_bytes()
+    for command in ("sessions", "timeline", "loops", "facts", "show 1", f"show {fact}", "sql VALUES(1)"):
         run(*command.split())
     assert database.read_bytes() == before
     assert [path.name for path in database.parent.iterdir()] == ["vlk.db"]
@@ -72,8 +72,8 @@ def test_the_timeline_is_filtered(run, shop, database, options, condition):
 
 
 def test_a_limit_keeps_the_newest_and_says_so_outside_the_rows(run, shop, database):
-    done, ((newest,),) = run("timeline", "-n", 2), query(database, "SELECT max(id) FROM v_timeline")
-    assert [line.split()[0] for line in done.stdout.splitlines()] == ["ID", str(newest - 1), str(newest)]
+    done, newest = run("timeline", "-n", 2), query(database, "SELECT id FROM v_timeline ORDER BY id")[-2:]
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["ID", *(str(number) for (number,) in newest)]
     assert "--limit shows more" in done.stderr
 
 
@@ -110,7 +110,7 @@ def test_every_entry_and_fact_can_be_shown(run, shop, database):
     for (number,) in query(database, "SELECT id FROM agent_timeline"):
         assert run("show", number).stdout.startswith(f"#{number} ")
     for (number,) in query(database, "SELECT id FROM v_facts"):
-        assert run("show", f"fact:{number}").stdout.startswith(f"fact:{number} ")
+        assert run("show", f"fact:{number}").stdout.startswith(f"f{number} ")
     ((name, text),) = query(database, "SELECT episode_id, text FROM v_episodes LIMIT 1")
     assert run.json("show", name)["raw_log"] == text
 
@@ -153,7 +153,8 @@ async def test_stored_text_sends_no_codes_to_the_terminal(run, engine, database)
     }.items():
         query(database, f"UPDATE {table} SET " + ", ".join(f"{c} = ifnull({c}, '') || ?1" for c in columns), codes)
     commands = [f"{name} --all-projects" for name in READS[:-1]] + ["facts --contradictions --all-projects"]
-    commands += ["show 1", "show 4", "show 5", "show fact:1", "pin 5", "resolve 1 --keep first", "forget 1 -y"]
+    commands += [f"show {name}" for (name,) in query(database, "SELECT max(id) FROM v_timeline GROUP BY role")]
+    commands += [f"show {run.json('facts')[0]['ref']}", "pin 1", "resolve 1 --keep first", "forget 1 -y"]
     everything = "SELECT * FROM v_timeline"
     for arguments in [["sql", everything], ["sql", "--csv", everything], *map(str.split, commands)]:
         assert run(*arguments).output.replace("\n", "").isprintable(), arguments

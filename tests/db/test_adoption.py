@@ -13,10 +13,12 @@ from vlk.advice import context
 from vlk.browse import knowledge
 from vlk.capture.record import record_state
 from vlk.curate import entries as curate
+from vlk.curate import overruling
 from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
 from vlk.model import DAY, Scope, Step, StoreError
 from vlk.recall.search import search
+from vlk.refs import Ref
 from vlk.upkeep.cycle import consolidate
 
 SHOP, BLOG = Scope("shop"), Scope("blog")
@@ -105,7 +107,7 @@ async def test_a_named_sessions_lesson_stays_its_own(engine, database):
 async def test_adopted_entries_can_be_pinned_revoked_and_opposed(engine, database):
     rust_vlk.make(database)
     assert (await curate.pin(engine, "shop", 9, True)).pinned
-    await curate.revoke(engine, "blog", 7)
+    await overruling.revoke(engine, "blog", Ref("entry", 7))
     assert "(id 7)" not in await context.fetch_context(engine, SHOP)
     learned = await lessons.time_travel(engine, SHOP, "Never retry the ledger service on a timeout", prospective=True)
     ((number, other),) = learned.opposed

@@ -2,9 +2,11 @@ import pytest
 
 from tests.agent import Agent, key_error, pytest_output
 from vlk.curate import entries as curate
+from vlk.curate import overruling
 from vlk.db.plain import run_now
 from vlk.lessons import keeping as lessons
 from vlk.model import DAY, VlkError
+from vlk.refs import Ref
 
 DIFF = "-    return prices[item]\n+    return prices.get(item, 0)"
 
@@ -141,7 +143,7 @@ def test_a_lesson_whose_failure_was_resolved_is_qualified_at_the_next_read(agent
     assert "Use prices.get. (Its failure was resolved on 30 Nov;" in agent.context()
     assert agent.context().count("resolved on") == 1
     assert agent.sql("SELECT first_entry, reason FROM fact_contradictions") == [(old, "its failure was resolved")]
-    run_now(curate.revoke(agent.engine, None, old))
+    run_now(overruling.revoke(agent.engine, None, Ref("entry", old)))
     assert "prices.get" not in agent.context()
 
 

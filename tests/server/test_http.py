@@ -101,6 +101,13 @@ def test_an_oversized_body_is_refused(url):
     assert post(url, BEARER, b" " * (32 * 2**20 + 1)).status_code == 413
 
 
+def test_a_dense_body_is_refused_unparsed_and_the_server_goes_on(url):
+    dense = b'{"jsonrpc":"2.0","id":7,"method":"ping","params":{"a":[' + b"{}," * 3_500_000 + b"{}]}}"
+    reply = post(url, BEARER, dense)
+    assert (reply.status_code, reply.json()["id"], reply.json()["error"]["code"]) == (413, 7, -32600)
+    assert post(url, BEARER).status_code == 400
+
+
 def test_health_needs_no_token_and_the_default_address_is_loopback(url):
     assert url.startswith("http://127.0.0.1:")
     assert httpx2.get(url.replace("/mcp", "/health"), trust_env=False, timeout=60).json() == {"status": "ok"}

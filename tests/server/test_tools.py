@@ -42,7 +42,7 @@ async def test_the_sdks_client_breaks_a_loop(database, home, mode, protocol):
     server = StdioServerParameters(command=VLK_CORE, args=["--database", str(database)], cwd=home)
     async with Client(server, mode=mode) as client:
         assert client.protocol_version == protocol
-        assert len((await client.list_tools()).tools) == 18
+        assert len((await client.list_tools()).tools) == 20
         for _ in range(3):
             await client.call_tool("vlk_record_state", {"raw_log": E0277})
         result = await client.call_tool("vlk_fetch_context")
@@ -52,9 +52,37 @@ async def test_the_sdks_client_breaks_a_loop(database, home, mode, protocol):
 def test_the_tool_list_is_small_and_annotated(shared):
     listing = shared.request("tools/list")
     tools = listing["result"]["tools"]
-    assert len(tools) == 19 and len(json.dumps(listing)) < 12_000
+    assert len(tools) == 21 and len(json.dumps(listing)) < 12_000
     for tool in tools:
         assert tool["description"] and tool["annotations"] and "session_id" in tool["inputSchema"]["properties"]
+
+
+def test_only_tools_that_withdraw_replace_or_erase_are_marked_destructive(shared):
+    tools = shared.request("tools/list")["result"]["tools"]
+    marked = {tool["name"].removeprefix("vlk_") for tool in tools if tool["annotations"].get("destructiveHint")}
+    assert marked == {"correct", "time_travel", "revoke_future", "unpin_memory", "resolve_contradiction", "forget"}
+
+
+def test_an_unknown_tool_is_a_protocol_error(shared):
+    error = shared.request("tools/call", name="vlk_nothing", arguments={})["error"]
+    assert error["code"] == -32602 and "no tool vlk_nothing" in error["message"]
+
+
+def test_the_core_tools_are_cheap_and_enough_to_keep_find_read_and_correct(database):
+    with Server("serve", "--tools", "core", "--database", database) as server:
+        tools = server.request("tools/list")["result"]["tools"]
+        assert {"vlk_search_memory", "vlk_remember", "vlk_correct"} < {tool["name"] for tool in tools}
+        assert estimate(json.dumps(tools, separators=(",", ":"))) < 700
+        text = "Run the xylophone tests alone." + " They share a port." * 200
+        assert server.call("vlk_remember", text=text, session_id="mine") == "Lesson kept as e1."
+        (row,) = server.json("vlk_search_memory", query="xylophone")
+        assert server.json("memory_read", episode_id=row["id"])["content"] == text
+        server.call("vlk_correct", ref=row["id"], reason="the port is free", text="Run them in any order")
+        assert "(id 2, by an agent) Run them in any order" in server.call("vlk_fetch_context")
+        server.call("vlk_correct", ref="e1", reason="not true")
+        assert "any order" not in server.call("vlk_fetch_context")
+        server.call("vlk_correct", ref="e1", reason="true after all", restore=True)
+        assert "any order" in server.call("vlk_fetch_context")
 
 
 def test_context_is_the_same_size_after_3_repeats_and_after_300(call):
@@ -166,7 +194,9 @@ def test_the_cycle_archives_and_forgets_with_no_tool_call(database):
         ("vlk_forget", {}, "either timeline_id or episode_id"),
         ("vlk_forget", {"episode_id": "memory:0"}, "no episode"),
         ("vlk_get_history", {"limit": 0}, "limit"),
-        ("vlk_nothing", {}, "no tool vlk_nothing"),
+        ("vlk_remember", {"text": " "}, "blank"),
+        ("vlk_correct", {"ref": "the fix", "reason": "wrong"}, "no reference"),
+        ("vlk_correct", {"ref": "f999999", "reason": "wrong"}, "no fact f999999"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )

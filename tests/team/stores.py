@@ -5,12 +5,14 @@ import itertools
 from tests.support import SCOPE, query
 from vlk.capture import record
 from vlk.curate import entries as curate
+from vlk.curate import overruling
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes import storing as episodes
 from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
 from vlk.model import Edit, Episode, Step
+from vlk.refs import Ref
 from vlk.settings import Location, Settings
 from vlk.team import membership
 from vlk.team.sync import sync
@@ -96,7 +98,7 @@ class Store:
 
     def revoke(self, entry):
         self.tick()
-        run_now(curate.revoke(self.engine, None, entry))
+        run_now(overruling.revoke(self.engine, None, Ref("entry", entry)))
 
     def resolve(self, contradiction, keep, reason=""):
         self.tick()

@@ -9,12 +9,14 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from tests.agent import Agent
 from tests.support import Clock
 from vlk.curate import entries as curate
+from vlk.curate import overruling
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes.storing import store_episode
 from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
 from vlk.model import DAY, MINUTE, Episode, VlkError
+from vlk.refs import Ref
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import MOVES
@@ -81,7 +83,7 @@ class Memory(RuleBasedStateMachine):
             run_now(forget.forget(self.engine, run_now(forget.select_entries(self.engine, None, [entry]))))
         with suppress(VlkError):
             if action == "revoke":
-                run_now(curate.revoke(self.engine, None, entry))
+                run_now(overruling.revoke(self.engine, None, Ref("entry", entry)))
             elif action != "forget":
                 run_now(curate.pin(self.engine, None, entry, action == "pin"))
 

@@ -162,7 +162,9 @@ def test_an_import_joins_what_the_store_has_already(full, database):
         store.fix("cost", "price")
         take_in(store, exported(full))
         assert store.rows("SELECT learning_summary FROM agent_timeline WHERE id = ?", own) == [("Mine",)]
-        assert store.rows("SELECT status, evidence_count FROM semantic_facts WHERE id = 1") == [("superseded", 2)]
+        assert store.rows("SELECT status, evidence_count FROM semantic_facts ORDER BY id LIMIT 1") == [
+            ("superseded", 2)
+        ]
         assert not store.rows(
             "SELECT 1 FROM agent_timeline GROUP BY project, session_id, sequence_order HAVING count(*) > 1"
         )

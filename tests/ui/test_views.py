@@ -151,14 +151,14 @@ def test_markup_in_stored_text_stays_text_in_every_view(reader, memory):
     reader.project = memory.project
     memory.fail(MARKUP, times=3)
     memory.mend("<u>app.py", f"-old\n+{MARKUP}")
-    memory.lesson(f"Never write {MARKUP}")
+    opposed = memory.lesson(f"Never write {MARKUP}")
     lesson = memory.lesson(f"Write {MARKUP}")
     state = memory.state(f"\u202e\x1b[31m{MARKUP}", MARKUP, MARKUP)
     episode = memory.episode(Episode(MARKUP, MARKUP, MARKUP, cues=("<u>",), proposition=MARKUP, polarity="refute"))
     run_now(update_graph(memory.engine))
     views = [(path, {}) for path in ("/", "/projects", "/sessions", "/loops", "/facts", "/lessons")]
     views += [("/session", {"name": MARKUP}), ("/search", {"q": MARKUP}), ("/forget", {"session": MARKUP})]
-    views += [(f"/entry/{entry}", {}) for entry in (lesson - 2, lesson, state, episode)]
+    views += [(f"/entry/{entry}", {}) for entry in (opposed, lesson, state, episode)]
     for path, values in views:
         page = reader.open(path, **values)
         assert MARKUP in reader.text() and not {"\u202e", "\x1b"} & set(reader.text()), path

@@ -7,12 +7,14 @@ import pytest
 from tests.agent import Agent, key_error
 from tests.support import stored_bytes
 from vlk.curate import entries as curate
+from vlk.curate import overruling
 from vlk.db.plain import run_now
 from vlk.episodes.storing import store_episode
 from vlk.forget import erasing as forget
 from vlk.lessons import keeping as lessons
 from vlk.model import DAY, Edit, Episode, State, VlkError
 from vlk.recall.search import search
+from vlk.refs import Ref
 from vlk.text.tokens import estimate
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import IllegalMove, Reason
@@ -150,7 +152,7 @@ def test_over_the_size_cap_the_oldest_go_first_and_the_file_shrinks(agent, clock
 
 
 def test_a_revoked_anchor_needs_a_whole_new_loop_to_come_back(agent):
-    run_now(curate.revoke(agent.engine, None, agent.crash(times=3).anchor_id))
+    run_now(overruling.revoke(agent.engine, None, Ref("entry", agent.crash(times=3).anchor_id)))
     agent.consolidate()
     agent.crash(times=2)
     assert not agent.anchors()

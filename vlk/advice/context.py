@@ -1,8 +1,9 @@
 """What a session is shown: its context, its history and its totals."""
 
-from vlk.advice.rules.layout import OPENING_TOKENS, Page, in_order
+from vlk.advice.rules.layout import OPENING_TOKENS, Byline, Page, in_order
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.lessons import sql as lessons
 from vlk.lessons.review import reconsolidate
 from vlk.model import Entry, Role, Scope, State
 from vlk.recall.search import count_recalls
@@ -44,15 +45,18 @@ async def _page(
         standings = [entry for entry in await live.visible(db, scope, now) if entry.state in states]
         if not standings:
             return "", []
-        lessons = [entry.id for entry in standings if entry.role == Role.LESSON]
-        opponents = await contradictions.opponents(db, lessons) if lessons else {}
-        order = [entry.id for entry in in_order(standings, opponents, now)]
+        bylines, opponents = {}, {}
+        if ids := [entry.id for entry in standings if entry.role == Role.LESSON]:
+            bylines = {each.id: Byline(each.author, each.origin) for each in (await lessons.get(db, ids)).values()}
+            opponents = await contradictions.opponents(db, ids)
+        by_agents = {number for number, byline in bylines.items() if byline.author == "agent"}
+        order = [entry.id for entry in in_order(standings, opponents, by_agents, now)]
         page = Page(heading, budget, standings)
         while (batch := order[len(shown) : len(shown) + _BATCH]) and not page.is_full:
-            loaded, origins = await entries.get(db, batch), await live.origins(db, batch)
+            loaded = await entries.get(db, batch)
             for number in batch:
                 if not page.is_full:
-                    page.add(loaded[number], opponents, origins.get(number, ""))
+                    page.add(loaded[number], opponents, bylines.get(number, Byline()))
                     shown.append(number)
     return page.text(), shown
 

@@ -4,11 +4,13 @@ from typing import Any
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.facts.sql import facts
+from vlk.facts.sql import facts, tellings
 from vlk.lessons import review
-from vlk.model import Fact, Role, Scope
+from vlk.lessons import sql as stored_lessons
+from vlk.model import MACHINE, Fact, Role, Scope
 from vlk.recall.rules.reach import Kind, Reach
 from vlk.recall.search import matching, search
+from vlk.refs import as_ref, entry_ref, fact_ref
 from vlk.revisions.sql import contradictions
 from vlk.revisions.sql.contradictions import Contradiction
 from vlk.text.times import utc
@@ -22,14 +24,14 @@ async def known(
 ) -> list[dict[str, Any]]:
     """Live facts, lessons and disputed claims that have a word of the query; the disputed come first.
 
-    The query `fact:ID` gives that one fact, even a superseded revision.
+    The query `f12` gives that one fact, even a superseded revision.
     """
     await review.reconsolidate(engine, scope)
     project = None if all_projects else scope.project
-    if (number := query.strip().removeprefix("fact:")) != query.strip() and number.isdecimal() and len(number) < 18:
+    if (ref := as_ref(query)) and ref.kind == "fact":
         async with engine.db.read() as db:
-            found = (await facts.get(db, [int(number)])).values()
-            return [await _fact(db, f) for f in found if project in (None, f.project) and f.status != "forgotten"]
+            found = (await facts.get(db, [ref.id])).values()
+            return [await _fact(db, f) for f in found if _is_shown_to(project, f)]
     async with engine.db.read() as db:
         disputes = await contradictions.unresolved(db, project)
         lessons = await _lessons(db, scope, disputes, engine.clock())
@@ -47,13 +49,18 @@ async def known(
     return sorted([*held, *lessons, *map(_claim, claims)], key=lambda belief: not belief["contradictions"])[:limit]
 
 
+def _is_shown_to(project: str | None, fact: Fact) -> bool:
+    return fact.status != "forgotten" and (project is None or fact.project in (project, MACHINE))
+
+
 def fact_row(fact: Fact) -> dict[str, Any]:
     """A fact among a search's entries, where its `role` tells it from them."""
-    return {"role": "fact", "ref": f"f{fact.id}", **_fields(fact)}
+    return {"role": "fact", **_fields(fact)}
 
 
 def _fields(fact: Fact) -> dict[str, Any]:
     fields = fact._asdict() | {
+        "ref": fact_ref(fact.id),
         "changes": [{"path": path, "diff": text} if path else {"command": text} for path, text in fact.changes],
         "created_at": utc(fact.created_at),
     }
@@ -64,6 +71,7 @@ def _fields(fact: Fact) -> dict[str, Any]:
 async def _fact(db: Database, fact: Fact) -> dict[str, Any]:
     history = await contradictions.of_fact(db, fact.id)
     belief = _fields(fact) | {
+        **(await tellings.records(db, [fact.id]))[fact.id]._asdict(),
         "evidence": [
             each._asdict() | {"seen_at": utc(each.seen_at)}
             for each in await facts.evidence(db, fact.id, _EVIDENCE_SHOWN)
@@ -78,10 +86,13 @@ async def _fact(db: Database, fact: Fact) -> dict[str, Any]:
 
 async def _lessons(db: Database, scope: Scope, disputes: list[Contradiction], now: float) -> list[dict[str, Any]]:
     ids = [entry.id for entry in await live.visible(db, scope, now) if entry.role == Role.LESSON]
+    written = await stored_lessons.get(db, ids)
     return [
         {
             "type": "lesson",
             "timeline_id": lesson.id,
+            "ref": entry_ref(lesson.id),
+            "author": written[lesson.id].author,
             "statement": lesson.learning_summary or "",
             "created_at": lesson.created_at,
             "evidence": [{"excerpt": lesson.raw_log[:300]}] if lesson.raw_log else [],

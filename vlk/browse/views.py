@@ -11,7 +11,9 @@ from vlk.browse.sql import Counts, Filter, Item, Session, Transition
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts.sql import facts as stored_facts
+from vlk.facts.sql import tellings
 from vlk.facts.sql.facts import Evidence
+from vlk.facts.sql.tellings import TrackRecord
 from vlk.graph import sql as links
 from vlk.model import ANCHOR_TAG, Entry, Fact, Role, Scope, State, Step, VlkError
 from vlk.output.reader import read
@@ -76,6 +78,7 @@ class Belief(NamedTuple):
     revisions: list[Fact]  # oldest first, itself among them
     evidence: list[Evidence]
     contradictions: list[Contradiction]  # those that it is a side of; a resolved one says why it was revised
+    record: TrackRecord
 
 
 def headline(item: Item | Entry) -> str:
@@ -216,7 +219,8 @@ async def fact(engine: Engine, number: int) -> Belief:
 
 async def _belief(db: Database, fact: Fact) -> Belief:
     evidence = await stored_facts.evidence(db, fact.id, _RELATED)
-    return Belief(fact, await sql.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id))
+    record = (await tellings.records(db, [fact.id])).get(fact.id, TrackRecord())
+    return Belief(fact, await sql.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id), record)
 
 
 async def open_contradictions(engine: Engine, project: str | None) -> list[Contradiction]:

@@ -11,7 +11,10 @@ from vlk.browse.views import Belief, Detail, headline
 from vlk.cli import looking, output
 from vlk.cli.common import print_json
 from vlk.cli.output import Column, field, heading, joined
+from vlk.curate.rules import deed
+from vlk.facts.sql.tellings import TrackRecord
 from vlk.model import Fact, Role, State
+from vlk.refs import fact_ref
 from vlk.revisions.sql.contradictions import Contradiction
 from vlk.text.counts import counted
 from vlk.timeline.rules.transitions import Reason
@@ -66,7 +69,7 @@ def print_detail(detail: Detail, as_json: bool) -> None:
     if detail.facts:
         heading("Facts")
         for fact in detail.facts:
-            output.say(fact.statement, f"  fact:{fact.id}  ")
+            output.say(fact.statement, f"  {fact_ref(fact.id)}  ")
     for dispute in detail.contradictions:
         click.echo()
         print_contradiction(dispute)
@@ -119,9 +122,10 @@ def _print_items(title: str, items: Sequence[Item], notes: Sequence[str] = ()) -
         table.print(row)
 
 
-def print_fact(fact: Fact, with_project: bool) -> None:
+def print_fact(fact: Fact, with_project: bool, record: TrackRecord | None = None) -> None:
     about = (
-        fact.type + ", in doubt" * (fact.type == "fix" and not fact.holds),
+        fact.type.replace("_", " ") + ", in doubt" * (fact.type != "pattern" and not fact.holds),
+        fact.author and deed("worded", fact.author),
         fact.status != "live" and fact.status,
         fact.revision > 1 and f"revision {fact.revision}",
         f"seen {counted(fact.evidence_count, 'time')}",
@@ -129,8 +133,9 @@ def print_fact(fact: Fact, with_project: bool) -> None:
         fact.origin and f"from {fact.origin}",
         with_project and looking.project_name(fact.project),
     )
-    output.say(output.one_line(joined(about)), click.style(f"fact:{fact.id}  ", bold=True), dim=True)
-    output.say(output.one_line(fact.line), "  > ")
+    output.say(output.one_line(joined(about)), click.style(f"{fact_ref(fact.id)}  ", bold=True), dim=True)
+    if fact.line:
+        output.say(output.one_line(fact.line), "  > ")
     output.say(output.one_line(fact.statement), "  ")
     edits = [change for change in fact.changes if change.path and change.text]
     for path, diff in edits:
@@ -138,17 +143,20 @@ def print_fact(fact: Fact, with_project: bool) -> None:
             output.say(output.one_line(path), "    ", dim=True)
         for line in diff.split("\n"):
             output.say(line, "    ", "      ", fg={"+": "green", "-": "red"}.get(line[:1]))
+    if record and record.told:
+        told = f"Told {counted(record.told, 'time')}, followed {record.followed:,}, worked {record.worked:,}."
+        output.say(told, "  ", dim=True)
 
 
 def print_belief(belief: Belief, as_json: bool) -> None:
     if as_json:
         print_json(belief_json(belief))
         return
-    print_fact(belief.fact, with_project=True)
+    print_fact(belief.fact, True, belief.record)
     if len(belief.revisions) > 1:
         heading("Revisions")
         for each in belief.revisions:
-            output.say(each.statement, f"  fact:{each.id}  {output.local(each.created_at)}  {each.status:10}  ")
+            output.say(each.statement, f"  {fact_ref(each.id)}  {output.local(each.created_at)}  {each.status:10}  ")
     if belief.evidence:
         heading("Evidence")
         for seen in belief.evidence:
@@ -164,7 +172,9 @@ def print_contradiction(dispute: Contradiction) -> None:
     title = click.style(f"Contradiction {dispute.id}  ", bold=True, fg=None if dispute.keep else "yellow")
     output.say(output.one_line(joined((dispute.reason, outcome))), title, "  ", dim=True)
     sides = {"first": (dispute.first, dispute.first_text), "second": (dispute.second, dispute.second_text)}
-    names = {side: f"{'fact:' if dispute.between == 'facts' else '#'}{sides[side][0]}" for side in sides}
+    names = {
+        side: fact_ref(number) if dispute.between == "facts" else f"#{number}" for side, (number, _) in sides.items()
+    }
     width = max(map(len, names.values()))
     for side, (_, text) in sides.items():
         output.say(output.clipped(output.one_line(text), 300), f"  {side:6}  {names[side]:{width}}  ")
@@ -172,4 +182,4 @@ def print_contradiction(dispute: Contradiction) -> None:
 
 def belief_json(belief: Belief) -> dict[str, Any]:
     fields: dict[str, Any] = output.plain(belief)
-    return {**fields.pop("fact"), **fields}
+    return {**fields.pop("fact"), **fields.pop("record"), **fields}

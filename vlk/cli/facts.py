@@ -1,15 +1,18 @@
 """`loops` and `facts`."""
 
+from typing import get_args
+
 import click
 
-from vlk.browse import views as browse
+from vlk.browse import views
 from vlk.browse.sql import Filter
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.detail import belief_json, print_contradiction, print_fact
 from vlk.cli.output import Column
 from vlk.db.plain import run_now
-from vlk.model import State
+from vlk.model import FactType, State
+from vlk.refs import fact_ref
 from vlk.settings import Settings
 from vlk.text.counts import counted
 
@@ -45,7 +48,7 @@ def loops(
     with opened(settings, create=False) as engine:
         session = session and looking.session_named(engine, project, session)
         chosen = Filter(project, session, (State.FUTURE,) * only_open, since=since)
-        found = looking.first(run_now(browse.loops(engine, chosen, limit + 1)), limit)
+        found = looking.first(run_now(views.loops(engine, chosen, limit + 1)), limit)
         if as_json:
             print_json([fields.pop("anchor") | fields for fields in output.plain(found)])
             return
@@ -55,9 +58,9 @@ def loops(
     columns = [Column("ID", right=True), Column("LAST SEEN"), Column("TIMES", right=True)]
     columns += [Column("OUTCOME", colour=_OUTCOME_COLOURS.get), Column("FIX"), *[Column("PROJECT", 10)] * all_projects]
     rows = [
-        [anchor.id, output.ago(anchor.last_seen), anchor.occurrences, outcome, f"fact:{fix.id}" if fix else "-"]
+        [anchor.id, output.ago(anchor.last_seen), anchor.occurrences, outcome, fact_ref(fix.id) if fix else "-"]
         + [looking.project_name(anchor.project)] * all_projects
-        + [browse.headline(anchor)[:300]]
+        + [views.headline(anchor)[:300]]
         for anchor, outcome, _, fix in found
     ]
     output.print_table([*columns, Column("FAILURE", 20)], rows)
@@ -65,7 +68,7 @@ def loops(
 
 @click.command()
 @click.argument("words", metavar="[WORD]...", nargs=-1)
-@click.option("--type", "type_", type=click.Choice(("fix", "pattern"), case_sensitive=False), help="One kind only.")
+@click.option("--type", "type_", type=click.Choice(get_args(FactType), case_sensitive=False), help="One kind only.")
 @click.option("--contradictions", "disputed", is_flag=True, help="List the open contradictions instead.")
 @looking.limit_option
 @looking.all_projects_option
@@ -80,9 +83,9 @@ def facts(
     all_projects: bool,
     as_json: bool,
 ) -> None:
-    """List the fixes and patterns that Vlk has learned.
+    """List what Vlk has learned, with each fact's track record.
 
-    A fix says what was done before a failure went away. With WORDs, only facts that have them all are listed.
+    With WORDs, only facts that have them all are listed. `vlk-core correct` and `revoke` take a fact's reference.
     Lessons are on the timeline: `vlk-core timeline --role lesson`.
 
     \b
@@ -92,17 +95,17 @@ def facts(
     """
     project = looking.project_of(settings, all_projects)
     with opened(settings, create=False) as engine:
-        disputes = run_now(browse.open_contradictions(engine, project))
-        found = [] if disputed else run_now(browse.facts(engine, project, limit + 1, query=" ".join(words), type=type_))
+        disputes = run_now(views.open_contradictions(engine, project))
+        found = [] if disputed else run_now(views.facts(engine, project, limit + 1, query=" ".join(words), type=type_))
         found, disputes = looking.first(found, limit), looking.first(disputes, limit) if disputed else disputes
         if as_json:
             print_json(output.plain(disputes) if disputed else [belief_json(each) for each in found])
             return
         if not (disputes if disputed else found):
-            usual = "No fact matches." if words or type_ else "No facts yet. Vlk learns them from loops and fixes."
+            usual = "No fact matches." if words or type_ else "No facts yet. Vlk learns them as your agents work."
             looking.explain_nothing(engine, project, "No open contradictions." if disputed else usual)
     for belief in found:
-        print_fact(belief.fact, all_projects)
+        print_fact(belief.fact, all_projects, belief.record)
         click.echo()
     if disputes and disputed:
         for dispute in disputes:

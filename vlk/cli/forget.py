@@ -6,7 +6,7 @@ from contextlib import nullcontext
 
 import click
 
-from vlk.browse import views as browse
+from vlk.browse import views
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.output import Column
@@ -101,7 +101,7 @@ def _select(engine: Engine, names: tuple[str, ...], session: str | None, project
         return run_now(forgetting.select_matching(engine, text))
     if names:
         facts = [fact for fact in map(looking.fact_named, names) if fact is not None]
-        revisions = {each.id for fact in facts for each in run_now(browse.fact(engine, fact)).revisions}
+        revisions = {each.id for fact in facts for each in run_now(views.fact(engine, fact)).revisions}
         ids = [looking.entry_named(engine, name) for name in names if looking.fact_named(name) is None]
         selection = run_now(forgetting.select_entries(engine, None, ids))
         return selection._replace(facts=selection.facts | revisions)
@@ -136,10 +136,10 @@ def _preview(engine: Engine, selection: Selection) -> None:
         output.say(f"This erases {_amount(selection)}, for good.")
     else:
         output.say("No entry or fact holds that text. Vlk can still clear it from its working state and free space.")
-    if items := run_now(browse.items(engine, sorted(selection.entries)[-_SHOWN:])):
+    if items := run_now(views.items(engine, sorted(selection.entries)[-_SHOWN:])):
         # No text is shown beside a secret: a clipped or escaped copy would slip past any mask.
         last = [
-            looking.project_name(item.project).replace(selection.text, "…") if selection.text else browse.headline(item)
+            looking.project_name(item.project).replace(selection.text, "…") if selection.text else views.headline(item)
             for item in items
         ]
         rows = [

@@ -14,6 +14,7 @@ from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.model import EVERY_PROJECT, MAX_LOG_READ, VlkError
 from vlk.projects import scope
+from vlk.refs import as_ref
 from vlk.settings import Settings
 from vlk.text import moments
 from vlk.text.decoding import decode
@@ -100,16 +101,17 @@ def elsewhere(engine: Engine, project: str | None) -> str:
 
 
 def fact_named(name: str) -> int | None:
-    """The N of `fact:N`, or None for any other name."""
-    kind, _, rest = name.strip().lower().partition(":")
-    return number(rest) if kind == "fact" else None
+    """The number in a fact's reference, or None for any other name."""
+    return ref.id if (ref := as_ref(name)) and ref.kind == "fact" else None
 
 
 def entry_named(engine: Engine, name: str) -> int:
     """The timeline id that a number or an episode id stands for."""
     if name.strip().startswith("memory:"):
         return run_now(views.entry_of_episode(engine, scope.project_of(engine.settings), name.strip()))
-    return number(name)
+    if (ref := as_ref(name)) and ref.kind == "fact":
+        raise VlkError(f"{ref} is a fact, and this takes a timeline entry. `vlk-core timeline` shows their ids.")
+    return ref.id if ref else number(name)
 
 
 def session_named(engine: Engine, project: str | None, name: str) -> str:

@@ -38,9 +38,11 @@ SECTIONS = {
     "Correct": {
         "lesson": "curate",
         "remember": "recall",
+        "correct": "curate",
+        "revoke": "curate",
+        "restore": "curate",
         "pin": "curate",
         "unpin": "curate",
-        "revoke": "curate",
         "resolve": "curate",
         "forget": "forget",
         "ignore": "ignore",

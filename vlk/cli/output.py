@@ -13,7 +13,8 @@ from typing import Any
 import click
 from rich.cells import cell_len, set_cell_size
 
-from vlk.model import State
+from vlk.model import Fact, State
+from vlk.refs import fact_ref
 from vlk.text import times
 from vlk.text.quote import printable
 from vlk.tuples import NamedTuple
@@ -168,6 +169,8 @@ def tilde(path: str) -> str:
 
 def plain(value: Any, name: str = "") -> Any:
     """Records as JSON objects, with their times in UTC as the SQL views write them."""
+    if isinstance(value, Fact):
+        value = value._asdict() | {"ref": fact_ref(value.id)}
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):

@@ -17,6 +17,7 @@ _size_option = click.option("--max-db-mb", metavar="MB", help="Purge the oldest 
 @click.command()
 @click.option("--http", metavar="[HOST:]PORT", help="Serve streamable HTTP at /mcp instead, with a bearer token.")
 @click.option("--allow-ingest", is_flag=True, default=None, help="Offer the memory_store tool.")
+@click.option("--tools", metavar="all|core|none", help="The tools to list. Any can still be called.")
 @click.option("--project", metavar="NAME", help="Use this project, whatever the folder.")
 @click.option("--loop-threshold", metavar="N", help="The occurrence that makes a loop.")
 @click.option("--loop-match", metavar="subject|kind", help="What makes two failures the same.")

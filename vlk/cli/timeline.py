@@ -148,12 +148,12 @@ def _follow(settings: Settings, chosen: Filter, cursor: int, lines: _Lines) -> N
 def show(settings: Settings, name: str, as_json: bool) -> None:
     """Show one entry: its text, its moves and why, and its links.
 
-    ID is a timeline id, an episode id, or fact:N for a fact with its revisions.
+    ID is a timeline id, an episode id, or the likes of f12 for a fact with its revisions.
 
     \b
     Examples:
       vlk-core show 12
-      vlk-core show fact:3
+      vlk-core show f3
     """
     with opened(settings, create=False) as engine:
         if (fact := looking.fact_named(name)) is not None:

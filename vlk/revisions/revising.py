@@ -7,7 +7,9 @@ from vlk.revisions.sql.contradictions import Between
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 
+# The grounds of a revision, unless somebody gave their own.
 LATER_EVIDENCE = "later evidence"
+BY_REQUEST = "by request"
 
 
 async def revise(

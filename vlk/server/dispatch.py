@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import mcp_types
+from mcp.shared.exceptions import MCPError
 
 from vlk.capture.sessions import probe
 from vlk.db.engine import Engine
 from vlk.hosts.registry import all_hosts
 from vlk.model import Scope, VlkError
 from vlk.projects.scope import scope_of
-from vlk.server import memory_tools, vlk_tools
+from vlk.server import belief_tools, memory_tools, vlk_tools
 from vlk.server.background import Background
 from vlk.server.tool import Caller, as_json
 from vlk.text.quote import encodable, inline
@@ -19,9 +20,14 @@ from vlk.tuples import NamedTuple
 
 log = logging.getLogger("vlk")
 
-_TOOLS = {tool.name: tool for tool in (*vlk_tools.TOOLS, *memory_tools.TOOLS)}
+_TOOLS = {tool.name: tool for tool in (*vlk_tools.TOOLS, *belief_tools.TOOLS, *memory_tools.TOOLS)}
 _CLIENTS = {host.mcp_client: host for host in all_hosts() if host.mcp_client}
 _SESSION_KEYS = {host.mcp_session_key: host.name for host in all_hosts() if host.mcp_session_key}
+_LISTED = {
+    "all": tuple(_TOOLS),
+    "core": ("vlk_search_memory", "vlk_remember", "vlk_correct", "memory_read"),
+    "none": (),
+}
 _HOOK_KEYS = ("_vlk_session", "_vlk_folder", "_vlk_host", "_vlk_agent")
 
 
@@ -33,12 +39,17 @@ class Remote(NamedTuple):
 
 
 def listing(engine: Engine) -> list[mcp_types.Tool]:
-    return [tool.listing() for tool in _TOOLS.values() if tool.name != "memory_store" or engine.settings.allow_ingest]
+    """The tools that a host is told of. Any other can still be called."""
+    names = _LISTED[engine.settings.tools]
+    return [_TOOLS[name].listing() for name in names if name != "memory_store" or engine.settings.allow_ingest]
 
 
 async def dispatch(
     engine: Engine, background: Background, request: mcp_types.CallToolRequestParams, remote: Remote | None, client: str
 ) -> mcp_types.CallToolResult:
+    if request.name not in _TOOLS:
+        advice = f"There is no tool {inline(request.name, 60)}. Use one of: {', '.join(_TOOLS)}."
+        raise MCPError(mcp_types.INVALID_PARAMS, advice)
     try:
         text, failed = await _run(engine, background, request, remote), False
     except VlkError as error:
@@ -58,8 +69,7 @@ async def _run(
     if arguments.get("_vlk_probe"):  # from `doctor`
         await probe(engine)
         return as_json({"vlk_probe": "ok", "database": engine.db.location.path})
-    if (tool := _TOOLS.get(request.name)) is None:
-        raise VlkError(f"There is no tool {inline(request.name, 60)}. Use one of: {', '.join(_TOOLS)}.")
+    tool = _TOOLS[request.name]
     if tool.name == "memory_store" and not engine.settings.allow_ingest:
         raise VlkError("memory_store is off. Start the server with --allow-ingest.")
     from_hook = [value if isinstance(value := arguments.pop(key, ""), str) else "" for key in _HOOK_KEYS]

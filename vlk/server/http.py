@@ -9,17 +9,17 @@ from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
 import uvicorn
-from mcp.server.transport_security import TransportSecuritySettings
+from mcp.server.transport_security import RequestBodyLimitMiddleware, TransportSecuritySettings
 from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from vlk.db import meta
 from vlk.db.engine import Engine
 from vlk.db.threaded import ThreadedDatabase
 from vlk.model import MAX_MESSAGE, StoreError, VlkError
 from vlk.projects.scope import MAX_NAME, project_of
-from vlk.server import app
+from vlk.server import app, wire
 from vlk.server.background import Background
 from vlk.server.dispatch import Remote
 from vlk.settings import Location, Settings
@@ -54,7 +54,7 @@ async def _serve(engine: Engine, listener: socket.socket, token: str) -> None:
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
     config = uvicorn.Config(
-        Gate(tools, engine, token),
+        Gate(RequestBodyLimitMiddleware(_refusing_dense(tools), MAX_MESSAGE), engine, token),
         log_config=None,
         access_log=False,
         timeout_keep_alive=120,
@@ -116,6 +116,25 @@ class Gate:
         except StoreError:  # its text has a path, and this route needs no token
             return JSONResponse({"status": "the database cannot be read; run `vlk-core status`"}, 503)
         return JSONResponse({"status": "ok"})
+
+
+def _refusing_dense(inner: ASGIApp) -> ASGIApp:
+    """Goes behind the SDK's limit on size, which hands on a request's whole body as one message."""
+
+    async def check(scope: Scope, receive: Receive, send: Send) -> None:
+        unread = [await receive()]
+
+        async def receive_again() -> Message:
+            return unread.pop() if unread else await receive()
+
+        try:
+            wire.check_density(unread[0].get("body", b""))
+        except wire.Refused as refusal:
+            await Response(refusal.reply, 413, media_type="application/json")(scope, receive, send)
+        else:
+            await inner(scope, receive_again, send)
+
+    return check
 
 
 def _is_local(origin: str | None) -> bool:

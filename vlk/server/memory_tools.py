@@ -6,14 +6,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
+from vlk.browse import knowledge
+from vlk.curate.naming import named
 from vlk.episodes import storing
 from vlk.episodes.rules import MAX_ID
-from vlk.model import Episode, VlkError
+from vlk.model import Episode, Fact, VlkError
 from vlk.recall.stages import Page, Result, read_page, recall
+from vlk.refs import Ref, as_ref
 from vlk.server import memory_replies as replies
 from vlk.server.memory_replies import LIST_PAGE, reply
 from vlk.server.open_results import OpenResults
-from vlk.server.tool import Arguments, Caller, Integer, Text, tool
+from vlk.server.tool import Arguments, Caller, Integer, RefText, Text, tool
 from vlk.settings import Location
 
 _MOST_PER_PAGE = 50
@@ -114,13 +117,15 @@ async def memory_context(call: Caller, given: Context) -> str:
 
 
 class Read(Arguments):
-    episode_id: Text
+    episode_id: RefText = Field(description="Or a search result's id")
     offset: Offset = 0
 
 
 @tool("reads")
 async def memory_read(call: Caller, given: Read) -> str:
-    """Read an episode's exact original, superseded or not. Repeat with next_offset until it is null."""
+    """Read an entry in full. Repeat with next_offset until it is null."""
+    if ref := as_ref(given.episode_id):
+        return reply(await _entry_in_full(call, ref, given.offset))
     anywhere = _open(call).spans_projects(call.client, call.engine.clock())
     original = await storing.read_episode(call.engine, call.scope, given.episode_id, anywhere)
     answer: replies.Json = {"episode_id": original.episode_id}
@@ -132,6 +137,15 @@ async def memory_read(call: Caller, given: Read) -> str:
         answer |= {"superseded_by": original.superseded_by, "timeline_id": original.entry}
         answer |= {"created_at": original.created_at} | ({"origin": original.origin} if original.origin else {})
     return reply(answer)
+
+
+async def _entry_in_full(call: Caller, ref: Ref, offset: int) -> replies.Json:
+    async with call.engine.db.read() as db:
+        entry = await named(db, call.scope.project, ref)
+    if isinstance(entry, Fact):
+        return knowledge.fact_row(entry)
+    text = "\n\n".join(filter(None, (entry.learning_summary, entry.raw_log)))
+    return {"timeline_id": entry.id, "role": entry.role} | replies.content(text, offset)
 
 
 def _steps(path: object) -> object:

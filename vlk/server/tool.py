@@ -14,7 +14,9 @@ from vlk.model import Scope, VlkError
 from vlk.server.background import Background
 from vlk.text.quote import encodable, inline
 
-Effect = Literal["reads", "adds", "destroys"]
+MOST_ROWS = 500
+
+Effect = Literal["reads", "adds", "alters"]  # to alter is to withdraw, replace or erase what is there
 
 
 def _no_truth_value(value: object) -> object:
@@ -26,8 +28,11 @@ def _no_truth_value(value: object) -> object:
 # Both take a number, or a string that holds one.
 Integer = Annotated[int, BeforeValidator(_no_truth_value)]
 Id = Annotated[int, Field(ge=1, lt=2**63), BeforeValidator(_no_truth_value)]
+Limit = Annotated[Integer, Field(ge=1)]
 # Tool output may hold NULs and halves of characters, and is no less worth recording for that.
 Text = Annotated[str, BeforeValidator(lambda value: encodable(value) if isinstance(value, str) else value)]
+# A number is a reference too.
+RefText = Annotated[Text, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 
 
 class Arguments(BaseModel):
@@ -63,7 +68,7 @@ class Tool:
         if self.effect == "reads":
             hints = mcp_types.ToolAnnotations(read_only_hint=True)
         else:
-            hints = mcp_types.ToolAnnotations(destructive_hint=self.effect == "destroys", open_world_hint=False)
+            hints = mcp_types.ToolAnnotations(destructive_hint=self.effect == "alters", open_world_hint=False)
         description = " ".join((self.run.__doc__ or "").split())
         schema = _lean(self.arguments.model_json_schema())
         return mcp_types.Tool(name=self.name, description=description, input_schema=schema, annotations=hints)

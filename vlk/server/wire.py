@@ -1,4 +1,4 @@
-"""One line of the stdio transport: the message in it, or the error to answer with."""
+"""A message as bytes: what is in it, or the error to answer with."""
 
 import json
 import re
@@ -22,11 +22,16 @@ class Refused(Exception):
         self.reply = json.dumps({"jsonrpc": "2.0", "id": known, "error": {"code": code, "message": message}}).encode()
 
 
+def check_density(message: bytes) -> None:
+    """Refuse a message that parsing would blow up, without parsing it."""
+    if len(message) > MAX_VALUES and _count_values(message) > MAX_VALUES:
+        advice = f"The message holds more than {MAX_VALUES:,} values. Send fewer, or send them as text."
+        raise Refused(INVALID_REQUEST, advice, _id_near_ends(message))
+
+
 def decode(line: bytes) -> JSONRPCMessage:
     too_deep = f"The message nests deeper than {MAX_NESTING} levels. Flatten it."
-    if len(line) > MAX_VALUES and _count_values(line) > MAX_VALUES:
-        advice = f"The message holds more than {MAX_VALUES:,} values. Send fewer, or send them as text."
-        raise Refused(INVALID_REQUEST, advice, _id_near_ends(line))
+    check_density(line)
     try:
         # Unlike the SDK's parser this one takes half a character, which a host's clipping of tool output can leave.
         value = json.loads(line.decode("utf-8-sig", "replace"))

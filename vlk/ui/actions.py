@@ -6,9 +6,11 @@ from starlette.responses import Response
 
 from vlk.browse import views as browse
 from vlk.curate import entries as curate
+from vlk.curate import overruling
 from vlk.forget import erasing as forgetting
 from vlk.forget.erasing import Selection
 from vlk.model import VlkError
+from vlk.refs import Ref
 from vlk.revisions.sql.contradictions import Keep
 from vlk.text.digest import digest
 from vlk.ui.site import Visit
@@ -27,7 +29,7 @@ async def unpin(visit: Visit) -> Response:
 
 
 async def revoke(visit: Visit) -> Response:
-    entry = await curate.revoke(visit.engine, None, visit.number("id"))
+    entry = await overruling.revoke(visit.engine, None, Ref("entry", visit.number("id")))
     return visit.done("revoked", f"/entry/{entry.id}")
 
 

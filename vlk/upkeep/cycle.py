@@ -14,6 +14,7 @@ from vlk.db.faults import RefusedStatement
 from vlk.facts.sql import facts
 from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
+from vlk.lessons.review import reinstate
 from vlk.model import Scope, State, StoreError, VlkError
 from vlk.recall.indexing import index_pending
 from vlk.secrets.redact import redact
@@ -140,6 +141,7 @@ async def _archive(engine: Engine) -> int:
     now = engine.clock()
     async with engine.db.outside() as db:
         stale, expired, misdated = await live.stale(db, now), await live.expired(db, now), await live.misdated(db, now)
+    await reinstate(engine)
     archived = await _to_past(engine, stale + misdated, Reason.STALE)
     return archived + await _to_past(engine, expired + misdated, Reason.EXPIRED)
 

@@ -1,22 +1,38 @@
 """Laying out entries as context, within a budget that counts the framing too."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from vlk.model import ANCHOR_TAG, Entry, Role, State
+from vlk.model import ANCHOR_TAG, Author, Entry, Role, State
+from vlk.secrets.redact import safe
+from vlk.text.lazy import pattern
 from vlk.text.quote import inert, inline, quote
 from vlk.text.tokens import clip, clip_middle, estimate
 from vlk.timeline.rules.importance import Standing, ranked
+from vlk.tuples import NamedTuple
 
 OPENING_TOKENS = 500
 _FOOTER_TOKENS = 28
 _SMALLEST = 25  # tokens; a shorter piece of an entry would say nothing
+_BARE_NAME = pattern(r"(?a)[\w./\\@:+~-]{1,80}")
 
 Opponents = Mapping[int, tuple[int, int]]  # a lesson -> the contradiction, and the lesson on its other side
 
 
-def in_order(entries: Sequence[Standing], opponents: Opponents, now: float) -> list[Standing]:
-    """FUTURE before PRESENT, anchors before lessons, and opposed lessons side by side."""
-    order = sorted(ranked(entries, now), key=lambda e: (e.state != State.FUTURE, not e.pinned, e.role != Role.ANCHOR))
+class Byline(NamedTuple):
+    """Whose word a lesson is."""
+
+    author: Author = ""
+    origin: str = ""
+
+
+def in_order(
+    entries: Sequence[Standing], opponents: Opponents, by_agents: Collection[int], now: float
+) -> list[Standing]:
+    """FUTURE before PRESENT, anchors before lessons, a person's before an agent's, and opposed lessons side by side."""
+    order = sorted(
+        ranked(entries, now),
+        key=lambda e: (e.state != State.FUTURE, e.id in by_agents, not e.pinned, e.role != Role.ANCHOR),
+    )
     place = {entry.id: index for index, entry in enumerate(order)}
     for entry, (_, other) in opponents.items():
         if entry in place and other in place:
@@ -40,9 +56,9 @@ class Page:
     def is_full(self) -> bool:
         return self._room <= _SMALLEST
 
-    def add(self, entry: Entry, opponents: Opponents, origin: str) -> None:
+    def add(self, entry: Entry, opponents: Opponents, byline: Byline) -> None:
         limit = min(self._share, self._room - 2)
-        head, body = _parts(entry, opponents.get(entry.id), origin)
+        head, body = _parts(entry, opponents.get(entry.id), byline)
         block = f"{head}\n{body}" if body else head
         if estimate(block) > limit:
             self._clipped += 1
@@ -58,16 +74,32 @@ class Page:
         return "\n\n".join(self._blocks + ([f"(To fit the token budget: {', '.join(cuts)}.)"] if cuts else []))
 
 
-def _parts(entry: Entry, opposed: tuple[int, int] | None, origin: str) -> tuple[str, str]:
-    """An entry's first line, and the quotation under it."""
-    label = f"(id {entry.id}{', pinned' * entry.pinned}{f', from {inline(origin, 40)}' if origin else ''})"
+def _parts(entry: Entry, opposed: tuple[int, int] | None, byline: Byline) -> tuple[str, str]:
+    """An entry's first line, and the quotation under it. A name that could read as a sentence is only quoted."""
+    notes, quoted = [f"id {entry.id}", *["pinned"] * entry.pinned, *["by an agent"] * (byline.author == "agent")], []
+    if _is_bare_name(byline.origin):
+        notes.append(f"from {byline.origin}")
+    elif byline.origin:
+        notes.append("from a teammate")
+        quoted.append(f"From: {inline(byline.origin, 60)}")
+    label = f"({', '.join(notes)})"
     summary = entry.learning_summary or entry.raw_log
     if entry.temporal_state is State.PRESENT:
-        return f"[ACTIVE PRESENT STATE] {label} {inline(entry.file_context or '', 120)}".rstrip(), quote(entry.raw_log)
+        if _is_bare_name(path := entry.file_context or ""):
+            label += f" {path}"
+        elif path:
+            quoted.append(f"File: {inline(path, 120)}")
+        return f"[ACTIVE PRESENT STATE] {label}", quote("\n".join([*quoted, entry.raw_log]))
     if entry.role is Role.ANCHOR:
         return f"{ANCHOR_TAG} {label} {inert(summary.removeprefix(ANCHOR_TAG)).strip()}", ""
     tag = "[PROSPECTIVE CONSTRAINT]" if entry.constraint_type == "PROSPECTIVE" else "[PREVENTIVE FUTURE CONSTRAINT]"
     if opposed:
         label += f" (opposes id {opposed[1]}: open contradiction {opposed[0]})"
-    text = inert(summary).strip()
-    return (f"{tag} {label}", quote(text)) if origin or "\n" in text else (f"{tag} {label} {text}", "")
+    text = inert(safe(summary)).strip()
+    if byline.origin or "\n" in text:
+        return f"{tag} {label}", quote("\n".join([*quoted, text]))
+    return f"{tag} {label} {text}", ""
+
+
+def _is_bare_name(name: str) -> bool:
+    return bool(_BARE_NAME.fullmatch(name))

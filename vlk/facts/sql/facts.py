@@ -7,6 +7,7 @@ from vlk.db.database import Database, Row, listed
 from vlk.model import MACHINE, Change, Fact
 from vlk.revisions.sql import lineage
 from vlk.text.digest import digest, new_uid
+from vlk.timeline.sql.entries import NEXT_NUMBER
 from vlk.tuples import NamedTuple
 
 SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "
@@ -34,7 +35,7 @@ async def about(db: Database, project: str, keys: Iterable[str]) -> list[Fact]:
     """The live facts about these diagnostics, the best supported first."""
     rows = await db.all(
         SELECT_FACT + "WHERE project = ? AND diagnostic IN (SELECT value FROM json_each(?)) AND status = 'live' "
-        "ORDER BY changes = '[]', evidence_count DESC, id DESC",
+        "ORDER BY author <> 'person', changes = '[]', evidence_count DESC, id DESC",
         (project, listed(keys)),
     )
     return [fact_of(row) for row in rows]
@@ -72,8 +73,8 @@ async def add(db: Database, fact: Fact) -> int:
         uid = new_uid(fact.created_at)
     names = [name for name in Fact._fields if name not in ("id", "evidence_count")]
     added: int = await db.value(
-        f"INSERT INTO semantic_facts ({', '.join(names)}, uid, last_used) "
-        f"VALUES ({', '.join(':' + name for name in names)}, :uid, :created_at) RETURNING id",
+        f"INSERT INTO semantic_facts (id, {', '.join(names)}, uid, last_used) "
+        f"VALUES ({NEXT_NUMBER}, {', '.join(':' + name for name in names)}, :uid, :created_at) RETURNING id",
         {**fact._asdict(), "changes": changes, "rule": json.dumps(fact.rule, ensure_ascii=False), "uid": uid},
     )
     return added
@@ -113,7 +114,8 @@ async def note_use(db: Database, ids: Iterable[int], now: float) -> None:
 
 async def retire(db: Database, unused_since: float) -> int:
     rows = await db.all(
-        "UPDATE semantic_facts SET status = 'retired' WHERE status = 'live' AND last_used < ? RETURNING 1",
+        "UPDATE semantic_facts SET status = 'retired' "
+        "WHERE status = 'live' AND last_used < ? AND author <> 'person' RETURNING 1",
         (unused_since,),
     )
     return len(rows)

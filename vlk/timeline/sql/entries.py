@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
-from vlk.model import Entry, Role, Scope, State
+from vlk.model import Author, Entry, Role, Scope, State
 from vlk.text.digest import new_uid
 from vlk.timeline.rules.transitions import AUTOMATIC, Reason, check_arrival, sources
 from vlk.tuples import NamedTuple
+
+# Facts and entries draw on one sequence, so that a number never names one of each.
+NEXT_NUMBER = "(SELECT seq + 1 FROM sqlite_sequence WHERE name = 'agent_timeline')"
 
 SELECT_ENTRY = """
     SELECT t.id, t.project, t.session_id, t.sequence_order, t.role, t.temporal_state, c.raw_log, c.file_context,
@@ -33,6 +36,7 @@ class Draft(NamedTuple):
     supersedes: int | None = None
     uid: str = ""  # made here unless given
     origin: str = ""
+    author: Author = ""  # of a lesson
 
 
 def entry_of(row: Row) -> Entry:
@@ -50,13 +54,14 @@ async def add(db: Database, scope: Scope, draft: Draft, now: float) -> int:
     added: int = await db.value(
         """INSERT INTO agent_timeline (
                content_id, session_id, sequence_order, temporal_state, learning_summary, constraint_type, created_at,
-               project, role, fingerprint, expires_at, tokens, private, supersedes, uid, origin, reason, moved_at)
+               project, role, fingerprint, expires_at, tokens, private, supersedes, uid, origin, author, reason,
+               moved_at)
            VALUES (
                last_insert_rowid(), :session,
                (SELECT ifnull(max(sequence_order), 0) + 1 FROM agent_timeline
                 WHERE project IN (:project, '') AND session_id = :session),
                :state, :learning_summary, :constraint_type, datetime(:now, 'unixepoch'), :project, :role,
-               :fingerprint, :expires_at, :tokens, :private, :supersedes, :uid, :origin, :reason, :now)
+               :fingerprint, :expires_at, :tokens, :private, :supersedes, :uid, :origin, :author, :reason, :now)
            RETURNING id""",
         values,
     )

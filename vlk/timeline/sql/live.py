@@ -1,6 +1,6 @@
 """The live entries, PRESENT and FUTURE: what a session sees, and what is due to leave."""
 
-from vlk.db.database import Database, listed
+from vlk.db.database import Database
 from vlk.model import Entry, Role, Scope, State
 from vlk.timeline.rules.clock import LEAP
 from vlk.timeline.rules.importance import STALE_AFTER, Standing
@@ -15,6 +15,8 @@ SELECT_STANDING = """
 # Spelled as in the partial indexes, or SQLite would not use them.
 LIVE = "t.temporal_state IN ('PRESENT', 'FUTURE')"
 LIVE_LESSON = "t.role = 'lesson' AND t.temporal_state = 'FUTURE'"
+# An expiry that was set under a clock far ahead of this one would otherwise last until then.
+HAS_TIME_LEFT = f"(t.expires_at IS NULL OR (t.expires_at > :now AND m.last_seen <= :now + {LEAP}))"
 _IN_SESSION = f"agent_timeline t INDEXED BY timeline_live WHERE {LIVE} AND t.project IN (:project, '')"
 _MOST_SEEN = 1000  # of each kind; no budget has room for more
 
@@ -34,8 +36,7 @@ async def visible(db: Database, scope: Scope, now: float) -> list[Standing]:
         f"""{SELECT_STANDING}
             WHERE t.id IN ({" UNION ".join(newest)} UNION SELECT timeline_id FROM memory_metadata WHERE pinned = 1)
               AND +t.temporal_state IN ('PRESENT', 'FUTURE') AND +t.project IN (:project, '')
-              AND (m.pinned
-                   OR (ifnull(t.expires_at > :now, 1) AND (t.temporal_state = 'FUTURE' OR m.last_seen > :stale)))""",
+              AND (m.pinned OR ({HAS_TIME_LEFT} AND (t.temporal_state = 'FUTURE' OR m.last_seen > :stale)))""",
         {**scope._asdict(), "now": now, "stale": now - STALE_AFTER, "most": _MOST_SEEN},
     )
     return [Standing._make(row) for row in rows]
@@ -74,10 +75,11 @@ async def expire(db: Database, now: float) -> int:
 
 
 async def misdated(db: Database, now: float) -> list[int]:
-    """Logs and anchors that were seen under a clock far ahead of this one, and so would stay live until then."""
+    """Logs, anchors and timed lessons from under a clock far ahead of this one, and so would stay live until then."""
     rows = await db.all(
         f"""SELECT t.id FROM agent_timeline t INDEXED BY timeline_live JOIN memory_metadata m ON m.timeline_id = t.id
-            WHERE {LIVE} AND t.role <> 'lesson' AND m.last_seen > ? AND NOT m.pinned""",
+            WHERE {LIVE} AND (t.role <> 'lesson' OR t.expires_at IS NOT NULL)
+              AND m.last_seen > ? AND NOT m.pinned""",
         (now + LEAP,),
     )
     return [row[0] for row in rows]
@@ -90,15 +92,6 @@ async def stale(db: Database, now: float) -> list[int]:
         (now - STALE_AFTER,),
     )
     return [row[0] for row in rows]
-
-
-async def origins(db: Database, ids: list[int]) -> dict[int, str]:
-    """The teammate behind each of these entries that has one."""
-    rows = await db.all(
-        "SELECT id, origin FROM agent_timeline WHERE id IN (SELECT value FROM json_each(?)) AND origin <> ''",
-        (listed(ids),),
-    )
-    return {row[0]: row[1] for row in rows}
 
 
 async def lessons_on(db: Database, scope: Scope, topic: str) -> list[Entry]:
@@ -128,7 +121,7 @@ async def outdated_lessons(db: Database, project: str) -> list[tuple[int, float]
 async def as_draft(db: Database, lesson: int) -> entries.Draft:
     """A copy of a lesson, from which to make its next revision."""
     rows = await db.all(
-        """SELECT c.raw_log, t.learning_summary, t.constraint_type, t.fingerprint, t.expires_at, t.private
+        """SELECT c.raw_log, t.learning_summary, t.constraint_type, t.fingerprint, t.expires_at, t.private, t.author
            FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id WHERE t.id = ?""",
         (lesson,),
     )
