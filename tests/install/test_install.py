@@ -50,7 +50,9 @@ def test_every_host_gets_absolute_paths_and_one_database(run, home):
     output = run("install", *HOSTS, "--database", "memory.db")
     launch = Launch(VLK_CORE, str(home / "memory.db"), sys.executable)
     for host in installer.every_host():
-        assert [(server.name, server.words) for server in host.servers(SetupDraft())] == [("vlk", launch.server())]
+        assert [(server.name, server.words) for server in host.servers(SetupDraft())] == [
+            ("vlk", [*launch.server(), "--tools", "core"])
+        ]
         assert [hook.words for hook in host.hooks(SetupDraft())] == [launch.hook(host.name)]
     assert list(load(home / ".claude/settings.json")["hooks"]) == list(EVENTS)
     assert load(home / ".gemini/settings.json")["hooks"]["AfterTool"][0]["hooks"][0]["timeout"] == 3000
@@ -230,7 +232,7 @@ def test_a_vlk2_entry_is_taken_over_with_its_database_and_settings(run, home, sa
     arguments = Launch(VLK_CORE, str(home / "old/vlk.db"), sys.executable).server()[1:]
     entry = {"command": sys.executable, "timeout": 9, "env": {"VLK_PROJECT": "on"}, "args": arguments}
     assert YAML(typ="safe").load(path)["mcp_servers"] == {"vlk": entry}
-    assert tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["vlk"]["args"] == arguments
+    assert tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["vlk"]["args"][:-2] == arguments
     run("uninstall")
     assert path.read_text().startswith(old)
 

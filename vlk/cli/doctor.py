@@ -66,6 +66,7 @@ def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[t
             yield host.title, [Finding("fault" if named else "note", f"Not set up. Run `{host.install_command}`.")]
     if not set_up and not named:
         yield "Hosts", [Finding("fault", "Vlk is not set up in any. Run `vlk-core install`.")]
+    yield "Python", checkup.examine_sqlite()
     if settings.off:
         yield (
             "This shell",

@@ -15,12 +15,13 @@ from vlk.cli.common import opened, with_settings
 from vlk.cli.output import say
 from vlk.cli.progress import progress_bar
 from vlk.db import backup as backups
-from vlk.db.engine import Engine
+from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
+from vlk.db.rescue import readable
 from vlk.model import StoreError, VlkError
 from vlk.projects.scope import project_of
-from vlk.settings import MEMORY, Settings
+from vlk.settings import MEMORY, Location, Settings
 from vlk.text.counts import counted
 from vlk.text.quote import encodable, printable
 from vlk.transfer.copies import discard
@@ -46,7 +47,7 @@ def export(settings: Settings, file: str, only: str | None, force: bool) -> None
     """
     from vlk.transfer import files
 
-    with opened(settings, create=False) as engine:
+    with _to_copy(settings, file) as engine:
         run_now(files.take_in_spool(engine))
         project = None if only is None else _project_named(engine, only)
         with _output(engine, file, force) as stream, progress_bar("Exporting") as progress:
@@ -104,7 +105,7 @@ def backup(settings: Settings, file: str, force: bool) -> None:
 
     if file == "-":
         raise VlkError("A backup needs a file. To write to stdout, use `vlk-core export -`.")
-    with opened(settings, create=False) as engine:
+    with _to_copy(settings, file) as engine:
         if engine.db.location.path == MEMORY:
             raise VlkError(f"There is no database at {locate(settings, quiet=True)[0].path}. Name it with --database.")
         if os.path.exists(file + "-wal"):  # SQLite would apply that log to the new file
@@ -118,6 +119,18 @@ def backup(settings: Settings, file: str, force: bool) -> None:
 def tally(records: Counter[str]) -> str:
     """Such as `3 entries, 1 fact`."""
     return ", ".join(counted(records[kind], kind, plural) for kind, plural in _PLURALS.items() if records[kind])
+
+
+@contextmanager
+def _to_copy(settings: Settings, file: str) -> Iterator[Engine]:
+    """The memory, even where its folder is full or read-only. That is when a copy is needed most."""
+    location, _ = locate(settings)
+    scratch = None if file == "-" else os.path.dirname(os.path.realpath(file))
+    with (
+        readable(location, scratch) as place,
+        plain_engine(place if os.path.exists(place.path) else Location(MEMORY), settings) as engine,
+    ):
+        yield engine
 
 
 def _project_named(engine: Engine, name: str) -> str:
@@ -148,7 +161,7 @@ def _output(engine: Engine, file: str, force: bool) -> Iterator[IO[bytes]]:
 @contextmanager
 def _new_file(engine: Engine, file: str, force: bool) -> Iterator[str]:
     """The path of a private, empty file, which takes the name `file` once it is complete."""
-    target, database = os.path.realpath(file), os.path.realpath(engine.db.location.path)
+    target, database = os.path.realpath(file), os.path.realpath(locate(engine.settings, quiet=True)[0].path)
     if target in (database, database + "-wal", database + "-shm"):
         raise VlkError(f"{file} is the memory itself. Choose another name.")
     if os.path.exists(target) and not os.path.isfile(target):

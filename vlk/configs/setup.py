@@ -19,7 +19,7 @@ from vlk.tuples import NamedTuple
 NAME = "vlk"
 DATABASE_VARIABLES = ("VLK_DATABASE_URL", "DATABASE_URL")
 
-_NEW_SERVER: list[str] = []
+_NEW_SERVER = ["--tools", "core"]  # one that is there already keeps the tools that its agents know
 
 
 class Server(NamedTuple):

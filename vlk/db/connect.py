@@ -5,10 +5,12 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from vlk.db import schema
+from vlk.db import claims, schema, wal
 from vlk.db.faults import code_of
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
+
+_OLDEST = (3, 35)  # for RETURNING
 
 
 def uri(path: str, options: str) -> str:
@@ -16,8 +18,23 @@ def uri(path: str, options: str) -> str:
     return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{options}"
 
 
+def version() -> tuple[int, int, int]:
+    return sqlite3.sqlite_version_info
+
+
+def check_version() -> None:
+    if version() < _OLDEST:
+        raise StoreError(
+            f"This Python has SQLite {'.'.join(map(str, version()))}, and Vlk needs 3.35 or newer. Install Vlk with "
+            "a Python that brings its own, such as uv's or conda's."
+        )
+
+
 def connect(location: Location, timeout: float) -> sqlite3.Connection:
     path, mode = location
+    check_version()
+    if path != MEMORY:
+        claims.drop_stale_log(os.path.realpath(path))
     if path != MEMORY and not os.path.exists(path):
         _create(location)
     target = path if path == MEMORY else uri(path, "mode=ro" if mode == "ro" else "mode=rw")
@@ -25,12 +42,13 @@ def connect(location: Location, timeout: float) -> sqlite3.Connection:
     try:
         connection.row_factory = sqlite3.Row
         connection.execute("PRAGMA secure_delete = ON")
+        connection.execute("PRAGMA wal_autocheckpoint = 0")
         if schema.is_behind(connection, path):
             _bring_up_to_date(connection, location, timeout)
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA temp_store = MEMORY")  # a tenth of a record's time, otherwise
         connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute("PRAGMA journal_size_limit = 8388608")
+        connection.execute(f"PRAGMA journal_size_limit = {wal.LIMIT}")
     except BaseException:
         connection.close()
         raise
@@ -48,6 +66,8 @@ def _bring_up_to_date(connection: sqlite3.Connection, location: Location, timeou
         _clear_leftovers(location.path, timeout)
         _use_wal(connection, timeout)
         schema.migrate(connection, location.path)
+    if location.path != MEMORY:  # so that the file by itself is a database, to whatever copies it
+        wal.checkpoint(uri(location.path, "mode=rw"))
 
 
 def _create(location: Location) -> None:

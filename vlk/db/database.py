@@ -9,6 +9,9 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import chain
 from typing import Any, TypeVar
 
+from vlk.db import wal
+from vlk.db.claims import inode_of
+from vlk.db.connect import uri
 from vlk.db.faults import explain, garbled, is_garbled
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
@@ -19,6 +22,7 @@ Parameters = Sequence[Any] | Mapping[str, Any]
 
 BUSY_SECONDS = 5.0
 _BRIEF_SECONDS = 0.05
+_WRITE = "BEGIN IMMEDIATE"
 _ROWS_AT_ONCE = 500
 
 
@@ -31,6 +35,7 @@ class Database(ABC):
     def __init__(self, location: Location, timeout: float = BUSY_SECONDS) -> None:
         self.location = location
         self.timeout = timeout
+        self._real_path = os.path.realpath(location.path)
         self._identity: int | None = None
         self._wait: float | None = timeout
 
@@ -82,6 +87,11 @@ class Database(ABC):
         """Let other writers in between the transactions of a long job. Those that wait look about this often."""
         await self.pause(0.025)
 
+    async def checkpoint(self) -> None:
+        """Copy the log into the file. Call it outside a transaction."""
+        if self.location.path != MEMORY and self._identity == self._file_identity():
+            await self.offload(wal.checkpoint, uri(self.location.path, "mode=rw"))
+
     async def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = await self.all(sql, parameters)
         return rows[0] if rows else None
@@ -103,7 +113,7 @@ class Database(ABC):
 
     def write(self, patient: bool = True) -> AbstractAsyncContextManager["Database"]:
         """A transaction that holds the write lock. Keep it short. A reader's bookkeeping is not `patient`."""
-        return self._transaction("BEGIN IMMEDIATE", patient)
+        return self._transaction(_WRITE, patient)
 
     def outside(self) -> AbstractAsyncContextManager["Database"]:
         """No transaction: for a lone statement, and for those that refuse one, such as VACUUM."""
@@ -121,6 +131,8 @@ class Database(ABC):
                 yield self
                 if begin:
                     await self.all("COMMIT")
+                if begin == _WRITE and wal.is_long(self._real_path):
+                    await self.checkpoint()
             except BaseException as error:
                 await self._rollback()
                 if is_garbled(error):
@@ -144,10 +156,7 @@ class Database(ABC):
         self._identity, self._wait = self._file_identity(), self.timeout
 
     def _file_identity(self) -> int | None:
-        try:
-            return 0 if self.location.path == MEMORY else os.stat(self.location.path).st_ino
-        except OSError:
-            return None
+        return 0 if self.location.path == MEMORY else inode_of(self.location.path)
 
 
 def listed(values: Iterable[object]) -> str:

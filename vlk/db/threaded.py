@@ -9,10 +9,11 @@ from typing import Any
 import aiosqlite
 import anyio
 
+from vlk.db import claims, rescue
 from vlk.db.connect import connect
 from vlk.db.database import BUSY_SECONDS, Database, Parameters, Row, T
 from vlk.db.plain import PlainDatabase, run_now
-from vlk.settings import Location
+from vlk.settings import MEMORY, Location
 
 
 class _OnThread(PlainDatabase):
@@ -26,6 +27,7 @@ class ThreadedDatabase(Database):
     def __init__(self, location: Location, timeout: float = BUSY_SECONDS) -> None:
         super().__init__(location, timeout)
         self._connection: aiosqlite.Connection | None = None
+        self._note: int | None = None
         self._lock = asyncio.Lock()
         self._on_thread = _OnThread(location, timeout)
 
@@ -40,7 +42,8 @@ class ThreadedDatabase(Database):
 
     async def together(self, work: Callable[..., Coroutine[Any, Any, T]], *arguments: Any) -> T:
         def run() -> T:
-            self._on_thread._wait = self._wait  # one connection, so one busy timeout
+            # One connection, so one file and one busy timeout.
+            self._on_thread._identity, self._on_thread._wait = self._identity, self._wait
             try:
                 return run_now(work(self._on_thread, *arguments))
             finally:
@@ -61,15 +64,26 @@ class ThreadedDatabase(Database):
         await asyncio.sleep(seconds)
 
     async def close(self) -> None:
-        connection, self._connection, self._identity = self._connection, None, None
-        if connection is not None:
-            with anyio.CancelScope(shield=True):
+        connection, self._connection = self._connection, None
+        inode, self._identity = self._identity, None
+        note, self._note = self._note, None
+        if connection is None:
+            return
+        with anyio.CancelScope(shield=True):
+            try:
+                if note is not None and inode and inode != self._file_identity():
+                    await self.offload(rescue.set_aside, self._on_thread._connection, self.location, inode)
+            finally:
+                if note is not None:
+                    claims.release(self._real_path, note)
                 await connection.close()
 
     async def _connect(self) -> None:
         # Opened first, because aiosqlite's thread outlives a connection that fails or is cancelled while opening.
         opened = await self.offload(connect, self.location, self.timeout)
         self._on_thread._connection = opened
+        if self.location.path != MEMORY and self.location.mode != "ro":
+            self._note = claims.claim(self._real_path)
         with anyio.CancelScope(shield=True):
             self._connection = await aiosqlite.Connection(lambda: opened, iter_chunk_size=64)
 

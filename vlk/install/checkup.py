@@ -11,8 +11,10 @@ from vlk.capture.sessions import Health, examine, health
 from vlk.configs import commands, files
 from vlk.configs.files import SetupDraft
 from vlk.configs.setup import Setup
+from vlk.db import connect
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
+from vlk.db.wal import has_reset_bug
 from vlk.install import installer
 from vlk.install.probe import probe_hook, probe_server
 from vlk.model import DAY, VlkError
@@ -71,6 +73,23 @@ def _try_entries(host: Setup, draft: SetupDraft, databases: dict[str, set[str]])
         used = [named]
     for database in used:
         databases.setdefault(database, set()).add(host.name)
+
+
+def examine_sqlite() -> Iterator[Finding]:
+    try:
+        connect.check_version()
+    except VlkError as error:
+        yield Finding("fault", str(error))
+        return
+    name = "SQLite " + ".".join(map(str, connect.version()))
+    if not has_reset_bug(connect.version()):
+        yield Finding("ok", name)
+        return
+    yield Finding(
+        "note",
+        f"{name} has the rare WAL-reset bug, which 3.51.3 mends. Vlk works round it by checkpointing under the write "
+        "lock. Other programs do not, so let none write to the database while agents run.",
+    )
 
 
 def examine_database(location: Location, settings: Settings, hosts: set[str]) -> Iterator[Finding]:

@@ -21,7 +21,7 @@ from vlk.secrets.redact import redact
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live
-from vlk.transfer.copies import finish_imports
+from vlk.transfer.copies import finish_imports, take_in_replaced
 from vlk.tuples import NamedTuple
 from vlk.upkeep import purge
 from vlk.upkeep import sql as ageing
@@ -59,6 +59,7 @@ async def consolidate(engine: Engine, ages: bool = True) -> Cycle:
     stages: dict[str, Task] = {
         "spooled events taken in": spool.drain,
         "records imported": finish_imports,
+        "records kept from a replaced file": take_in_replaced,
         "loops found": _scan,
         "idle sessions ended": end_idle_sessions,
         "indexed": index_pending,

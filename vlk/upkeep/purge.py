@@ -125,5 +125,5 @@ async def release_pages(engine: Engine) -> int:
     released = await in_batches(engine, lambda db: sql.release_pages(db, _BATCH), _BATCH)
     if released:
         async with engine.db.outside() as db:
-            await sql.checkpoint(db)
+            await db.checkpoint()
     return released

@@ -142,7 +142,3 @@ async def release_pages(db: Database, most: int) -> int:
     freed = before - await db.value("PRAGMA freelist_count")
     await db.many("PRAGMA incremental_vacuum(1)", [()] * (min(before, most) - freed))
     return before - int(await db.value("PRAGMA freelist_count"))
-
-
-async def checkpoint(db: Database) -> None:
-    await db.all("PRAGMA wal_checkpoint(PASSIVE)")
