@@ -29,8 +29,11 @@ class Agent:
         self.scope = SCOPE._replace(**scope)
         self.notices = []
 
-    def step(self, step):
+    def tick(self):
         self.engine.clock.now += 1
+
+    def step(self, step):
+        self.tick()
         done = run_now(record.record_step(self.engine, self.scope, step))
         self.notices += [done.notice] * bool(done.notice)
         return done

@@ -153,8 +153,9 @@ class Action(NamedTuple):
 
     check: str  # the command and its folder, less wrappers, pipes, redirections and verbosity flags
     edits: tuple[Edit, ...] = ()  # files written, by an edit tool or from the shell
-    change: str = ""  # the part of the command that changes things in another way, such as an install
+    acts: bool = False  # it runs something that may do more than look or edit
     waits: bool = False  # it sleeps or watches
+    parts: tuple[str, ...] = ()  # the checks that it is made of, if several
 
 
 class Entry(NamedTuple):

@@ -107,25 +107,16 @@ def test_files_written_from_the_shell_are_edits(command, edits):
     [
         *("pip install x", "uv pip install x", "python -m venv .venv", "npm ci", "yarn", "apt-get -y install x"),
         *("cargo clean", "make clean", "go mod tidy", "rm -rf build", "chmod +x run", "git stash", "git -C a pull"),
-        *("python manage.py migrate", "docker compose up -d", "service redis start", "export A='b c'", "A=1"),
+        *("python manage.py migrate", "docker compose up -d", "service redis start", "export A='b c'"),
         *("git apply fix.diff", "find . -delete"),
     ],
 )
-def test_a_change_is_reported_beside_the_check(command):
-    joined = action(f"{command} ./app" if command == "A=1" else f"{command} && ./app")
-    assert (joined.check, joined.change) == ("/app\napp", command)
+def test_a_known_change_is_no_part_of_the_check(command):
+    assert action(f"{command} && ./app").check == "/app\napp"
 
 
-@pytest.mark.parametrize(
-    "command",
-    ["pytest", "make clean all", "npm run build", "pip list", "git stash list", "git add . && git commit -m 'rm it'"],
-)
-def test_looking_testing_building_and_committing_change_nothing(command):
-    assert action(command).change == ""
-
-
-def test_an_inline_script_that_writes_is_a_change_without_its_body():
-    assert action("python - <<E\nopen('a', 'w').write('b')\nE").change == "python - <<…"
+def test_a_check_of_several_parts_names_each():
+    assert action("./prepare && cd api && pytest -q").parts == ("/app\nprepare", "/app/api\npytest")
 
 
 def test_a_commit_message_is_not_read_as_commands():
@@ -203,9 +194,9 @@ def test_only_a_check_left_running_is_backgrounded():
 
 def assert_readable(command):
     found = action(command)
-    assert len(found.check) <= 421 and len(found.change) <= 201
+    assert len(found.check) <= 421
     assert found.check.count("\n") == bool(found.check)
-    assert not (only_looks(command) and (found.edits or found.change))
+    assert not (only_looks(command) and (found.edits or found.acts))
     assert filter_of(command) is None or filter_of(command).name in ("head", "tail", "grep", "null", "other")
     assert all(programs(command))
     assert not backgrounded(command) or "&" in command

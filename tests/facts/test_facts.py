@@ -34,10 +34,10 @@ def test_a_fix_is_told_once_at_the_first_relapse_in_another_session(agent, tomor
     assert "prices.get" in tomorrow.crash().notice
 
 
-def test_a_session_gets_three_hints_at_most_and_another_project_none(agent, tomorrow):
+def test_a_session_gets_a_hint_for_each_failure_and_another_project_none(agent, tomorrow):
     for key in "abcde":
         learn(agent, key)
-    assert [bool(tomorrow.record(key_error(key)).notice) for key in "abcde"] == [True, True, True, False, False]
+    assert [bool(tomorrow.record(key_error(key)).notice) for key in "abcde"] == [True] * 5
     assert not Agent(agent.engine, project="elsewhere", session="x").crash("a").notice
 
 
@@ -47,7 +47,7 @@ def test_a_mended_set_up_failure_leaves_no_constraint_and_the_install_is_its_fix
     agent.run("sudo apt-get install -y jq", "Setting up jq\n")
     agent.run("jq . a.json", "{}\n")
     assert "ANCHOR" not in agent.context() + agent.opening() + tomorrow.context()
-    assert [fix["statement"] for fix in agent.fixes()] == ["It went away after `apt-get install -y jq`."]
+    assert [fix["statement"] for fix in agent.fixes()] == ["It went away after `sudo apt-get install -y jq`."]
 
 
 @pytest.mark.parametrize(
@@ -87,13 +87,6 @@ def test_edits_and_passes_count_within_one_worktree(agent, tomorrow):
     tomorrow.edit()
     tomorrow.succeed()
     assert (agent.anchors(), [fix["changes"][0]["path"] for fix in agent.fixes()]) == ([], ["app.py"])
-
-
-def test_more_than_three_changed_files_make_no_fix(agent):
-    agent.crash()
-    for name in "abcd":
-        agent.edit(f"{name}.py")
-    assert (agent.succeed().resolved, agent.fixes()) == (1, [])
 
 
 def test_a_debugging_print_and_a_habitual_prefix_are_no_part_of_a_fix(agent):

@@ -8,7 +8,7 @@ from tests.support import query, vlk
 
 HOSTS = ("claude", "codex", "gemini", "opencode", "hermes")
 CAPTURES = Path(__file__).with_name("captures")
-NOTICE = "[SYSTEM ANCHOR] Vlk: this failure has now come 3 times"
+NOTICE = "Vlk: this failure has now come 3 times"
 CRASH = "Traceback (most recent call last):\n  File \"cart.py\", line 6, in total\nKeyError: 'cost'"
 
 _ids = itertools.count()

@@ -21,9 +21,9 @@ def test_1500_identical_failures_make_one_anchor_nine_notices_and_no_more_rows(a
         tables = agent.sql("SELECT name FROM sqlite_master WHERE type = 'table' AND name <> 'backlog'")
         return {name: agent.sql(f"SELECT count(*) FROM {name}") for (name,) in tables}
 
-    agent.crash(times=3)
+    agent.crash(times=4)
     before = rows()
-    agent.crash(times=1497)
+    agent.crash(times=1496)
     assert rows() == before
     assert [int(notice.split()[8]) for notice in agent.notices] == [3, 6, 12, 24, 48, 96, 192, 384, 768]
     assert agent.sql("SELECT occurrences FROM v_loops") == [(1500,)]
@@ -211,12 +211,12 @@ def test_a_passing_fault_allows_a_later_retry_and_its_anchor_expires(agent, cloc
 def test_a_notice_fits_200_tokens_and_quotes_output_only_as_data(agent, tomorrow, filler):
     text = filler * 300
     agent.crash(text)
-    agent.edit(f"{text}.py", "\n".join(f"+{text}" for _ in range(30)))
-    agent.run(f"rm '{text[:100]}'")
+    agent.edit("app.py", "\n".join(f"+{text}" for _ in range(30)))
     agent.succeed()
     for _ in range(3):
         tomorrow.crash(text)
         tomorrow.edit(f"other{text}.py")
+        tomorrow.run(f"./mend '{text[:100]}'")
     assert len(tomorrow.notices) == 2
     for notice in tomorrow.notices:
         assert estimate(notice) <= notices.MAX_TOKENS

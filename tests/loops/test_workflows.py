@@ -68,11 +68,14 @@ def test_branches_stashes_scratch_files_and_undone_edits_are_no_part_of_a_fix(ag
     assert statements(agent) == ["It went away after an edit to app.py."]
 
 
-def test_restoring_a_file_can_be_a_fix(agent):
+@pytest.mark.parametrize(
+    "command", ["git checkout app.py", "git -C . stash", "git stash -u", "git pull", "git reset --hard"]
+)
+def test_a_stash_or_a_checkout_is_no_fix(agent, command):
+    agent.edit()
     agent.crash()
-    agent.run("git checkout app.py")
-    agent.succeed()
-    assert statements(agent) == ["It went away after `git checkout app.py`."]
+    agent.run(command)
+    assert (agent.succeed().resolved, agent.fixes()) == (1, [])
 
 
 @pytest.mark.parametrize("command", ["git checkout app.py", "git restore .", "git reset --hard"])
@@ -136,11 +139,11 @@ def test_a_new_test_that_imports_what_is_yet_to_be_written_teaches_no_fix(agent)
 
 def test_an_edit_that_only_coincided_with_a_flaky_pass_is_withdrawn(agent, tomorrow):
     agent.pytest("test_total")
-    agent.edit("README.md")
+    agent.edit("mail.py")
     for failing in ([], ["test_total"], []):
         agent.pytest(*failing)
     assert statements(agent) == ["It passed with no change seen."]
-    assert "flaky" in tomorrow.pytest("test_total").notice
+    assert not tomorrow.pytest("test_total").notice
 
 
 def test_a_fix_that_was_discarded_before_the_run_is_not_blamed(agent, tomorrow):

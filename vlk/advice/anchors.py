@@ -1,16 +1,17 @@
-"""One anchor for each loop: raising it, and keeping it up to date."""
+"""One anchor for each loop: raising it, keeping it up to date, and the notice that goes with it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 
+from vlk.advice import hints
+from vlk.advice.hints import Told
 from vlk.advice.rules import notices
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts import learning
-from vlk.facts.sql import facts
-from vlk.loops.rules import loop
-from vlk.loops.rules.loop import Past, Streak, Verdict
-from vlk.loops.sql import streaks
-from vlk.model import Diagnostic, Fact, Role, Scope, State
+from vlk.loops.attempts import Judgement
+from vlk.loops.rules import changes
+from vlk.loops.rules.streak import Streak, is_due
+from vlk.model import ANCHOR_TAG, Fact, Role, Scope, State
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live
@@ -18,77 +19,70 @@ from vlk.tuples import NamedTuple
 
 
 class Held(NamedTuple):
-    streaks: list[Streak]
     anchor: int | None = None
-    notice: str = ""
+    keys: Sequence[str] = ()  # of the streaks that it holds
+    notice: Told = Told()
     archived: Sequence[int] = ()
-
-
-def standing_anchor(past: Past, verdict: Verdict, threshold: int) -> int | None:
-    """The live anchor that this step belongs to. Two failures that take turns are one loop, and share one."""
-    ended = {*past.dead_anchors, *(streak.anchor for streak in verdict.gone), None}
-    related = list(verdict.shown)
-    if any(streak.returned and streak.repeats >= threshold for streak in verdict.counted):
-        own = (related[0].session, related[0].agent)
-        related += [streak for streak in past.absent if streak.returned and (streak.session, streak.agent) == own]
-    return next((streak.anchor for streak in related if streak.anchor not in ended), None)
 
 
 async def hold(
     engine: Engine,
     scope: Scope,
-    shown: list[Streak],
-    counted: Collection[str],
+    judgement: Judgement,
     anchor: int | None,
-    fixes: list[Fact],
+    known: Mapping[str, Sequence[Fact]],
     now: float,
 ) -> Held:
-    """Raise or update the step's anchor, if it has one, and say whether a notice is due."""
+    """Raise or update the run's anchor, if it has one. `anchor` is the one that stands already."""
     db, threshold = engine.db, engine.settings.loop_threshold
-    looping = [s for s in shown if s.key in counted and (s.repeats >= threshold or (anchor and s.anchor == anchor))]
+
+    def is_looping(streak: Streak) -> bool:
+        return streak.attempts >= threshold or (anchor is not None and streak.anchor == anchor)
+
+    looping = [verdict.streak for verdict in judgement.shown if verdict.counts and is_looping(verdict.streak)]
     if not looping:
-        return Held(shown, anchor)
-    looping.sort(key=lambda streak: -streak.repeats)
-    lead, members = looping[0], {streak.key for streak in looping}
-    diagnostics = [streak.diagnostic for streak in looping]
-    tried = await streaks.changes_since(db, scope, lead.first_change)
-    fix = next((fact for streak in looping for fact in fixes if fact.diagnostic == streak.key), None)
-    logs = sorted({log for streak in looping if anchor is None or streak.anchor != anchor for log in streak.logs})
-    due = anchor is None or (lead.anchor == anchor and loop.is_due(lead.repeats, threshold))
-    notice = notices.anchor(diagnostics, lead.repeats, tried, fix) if due else ""
-    if anchor is None:
-        anchor = await _raise(db, scope, diagnostics, lead.fingerprint, notice, lead.repeats, now)
-    else:
-        text = notices.anchor(diagnostics, await entries.note_recurrence(db, anchor, 1, now), tried, fix)
-        await entries.rewrite(db, anchor, text, estimate(text), now + notices.lifetime(lead.diagnostic))
-    if fix and due:
-        await facts.note_use(db, [fix.id], now)
-    shown = [s._replace(anchor=anchor, hinted=s.hinted or bool(fix and due)) if s.key in members else s for s in shown]
-    return Held(shown, anchor, notice, await _archive(db, anchor, logs, now) if logs else ())
+        return Held(anchor)
+    looping.sort(key=lambda streak: -streak.attempts)
+    lead, diagnostics = looping[0], [streak.diagnostic for streak in looping]
+    tried = changes.tried(judgement.since(lead.began), lead.last.habits)
+    fix = next((fix for streak in looping for fix in hints.useful(scope, streak, known)), None)
+    due = anchor is None or (lead.anchor == anchor and is_due(lead.attempts, threshold))
+
+    times = await entries.note_recurrence(db, anchor, 1, now) if anchor else lead.attempts
+    text = f"{ANCHOR_TAG} {notices.loop(diagnostics, times, tried, fix)}"
+    expires_at = now + notices.lifetime(lead.diagnostic)
+    if anchor:
+        await entries.rewrite(db, anchor, text, estimate(text), expires_at)
+    held = anchor or await _raise(db, scope, looping, text, expires_at, now)
+    logs = {log for streak in looping for log in (streak.logs[-1:] if streak.anchor == held else streak.logs)}
+    await entries.add_evidence(db, held, logs)
+    archived = await entries.move(db, sorted(logs), State.PAST, Reason.LOOP, now)
+
+    notice = Told()
+    if due:
+        notice = Told(notices.loop(diagnostics, lead.attempts, tried, fix), fix.id if fix else None)
+        if fix:
+            await hints.note_told(db, scope, fix, notice.text, "notice", now)
+    return Held(held, [streak.key for streak in looping], notice, archived)
 
 
 async def _raise(
-    db: Database, scope: Scope, diagnostics: Sequence[Diagnostic], fingerprint: str, text: str, times: int, now: float
+    db: Database, scope: Scope, looping: Sequence[Streak], text: str, expires_at: float, now: float
 ) -> int:
     await live.expire(db, now)  # so that this loop's earlier anchor never stands beside the new one
+    lead = looping[0]
     draft = entries.Draft(
         Role.ANCHOR,
         State.FUTURE,
         Reason.LOOP,
-        "\n".join(diagnostic.line for diagnostic in diagnostics[:10]),
+        "\n".join(streak.diagnostic.line for streak in looping[:10]),
         learning_summary=text,
         constraint_type="DERIVED",
-        fingerprint=fingerprint,
-        expires_at=now + notices.lifetime(diagnostics[0]),
+        fingerprint=lead.last.fingerprint,
+        expires_at=expires_at,
         tokens=estimate(text),
     )
     anchor = await entries.add(db, scope, draft, now)
-    await entries.note_recurrence(db, anchor, times - 1, now)
-    await learning.note_pattern(db, scope, diagnostics[0], anchor, now)
+    await entries.note_recurrence(db, anchor, lead.attempts - 1, now)
+    await learning.note_pattern(db, scope, lead.diagnostic, anchor, now)
     return anchor
-
-
-async def _archive(db: Database, anchor: int, logs: Sequence[int], now: float) -> list[int]:
-    """Send a loop's occurrences to PAST, as its anchor's evidence."""
-    await entries.add_evidence(db, anchor, logs)
-    return await entries.move(db, logs, State.PAST, Reason.LOOP, now)

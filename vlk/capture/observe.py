@@ -2,9 +2,10 @@
 
 import json
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vlk.commands.action import action_of
+from vlk.commands.shell_words import as_word
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
 from vlk.output.identity import without_secrets
 from vlk.output.reader import by_kind, fingerprint_anything, read
@@ -13,7 +14,11 @@ from vlk.settings import Settings
 from vlk.text.quote import encodable
 from vlk.tuples import NamedTuple
 
+if TYPE_CHECKING:
+    from vlk.worktree.rules import Tree
+
 _MAX_COMMAND = 2000
+_MAX_LINE = 1000
 _MAX_DIFF = 4000
 _MAX_EDITS = 20
 WITHHELD = "(withheld: it may show a file of secrets)"
@@ -22,8 +27,8 @@ WITHHELD = "(withheld: it may show a file of secrets)"
 class Observation(NamedTuple):
     reading: Reading
     check: str
-    changes: tuple[Change, ...] = ()  # made before the check ran
-    own_change: Change | None = None  # the check itself, when it is an install or the like and it passed
+    changes: tuple[Change, ...] = ()  # its edits
+    line: Change | None = None  # its shell line as it can be run again from the root, if that does more than look
     waits: bool = False
     command: str = ""
     log: str = ""  # empty unless an entry is due
@@ -33,11 +38,22 @@ class Observation(NamedTuple):
     note: str = ""  # the fingerprint of a recorded state that is no failure
     batch: str = ""
     tool: str = "shell"
+    parts: tuple[str, ...] = ()
+    failed: bool = False  # by its output or its exit code
+    tree: "Tree | None" = None  # None if unknown
+
+    @property
+    def is_a_note(self) -> bool:
+        return bool(self.note) and self.reading.failure is None
 
 
 def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
     """What a step shows. Only a failure's output is kept."""
     step = step._replace(command=safe(step.command), folder=encodable(step.folder or scope.worktree))
+    if step.refusal:  # it never ran, and that is no failure of the agent's
+        return Observation(
+            Reading(None, False), "", call_id=encodable(step.call_id), batch=encodable(step.batch), tool="other"
+        )
     if len(step.output) > MAX_LOG_READ:
         half = MAX_LOG_READ // 2 - 100
         step = step._replace(output=f"{step.output[:half]}\n[... output clipped ...]\n{step.output[-half:]}")
@@ -53,13 +69,13 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
     failure = reading.failure and _stored_form(reading.failure, settings)
     refused = bool(failure and failure.diagnostics[0].nature is Nature.EDIT)
     edits = [] if refused else [_edit(*edit, step, scope) for edit in action.edits[:_MAX_EDITS]]
-    command = Change("", action.change) if action.change else None
-    is_the_check = action.change.split()[:2] == action.check.partition("\n")[2].split()[:2]
     seen = Observation(
         reading._replace(failure=failure),
         encodable(action.check) or f"\nrecorded in {scope.session}",
-        changes=(*edits, *([command] if command and not is_the_check else [])),
-        own_change=command if is_the_check and not failure and not step.exit_code else None,
+        changes=tuple(edits),
+        line=_line(step, scope) if action.acts and not secret_edit else None,
+        parts=tuple(map(encodable, action.parts)),
+        failed=bool(failure or step.exit_code),
         waits=action.waits,
         call_id=encodable(step.call_id),
         batch=encodable(step.batch),
@@ -135,6 +151,21 @@ def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Obse
     )
 
 
+def _line(step: Step, scope: Scope) -> Change:
+    line, folder = step.command.strip(), step.folder
+    if names_secret_file(line) and any(mark in line for mark in "'\"<"):  # it may spell out what it puts there
+        return Change("", f"{line.split()[0]} …")
+    first, joiner, rest = line.partition(" && ")
+    target = first.removeprefix("cd ").strip("'\"")
+    if first.startswith("cd ") and joiner and set(target).isdisjoint(";|&$~"):
+        has_moved = folder.endswith(os.sep + os.path.normpath(target))  # a host may name the folder that it ended in
+        line, folder = rest, folder if has_moved else os.path.join(folder, target)
+    inside = _relative(folder, scope)
+    if inside and os.path.normpath(folder) != scope.worktree:
+        line = f"cd {as_word(inside)} && {line}"
+    return Change("", line if len(line) <= _MAX_LINE else f"{line[:_MAX_LINE].rpartition(' ')[0]} …")
+
+
 def _edit(path: str, diff: str, step: Step, scope: Scope) -> Change:
     text = "" if is_secret_file(path) else safe_start(diff, _MAX_DIFF)
     return Change(_relative(safe_start(os.path.join(step.folder, path), _MAX_COMMAND), scope), text)
@@ -164,4 +195,8 @@ def from_json(value: list[Any]) -> Observation:
         found = [each._replace(nature=Nature(each.nature), stage=Stage(each.stage)) for each in found]
         reading = reading._replace(failure=Failure(fingerprint, tuple(found), total))
     changes = tuple(Change(*change) for change in seen.changes)
-    return seen._replace(reading=reading, changes=changes, own_change=seen.own_change and Change(*seen.own_change))
+    if seen.tree:
+        from vlk.worktree.rules import Tree
+
+        seen = seen._replace(tree=Tree(*seen.tree))
+    return seen._replace(reading=reading, changes=changes, line=seen.line and Change(*seen.line))

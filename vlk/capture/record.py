@@ -1,13 +1,10 @@
-"""Recording a step: the one road into the loop rule, for the server, the hook, `analyze` and the Python API."""
+"""Recording a step: the one road into the engine, for the hook, the server, `learn`, `analyze` and the Python API."""
 
 from vlk.capture.observe import Observation, observe, observe_state
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.loops.rules import loop
-from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
-from vlk.loops.sql import streaks
-from vlk.model import DEFAULT_SESSION, IDLE_AFTER, MAX_LOG_READ, Role, Scope, State, Step, VlkError
-from vlk.output.reader import diagnostic_key
+from vlk.loops.sql import steps
+from vlk.model import ANCHOR_TAG, MAX_LOG_READ, Scope, Step, VlkError
 from vlk.timeline.sql import sessions
 from vlk.tuples import NamedTuple
 
@@ -28,15 +25,18 @@ class Recorded(NamedTuple):
 async def record_step(engine: Engine, scope: Scope, step: Step) -> Recorded:
     """Take in any tool call: a failure, a pass, an edit or a read."""
     if len(step.output) > _OFFLOAD_ABOVE:
-        return await _commit(engine, scope, await engine.db.offload(observe, step, scope, engine.settings))
-    return await _commit(engine, scope, observe(step, scope, engine.settings))
+        seen = await engine.db.offload(observe, step, scope, engine.settings)
+    else:
+        seen = observe(step, scope, engine.settings)
+    return await _commit(engine, scope, await look(engine, scope, seen))
 
 
 async def record_state(
     engine: Engine, scope: Scope, step: Step, file_context: str | None = None, tool_payload: str | None = None
 ) -> Recorded:
     """Record a log that the caller wants kept, whether or not it reads as a failure."""
-    if not step.output.strip() and not (step.exit_code == 0 and step.command):
+    reports_a_pass = step.exit_code == 0 and step.command
+    if not step.output.strip() and not reports_a_pass:
         raise VlkError("raw_log is blank. Give the output or the state to record.")
     if 4 * len(step.output) > MAX_LOG_READ and len(step.output.encode("utf-8", "replace")) > MAX_LOG_READ:
         raise VlkError(f"raw_log is over the limit of {MAX_LOG_READ >> 20} MB. Send its first and last part.")
@@ -52,120 +52,74 @@ async def _commit(engine: Engine, scope: Scope, seen: Observation) -> Recorded:
             return await apply(engine._replace(db=db), scope, seen, engine.clock())
 
     async with engine.db.outside() as db:
-        return await db.together(write)
+        done = await db.together(write)
+    if done.anchor_id and done.notice:  # as the anchor reads in a fetched context. A hook's notice has no tag
+        return done._replace(notice=f"{ANCHOR_TAG} {done.notice}")
+    return done
+
+
+async def look(engine: Engine, scope: Scope, seen: Observation) -> Observation:
+    """Add the state of the worktree to a step that has just run, if it is a check that failed or may have mended.
+
+    It starts git, so it runs outside any transaction.
+    """
+    if not seen.line or not scope.worktree:
+        return seen
+    if seen.reading.failure is None:
+        async with engine.db.outside() as db:
+            if not await _may_resolve(db, scope, seen):
+                return seen
+    from vlk.worktree.look import look_at
+
+    return seen._replace(tree=await engine.db.offload(look_at, scope.worktree))
 
 
 async def apply(
-    engine: Engine, scope: Scope, seen: Observation, now: float, stored: int | None = None, *, late: bool = False
-) -> Recorded:
-    """Write an observation and all that follows from it, inside the caller's transaction.
-
-    `stored` is its entry, if it has one already.
-    """
-    db = engine.db
-    if seen.call_id and not await streaks.is_new_call(db, scope, seen.call_id, now):
-        return Recorded()
-    await sessions.touch(db, scope, now, calls=1)
-    if late:
-        return Recorded()
-    await streaks.add_changes(db, scope, seen.changes, now)
-    moment = await streaks.advance(db, scope, seen.waits, now)
-    if scope.session == DEFAULT_SESSION and moment.woke == moment.step:
-        await sessions.renew_hints(db, scope.project)
-
-    failure = seen.reading.failure
-    keys = [diagnostic_key(each) for each in failure.diagnostics] if failure else []
-    past = Past({})
-    if keys or seen.reading.complete:
-        past = await streaks.past(db, scope, seen.check, keys, seen.reading, now)
-    recorded = Recorded()
-    if keys or past.absent:
-        habit = "".join(change.text for change in seen.changes if not change.path)
-        moment = moment._replace(habit=habit, captured=bool(seen.call_id))
-        recorded = await _judge(engine, scope, seen, past, keys, moment, now, stored)
-    elif seen.note:
-        recorded = Recorded(stored or await _add_log(db, scope, seen, seen.note, now), fingerprint=seen.note)
-    if seen.own_change:
-        await streaks.add_changes(db, scope, [seen.own_change], now)
-    return recorded
-
-
-async def note_gap(db: Database, scope: Scope, now: float) -> None:
-    """Steps of this agent were lost or came out of order, so its counts start again, as after an idle spell."""
-    await streaks.advance(db, scope, False, now - IDLE_AFTER)
-
-
-async def _judge(
     engine: Engine,
     scope: Scope,
     seen: Observation,
-    past: Past,
-    keys: list[str],
-    moment: Moment,
     now: float,
-    stored: int | None,
+    *,
+    stored: int | None = None,
+    late: bool = False,
+    history: bool = False,
 ) -> Recorded:
-    from vlk.advice import anchors, hints
-    from vlk.facts import learning
-    from vlk.loops import intent  # most steps pass with nothing open, and never load these
+    """Write an observation and all that follows from it, inside the caller's transaction.
 
-    db, reading = engine.db, seen.reading
-    if reading.passing and (new := [key for key in keys if key not in past.own]):
-        past = past._replace(inherited=await streaks.left_open(db, scope, new))
-    meant = await intent.infer(db, scope, reading, seen.command, seen.log, past, keys, moment)
-    verdict = loop.judge(past, reading, keys, moment, meant)
-    gone = await learning.resolve(db, scope, verdict, meant.intended, now)
-    if reading.failure is None:
-        await streaks.save(db, scope, gone, now)
-        return Recorded(resolved=len(verdict.gone))
+    `stored` is its entry, if it has one already. A `late` step has been overtaken, and keeps only its log. From a step
+    of `history` Vlk learns, but there is nobody to tell.
+    """
+    db = engine.db
+    if seen.call_id and not await steps.is_new_call(db, scope, seen.call_id, now):
+        return Recorded()
+    await sessions.touch(db, scope, now, calls=1)
+    position = await steps.advance(db, scope, seen.waits, now)
+    await _note_changes(db, scope, seen, now)
+    if not seen.log and not await _may_resolve(db, scope, seen):
+        return Recorded()  # as most steps do, which then load none of the rest
 
-    known = await learning.test_fixes(db, scope, past, keys, moment, now)
-    anchor = anchors.standing_anchor(past, verdict, engine.settings.loop_threshold)
-    shown, log = [loop.with_log(streak, stored or 0) for streak in verdict.shown], stored
-    if not stored:
-        shown, log = await _keep_log(db, scope, seen, past, verdict, anchor, engine.settings.loop_threshold, now)
-    counted = {streak.key for streak in verdict.counted}
-    held = await anchors.hold(engine, scope, shown, counted, anchor, known, now)
-    shown, notice = (
-        (held.streaks, held.notice) if held.notice else await hints.hint(db, scope, held.streaks, known, now)
-    )
-    await streaks.save(db, scope, [*gone, *shown], now)
-    await streaks.sight(db, scope, seen.check, keys, now)
-    earlier = tuple(entry for entry in held.archived if entry != log)
-    return Recorded(log or held.anchor, notice, reading.failure.fingerprint, held.anchor, len(verdict.gone), earlier)
+    from vlk.capture import runs
+
+    if late or seen.is_a_note:
+        return await runs.keep_log(db, scope, seen, stored, now)
+    return await runs.take(engine, scope, seen, position, now, stored, history)
 
 
-async def _keep_log(
-    db: Database,
-    scope: Scope,
-    seen: Observation,
-    past: Past,
-    verdict: Verdict,
-    anchor: int | None,
-    threshold: int,
-    now: float,
-) -> tuple[list[Streak], int | None]:
-    """Give the step an entry, unless an anchor or its last entry already says all that it does."""
-    from vlk.timeline.sql import entries
-
-    first = verdict.shown[0]
-    news = [streak for streak in verdict.counted if streak.anchor is None and streak.repeats < threshold]
-    if anchor and not news:
-        return list(verdict.shown), None
-    before = past.own.get(first.key)
-    if not verdict.counted and before and before.fingerprint == first.fingerprint and first.logs:
-        last = (await entries.get(db, first.logs[-1:])).get(first.logs[-1])
-        if last and last.temporal_state is State.PRESENT:
-            await entries.note_recurrence(db, last.id, 1, now)
-            return list(verdict.shown), last.id
-    log = await _add_log(db, scope, seen, first.fingerprint, now)
-    return [loop.with_log(streak, log) for streak in verdict.shown], log
+async def note_gap(db: Database, scope: Scope, now: float) -> None:
+    """Steps were lost or came out of order, so counts start again, and what is open teaches no fix as it stands."""
+    await steps.add_changes(db, scope, [("gap", "", "")], now)
 
 
-async def _add_log(db: Database, scope: Scope, seen: Observation, fingerprint: str, now: float) -> int:
-    from vlk.text.tokens import estimate
-    from vlk.timeline.rules.transitions import Reason
-    from vlk.timeline.sql import entries
+async def _note_changes(db: Database, scope: Scope, seen: Observation, now: float) -> None:
+    changes = [("edit" if change.path else "command", *change) for change in seen.changes]
+    # A command can be a remedy only while something fails.
+    if seen.line and (seen.reading.failure or await steps.has_sightings(db, scope)):
+        changes.append(("check" if seen.failed else "command", *seen.line))
+    await steps.add_changes(db, scope, changes, now)
 
-    draft = entries.Draft(Role.LOG, State.PRESENT, Reason.RECORDED, seen.log, seen.file_context, seen.tool_payload)
-    return await entries.add(db, scope, draft._replace(fingerprint=fingerprint, tokens=estimate(seen.log)), now)
+
+async def _may_resolve(db: Database, scope: Scope, seen: Observation) -> bool:
+    """Tests that pass may speak for other checks than their own."""
+    if not seen.reading.complete:
+        return False
+    return await steps.has_sightings(db, scope, None if seen.reading.passing else (seen.check, *seen.parts))

@@ -58,6 +58,16 @@ async def write(engine: Engine, delivery: Delivery, finished: "list[Finished] | 
         await episodes.add_transcript(db, scope, list(delivery.episodes), delivery.at)
 
 
+async def with_look(engine: Engine, delivery: Delivery) -> Delivery:
+    """Look at the worktree for the last step that could change it; the tree is already past the earlier ones."""
+    *earlier, last = delivery.observations
+    rest: list[Observation] = []
+    while earlier and not (last.line or last.changes):
+        rest.insert(0, last)
+        last = earlier.pop()
+    return delivery._replace(observations=(*earlier, await record.look(engine, delivery.scope, last), *rest))
+
+
 async def write_step(engine: Engine, scope: Scope, seen: Observation, at: float, late: bool) -> None:
     done = await record.apply(engine, scope, seen, at, late=late)
     if done.notice:
@@ -76,7 +86,7 @@ async def uncounted(engine: Engine, delivery: Delivery) -> list[Observation]:
 def effect_of(seen: Observation) -> Effect:
     if seen.reading.failure:
         return "failed"
-    if seen.changes or seen.own_change:
+    if seen.changes:
         return "changed"
     return "passed" if seen.tool == "shell" else ""
 

@@ -1,8 +1,8 @@
 """What a step set out to do, judged from its command alone."""
 
-from vlk.commands.noise import is_noise_variable, selects_tests, without_noise
+from vlk.commands.noise import selects_tests, without_noise
 from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
-from vlk.commands.programs import PRINTS, SEARCHES, Effect, waits
+from vlk.commands.programs import PRINTS, SEARCHES, Effect, activates, waits
 from vlk.commands.shell_edits import patch_edits
 from vlk.model import Action, Edit, Step
 from vlk.text.digest import digest
@@ -11,7 +11,8 @@ from vlk.tuples import NamedTuple
 _MAX_CHECK = 300
 _MAX_FOLDER = 120
 _MAX_WORD = 160
-_MAX_CHANGE = 200
+_MAX_PARTS = 8
+_ACTING = (Effect.RUN, Effect.CHANGE, Effect.RECORD)
 _PATH_KEYS = ("file_path", "filePath", "filepath", "absolute_path", "notebook_path", "path", "file_name", "filename")
 _SHOWS_ALL = frozenset({"tee", "cat", "nl", "less", "more", "sort", "tr", "column", "tee-object", "out-string"})
 
@@ -84,17 +85,19 @@ def _calls(command: str) -> list[Call]:
 def _shell_action(step: Step) -> Action:
     calls = _calls(step.command)
     checked = _checked(pipelines_of(step.command))
-    check = ""
-    if checked:
-        start = checked[0][0].folder
-        folder = join_path(step.folder, start)
-        texts = (_check_text(pipeline, start, folder) for pipeline in checked)
-        check = f"{_fit(folder, _MAX_FOLDER)}\n{_fit(' && '.join(dict.fromkeys(texts)), _MAX_CHECK)}"
     edits = tuple(edit._replace(path=join_path(call.folder, edit.path)) for call in calls for edit in call.edits)
-    change = " && ".join(dict.fromkeys(filter(None, map(_change_text, calls))))
-    if len(change) > _MAX_CHANGE:
-        change = change[: _MAX_CHANGE - 1].rpartition(" ")[0] + " …"
-    return Action(check, step.edits + edits, change, any(map(_waits, calls)))
+    parts = tuple(_check([pipeline], step.folder) for pipeline in checked[:_MAX_PARTS]) if len(checked) > 1 else ()
+    acts = any(call.effect in _ACTING or activates(call.name, call.words) for call in calls)
+    return Action(_check(checked, step.folder), step.edits + edits, acts, any(map(_waits, calls)), parts)
+
+
+def _check(pipelines: list[Pipeline], within: str) -> str:
+    if not pipelines:
+        return ""
+    start = pipelines[0][0].folder
+    folder = join_path(within, start)
+    texts = (_check_text(pipeline, start, folder) for pipeline in pipelines)
+    return f"{_fit(folder, _MAX_FOLDER)}\n{_fit(' && '.join(dict.fromkeys(texts)), _MAX_CHECK)}"
 
 
 def _waits(call: Call) -> bool:
@@ -127,11 +130,11 @@ def _check_text(pipeline: Pipeline, start: str, folder: str) -> str:
     end = _end_of_check(pipeline)
     # A call whose text went to the next one's input is already counted there.
     calls = [call for index, call in enumerate(pipeline[:end], 1) if index == end or not pipeline[index].stdin]
-    text = " | ".join(_call_text(call, folder) for call in calls)
+    text = " | ".join(call_text(call, folder) for call in calls)
     return text if pipeline[0].folder == start else f"cd {pipeline[0].folder} && {text}"
 
 
-def _call_text(call: Call, folder: str) -> str:
+def call_text(call: Call, folder: str) -> str:
     if call.edits:
         return " ".join(("edit", *(edit.path for edit in call.edits)))
     words = sorted(call.variables)
@@ -161,28 +164,6 @@ def _word_text(word: str, folder: str) -> str:
     if word == "./...":
         return word
     return word.removeprefix(f"{folder or '.'}/").removeprefix("./").rstrip("/") or word
-
-
-def _change_text(call: Call) -> str:
-    if call.effect is Effect.RUN:  # a variable set for one run is an `export` in brief
-        return " ".join(
-            _short(each) for each in call.variables if not is_noise_variable(each) and not selects_tests(each)
-        )
-    if call.effect is not Effect.CHANGE:
-        return ""
-    program = ["python", "-m", call.name] if "python" in call.wrappers else [call.name]
-    sources = [f"< {_short(target)}" for operator, target in call.redirections if operator == "<"]
-    return " ".join([*program, *map(_short, call.words[1:]), *sources, *(["<<…"] if call.stdin else [])])
-
-
-def _short(word: str) -> str:
-    """Whole or not at all: half a secret would no longer be recognised as one."""
-    if "\n" in word or len(word) > _MAX_WORD:
-        return "…"
-    name, equals, value = word.partition("=")
-    if " " not in word:
-        return word
-    return f"{name}='{value}'" if equals and " " not in name else f"'{word}'"
 
 
 def _fit(text: str, limit: int) -> str:

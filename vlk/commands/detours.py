@@ -1,50 +1,59 @@
 """Git commands that change which code is in the worktree without mending any."""
 
-from collections.abc import Sequence
 from enum import Enum
 
-from vlk.model import Change
+from vlk.commands.pipelines import pipelines_of
+from vlk.commands.programs import Effect, Words, operands
+from vlk.commands.wrappers import names, program_name
 
 
 class Detour(Enum):
-    ASIDE = "aside"  # the agent's work is stashed, or another revision is checked out
-    BISECT = "bisect"
-    DISCARD = "discard"  # edits are thrown away, which may well be the fix
-    ONWARD = "onward"  # the work is back, or goes on under a new branch's name
+    STASH = "stash"
+    UNSTASH = "unstash"
+    SWITCH = "switch"  # another revision is checked out, or merged in
+    DISCARD = "discard"  # edits are thrown away
+    COMMIT = "commit"  # HEAD moves, and the files stay as they are
+    BOOKKEEPING = "bookkeeping"
 
 
-_NEW_BRANCH = frozenset({"-b", "-B", "-c", "-C", "--create"})
+_NEW_BRANCH = names("-b -B -c -C --create")
+_SWITCHES = names("checkout switch bisect pull merge rebase cherry-pick revert am")
 
 
-def detour_of(command: str) -> Detour | None:
-    program, verb, *rest = *command.split(), "", ""
-    if program != "git":
+def detours_in(line: str, *, checked: bool = False) -> list[Detour]:
+    """If the line was `checked` and runs nothing but git, git is the check and no detour."""
+    calls = [call for pipeline in pipelines_of(line) for call in pipeline if call.effect is not Effect.LOOK]
+    detours = [detour for call in calls if (detour := detour_of(call.words))]
+    if checked and all(call.effect is not Effect.RUN for call in calls):
+        return [detour for detour in detours if detour is Detour.COMMIT]
+    return detours
+
+
+def detour_of(words: Words) -> Detour | None:
+    if not words or program_name(words[0]) != "git":
         return None
-    if verb == "bisect":
-        return Detour.ONWARD if rest[0] == "reset" else Detour.BISECT
+    verb, argument = [*operands(words), "", ""][:2]
+    after = words[words.index(verb) + 1 :] if verb else ()
+    if verb == "commit":
+        return Detour.COMMIT
     if verb == "stash":
-        return Detour.ONWARD if rest[0] in ("pop", "apply", "drop", "clear") else Detour.ASIDE
-    if verb in ("checkout", "switch"):
-        if not _NEW_BRANCH.isdisjoint(rest):
-            return Detour.ONWARD
-        return Detour.DISCARD if verb == "checkout" and any(map(_names_files, rest)) else Detour.ASIDE
-    return Detour.DISCARD if verb in ("restore", "reset") and "--staged" not in rest else None
+        return _of_stash(argument)
+    if verb in ("restore", "reset", "clean"):
+        return Detour.BOOKKEEPING if "--staged" in after else Detour.DISCARD
+    if verb in ("checkout", "switch") and not _NEW_BRANCH.isdisjoint(after):
+        return Detour.BOOKKEEPING
+    if verb == "checkout" and any(map(_names_files, after)):
+        return Detour.DISCARD
+    return Detour.SWITCH if verb in _SWITCHES else None
+
+
+def _of_stash(verb: str) -> Detour:
+    if verb in ("pop", "apply"):
+        return Detour.UNSTASH
+    return Detour.BOOKKEEPING if verb in ("drop", "clear") else Detour.STASH
 
 
 def _names_files(word: str) -> bool:
     """As `app.py` and `src/` do, and `v1.2` and `origin/main` do not."""
-    return word in ("--", ".") or word.endswith("/") or ("." in word and word.rpartition(".")[2].isalpha())
-
-
-def latest(changes: Sequence[Change]) -> set[Detour]:
-    """The detours in the last change, and so under the run that follows it."""
-    commands = [part for change in changes[-1:] if not change.path for part in change.text.split(" && ")]
-    return set(filter(None, map(detour_of, commands))) - {Detour.ONWARD}
-
-
-def without_detours(change: Change) -> Change:
-    """The part of a change that could be a fix."""
-    if change.path:
-        return change
-    kept = [part for part in change.text.split(" && ") if detour_of(part) in (None, Detour.DISCARD)]
-    return Change("", " && ".join(kept))
+    _, dot, extension = word.rpartition(".")
+    return word in ("--", ".") or word.endswith("/") or bool(dot and extension.isalpha())

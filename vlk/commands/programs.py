@@ -90,7 +90,7 @@ def effect_of(words: Words) -> Effect:
     name = program_name(words[0])
     if is_namesake(words[0]):
         return Effect.RUN
-    if name in _INERT or _activates(name, words):
+    if name in _INERT or activates(name, words):
         return Effect.NONE
     if name in ("find", "fd"):
         return _effect_of_find(words)
@@ -114,7 +114,7 @@ def is_namesake(program: str) -> bool:
     return is_own and program_name(program) in LOOKS
 
 
-def _activates(name: str, words: Words) -> bool:
+def activates(name: str, words: Words) -> bool:
     if len(words) < 2:
         return False
     if name in ("source", "."):

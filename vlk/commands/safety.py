@@ -178,7 +178,7 @@ def _in_call(call: Call) -> Iterator[Hazard]:
     if (call.stdin and not call.edits) or "".join(call.words[:1]).startswith(("$(", "`")):
         yield Hazard.UNREAD
     for path in (call.output_file, *(edit.path for edit in call.edits)):
-        if _is_guarded(path):
+        if is_guarded(path):
             yield Hazard.BYPASS
     for start, word in enumerate(words):
         if found := _of_program(program_name(word), words[start + 1 : start + 40], call.folder):
@@ -186,7 +186,7 @@ def _in_call(call: Call) -> Iterator[Hazard]:
     yield from _in_names(call.words)
 
 
-def _is_guarded(path: str) -> bool:
+def is_guarded(path: str) -> bool:
     """Settings of the user, the system, git's hooks or the agent's host."""
     inside = (".git/", ".husky/", ".claude/", ".codex/", ".gemini/")
     return path.startswith(("~", "$HOME", "${HOME}", "/etc/", "/usr/")) or any(each in path for each in inside)
@@ -212,7 +212,7 @@ def _destroys(name: str, rest: Sequence[str], folder: str) -> bool:
     if name in _REMOVERS:
         return not paths or not all(cache_folder(join_path(folder, path)) for path in paths)
     if name == "mv":
-        return any("lock" in path.lower() or _is_guarded(path) for path in paths)
+        return any("lock" in path.lower() or is_guarded(path) for path in paths)
     if name == "find" and "-delete" in rest:
         return not any(word in ("*.pyc", "__pycache__") for word in rest)
     if name == "git" and not names("checkout switch branch tag stash worktree commit reflog").isdisjoint(rest):
@@ -224,7 +224,7 @@ def _widens(name: str, rest: Sequence[str]) -> bool:
     if name == "chmod":
         return not rest or rest[0] not in ("+x", "u+x", "755")
     if name in ("cp", "ln", "tee", "install"):
-        return any(map(_is_guarded, rest))
+        return any(map(is_guarded, rest))
     if name == "unset":
         return any(map(is_safeguard, rest))
     return name in ("pre-commit", "lefthook", "husky", "hk") and "uninstall" in rest

@@ -24,6 +24,12 @@ def split(command: str) -> list[Part]:
     return _Reader(command.replace("\r\n", "\n")).read()
 
 
+def as_word(text: str) -> str:
+    """The text as one word of a command. `shlex` would cost a hook more to import than this does to run."""
+    is_plain = all(char.isalnum() or char in "/._-+@:," for char in text)
+    return text if is_plain else "'" + text.replace("'", "'\\''") + "'"
+
+
 class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text

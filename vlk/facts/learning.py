@@ -1,121 +1,164 @@
-"""Learning from steps: patterns from loops, fixes from resolutions, and revisions when either proves wrong."""
+"""Learning from runs: patterns from loops, fixes from resolutions, and revisions when either proves wrong."""
 
-from collections.abc import Collection, Sequence
-from typing import Literal
+from collections.abc import Sequence
 
 from vlk.db.database import Database
-from vlk.facts import rules as fixes
-from vlk.facts.sql import facts
-from vlk.loops.rules.loop import Moment, Past, Streak, Verdict
+from vlk.facts import beliefs
+from vlk.facts.rules import credit, diffs, fixes
+from vlk.facts.rules.credit import Credit, Suspect
+from vlk.facts.sql import facts, tellings
+from vlk.loops.attempts import Judgement
+from vlk.loops.rules.streak import RunEvent, Status, Streak, Verdict
 from vlk.loops.sql import streaks
-from vlk.model import Change, Diagnostic, Fact, Nature, Scope, State
-from vlk.output.reader import diagnostic_key
-from vlk.revisions import revising
-from vlk.timeline.rules.transitions import Reason
+from vlk.model import Diagnostic, Fact, FactType, Nature, Scope
+from vlk.output.identity import diagnostic_key, is_boilerplate
 from vlk.timeline.sql import entries
 
-_MAX_FIXES = 10  # from one step; a change that mends fifty diagnostics is one lesson, not fifty
+_MAX_FIXES = 10  # from one run; a change that mends fifty diagnostics is one lesson, not fifty
 _LOOPS = "Agents have looped on this failure."
 
 
-async def resolve(db: Database, scope: Scope, verdict: Verdict, intended: Collection[str], now: float) -> list[Streak]:
-    """Archive, lift and learn for the diagnostics that went away. Returns their streaks, to be saved."""
-    if not verdict.gone and not verdict.settled:
-        return []
-    logs = {log for streak in verdict.gone for log in streak.logs}
-    await entries.move(db, logs, State.PAST, Reason.RESOLVED, now)
-    await entries.note_resolved(db, logs, now)
-    await entries.move(db, {s.anchor for s in verdict.gone if s.anchor}, State.PAST, Reason.LIFTED, now)
-    known = await facts.about(db, scope.project, {streak.key for streak in verdict.gone})
-    for pattern in known:
-        if pattern.type == "pattern" and pattern.holds:
-            await revise(db, pattern, False, f"{_LOOPS} It has since been resolved.", "its failure was resolved", now)
+async def note_pattern(db: Database, scope: Scope, diagnostic: Diagnostic, anchor: int, now: float) -> None:
+    pattern = _fact(scope, "pattern", diagnostic, now)._replace(statement=_LOOPS)
+    if number := await beliefs.believe(db, pattern, "it looped again"):
+        await facts.witness(db, number, anchor, scope.session, now)
 
-    learned: dict[str, int | None] = {}
-    going_back = any(streak.returned for streak in verdict.shown)  # an older failure's return mends nothing
+
+async def learn(db: Database, scope: Scope, judgement: Judgement, tree: str, now: float) -> dict[str, int]:
+    """Learn from the diagnostics that went away. Returns the fix of each that taught one, by its streak's key."""
     # Of several agents that saw a diagnostic, the last one's view of what came after it is the true one.
-    for streak in sorted(verdict.gone, key=lambda each: -each.last_change):
-        if streak.key not in learned and streak.key not in intended and len(learned) < _MAX_FIXES and not going_back:
-            learned[streak.key] = await _learn_fix(db, scope, streak, known, now)
-    ended = [*(s._replace(anchor=None, fix=learned.get(s.key)) for s in verdict.gone), *verdict.settled]
-    await streaks.unsight(db, scope, (streak.key for streak in ended if streak.status == "resolved"))
-    return ended
+    ended = sorted((each for each in judgement.gone if each.before.is_open), key=lambda each: each.before.last.change)
+    latest = list({verdict.before.key: verdict for verdict in ended}.values())[-_MAX_FIXES:]
+    if not latest:
+        return {}
+    known = await _known(db, scope, [verdict.before for verdict in ended])
+    for pattern in {fact.id: fact for found in known.values() for fact in found if fact.type == "pattern"}.values():
+        await _note_resolved(db, pattern, now)
+    if any(verdict.takes_turns for verdict in judgement.shown):
+        return {}  # an older failure's return mends nothing
+
+    suspects = await _suspects(db, [verdict.before for verdict in latest], judgement)
+    learned, credited = {}, list[int]()
+    for verdict in latest:
+        streak, since = verdict.before, judgement.since(verdict.before.last.change)
+        rivals = [suspect for key, suspect in suspects.items() if key != streak.key]
+        found = credit.credit(suspects[streak.key], rivals, since, streak.last.habits, bool(streak.last.tree))
+        credited += [edit.id for edit in found.edits] if found else []
+        for fix in _fixes(known[streak.key]):
+            if fixes.was_applied(fix, since) or (fixes.is_flaky(fix) and found == Credit()):
+                await beliefs.note_trial(db, scope, fix, True, now)
+        if found is None or not _teaches(verdict, found, judgement):
+            continue
+        if number := await _learn_fix(db, scope, streak, found, known[streak.key], tree, now):
+            learned[streak.key] = number
+    await streaks.note_credited(db, credited)
+    return learned
 
 
-async def _learn_fix(db: Database, scope: Scope, streak: Streak, known: Sequence[Fact], now: float) -> int | None:
-    if streak.diagnostic.nature is Nature.EDIT:
-        return None  # the file that an edit missed will read differently next time
-    changes = await streaks.changes_since(db, scope, streak.last_change)
-    fix = fixes.fix_of([change for change in changes if change != ("", streak.habit)])
-    if fix is None or (not fix and streak.status == "replaced"):
+async def put_to_the_test(db: Database, scope: Scope, judgement: Judgement, now: float) -> dict[str, list[Fact]]:
+    """Weigh the fixes of the diagnostics that show. Returns those that still hold, the best first, by streak."""
+    known = await _known(db, scope, [verdict.streak for verdict in judgement.shown])
+    holding: dict[str, list[Fact]] = {}
+    for verdict in judgement.shown:
+        candidates = [fix for fix in _fixes(known[verdict.streak.key]) if fix.holds]
+        holding[verdict.streak.key] = [f for f in candidates if await _stands(db, scope, f, verdict, judgement, now)]
+    return holding
+
+
+async def _stands(db: Database, scope: Scope, fix: Fact, verdict: Verdict, judgement: Judgement, now: float) -> bool:
+    before = verdict.before
+    if not before.attempts:
+        return True
+    if before.status is Status.REPLACED:
+        was_only_hidden = await facts.rests_on(db, fix.id, before.logs[-1:])
+        if was_only_hidden:
+            await beliefs.withdraw(db, fix, "it had only been hidden by another failure, and came back", now)
+        return not was_only_hidden
+    was_run_again = fixes.is_flaky(fix) and verdict.event is RunEvent.RETRIED
+    if was_run_again or fixes.was_applied(fix, judgement.since(before.last.change)):
+        return await beliefs.note_trial(db, scope, fix, False, now)
+    return True
+
+
+async def _known(db: Database, scope: Scope, found: Sequence[Streak]) -> dict[str, list[Fact]]:
+    keys = {streak.key: diagnostic_key(streak.diagnostic) for streak in found}
+    known = await facts.about(db, scope.project, keys.values())
+    return {streak: [fact for fact in known if fact.diagnostic == key] for streak, key in keys.items()}
+
+
+def _fixes(known: Sequence[Fact]) -> list[Fact]:
+    return [fact for fact in known if fact.type == "fix"]
+
+
+async def _note_resolved(db: Database, pattern: Fact, now: float) -> None:
+    if pattern.holds and not pattern.author:
+        revised = pattern._replace(holds=False, statement=f"{_LOOPS} It has since been resolved.")
+        await beliefs.revise(db, revised, "its failure was resolved", now)
+
+
+async def _suspects(db: Database, gone: Sequence[Streak], judgement: Judgement) -> dict[str, Suspect]:
+    logs = await entries.get(db, (log for streak in gone for log in streak.logs[-1:]))
+    everyone = [*(streak.diagnostic for streak in gone), *(verdict.streak.diagnostic for verdict in judgement.shown)]
+    suspects = {}
+    for streak in gone:
+        log = "".join(logs[number].raw_log for number in streak.logs[-1:] if number in logs)
+        own_part = log if streak.fewest == 1 else credit.section(log, streak.diagnostic, everyone)
+        suspects[streak.key] = Suspect(streak.diagnostic, own_part)
+    return suspects
+
+
+def _teaches(verdict: Verdict, found: Credit, judgement: Judgement) -> bool:
+    diagnostic = verdict.before.diagnostic
+    if verdict.before.key in judgement.intended or is_boilerplate(diagnostic):
+        return False
+    if diagnostic.nature is Nature.EDIT:
+        return False  # the file that an edit missed will read differently next time
+    return bool(found.changes) or verdict.event is not RunEvent.REPLACED
+
+
+async def _learn_fix(
+    db: Database, scope: Scope, streak: Streak, found: Credit, known: Sequence[Fact], tree: str, now: float
+) -> int | None:
+    earlier = await streaks.edits_before(db, scope, streak)
+    fix = _fact(scope, "fix", streak.diagnostic, now)._replace(changes=found.changes)
+    if found.changes:
+        is_self_made = any(
+            diffs.undoes(diffs.net_diff([edit.text]), diffs.net_diff(e.text for e in earlier if e.path == edit.path))
+            for edit in found.edits
+        )
+        rule = {"outside": [*found.outside], "others": found.others, "unsure": found.is_unsure, "own": is_self_made}
+        fix = fix._replace(rule={name: value for name, value in rule.items() if value})
+    else:
+        for edit_fix in _fixes(known):  # it came and went with this edit in place, so the edit did not mend it
+            if edit_fix.holds and edit_fix.changes and fixes.was_applied(edit_fix, earlier):
+                await beliefs.withdraw(db, edit_fix, "it then came and went with no change seen", now)
+    number = await beliefs.believe(db, _stated(fix), "it was followed by a pass after all")
+    if number is None:
         return None
-    if not fix:
-        await _withdraw_coincidences(db, scope, streak, known, now)
-    fact = _fact(scope, "fix", streak.diagnostic, f"It {fixes.describe(fix)}.", fix, now)
-    number = await _believe(db, fact, known, "it was followed by a pass after all")
+    if found.changes:
+        await tellings.add(db, scope, {number: 0}, "untold", now)
+    elif tree and tree == streak.last.tree:
+        number = await _note_flip(db, (await facts.get(db, [number]))[number], tree, now)
     await facts.witness(db, number, streak.logs[-1] if streak.logs else streak.anchor, scope.session, now)
     return number
 
 
-async def _withdraw_coincidences(db: Database, scope: Scope, streak: Streak, known: Sequence[Fact], now: float) -> None:
-    """A failure that came and went by itself with an edit in place was not mended by that edit."""
-    edits = [f for f in known if f.diagnostic == streak.key and f.holds and any(part.path for part in f.changes)]
-    made = (await streaks.changes_before(db, scope, streak))[::-1] if edits else []
-    for fix in edits:
-        if fixes.was_applied(fix.changes, made):
-            await _withdraw(db, fix, "it then came and went with no change seen", now)
+async def _note_flip(db: Database, fix: Fact, tree: str, now: float) -> int:
+    """Count a failure and its pass on one known tree. Returns the fact's id, which is new once it is flaky."""
+    if fixes.is_flaky(fix) or fix.author:
+        return fix.id
+    flips = fix.rule["flips"] + 1 if fix.rule.get("tree") == tree else 1
+    fix = fix._replace(rule={"tree": tree, "flips": flips})
+    if fixes.is_flaky(fix):
+        return await beliefs.revise(db, _stated(fix), "it failed and passed again on the same tree", now)
+    await facts.set_rule(db, fix)
+    return fix.id
 
 
-async def _withdraw(db: Database, fix: Fact, why: str, now: float) -> None:
-    await revise(db, fix, False, f"It once {fixes.describe(fix.changes)}, but {why}.", why, now)
+def _stated(fix: Fact) -> Fact:
+    return fix._replace(statement=f"It {fixes.describe(fix)}.")
 
 
-async def note_pattern(db: Database, scope: Scope, diagnostic: Diagnostic, anchor: int, now: float) -> None:
-    fact = _fact(scope, "pattern", diagnostic, _LOOPS, (), now)
-    number = await _believe(db, fact, await facts.about(db, scope.project, [fact.diagnostic]), "it looped again")
-    await facts.witness(db, number, anchor, scope.session, now)
-
-
-def _fact(
-    scope: Scope, type: Literal["pattern", "fix"], seen: Diagnostic, says: str, changes: tuple[Change, ...], now: float
-) -> Fact:
+def _fact(scope: Scope, type: FactType, seen: Diagnostic, now: float) -> Fact:
     about = (diagnostic_key(seen), seen.kind, seen.subject, seen.line)
-    return Fact(0, scope.project, type, *about, says, changes, True, "live", 1, None, 0, "", now)
-
-
-async def _believe(db: Database, fact: Fact, known: Sequence[Fact], why: str) -> int:
-    """The id of the live fact that says this, made or restored if need be."""
-    for old in known:
-        if (old.type, old.diagnostic, old.changes) == (fact.type, fact.diagnostic, fact.changes):
-            return old.id if old.holds else await revise(db, old, True, fact.statement, why, fact.created_at)
-    return await facts.add(db, fact)
-
-
-async def revise(db: Database, old: Fact, holds: bool, statement: str, why: str, now: float) -> int:
-    """Supersede a fact with a new revision, and record why."""
-    new = old._replace(holds=holds, statement=statement, revision=old.revision + 1, supersedes=old.id)
-    number = await facts.add(db, new._replace(origin="", created_at=now))
-    await revising.revise(db, "facts", old.project, old.id, number, why, now)
-    return number
-
-
-async def test_fixes(db: Database, scope: Scope, past: Past, keys: list[str], moment: Moment, now: float) -> list[Fact]:
-    """Check the known fixes for diagnostics that show now. Returns those that still hold, the best first."""
-    holding = []
-    for fix in await facts.about(db, scope.project, keys):
-        if fix.type != "fix" or not fix.holds:
-            continue
-        if why := await _doubt(db, scope, fix, past.own.get(fix.diagnostic), moment):
-            await _withdraw(db, fix, why, now)
-        else:
-            holding.append(fix)
-    return holding
-
-
-async def _doubt(db: Database, scope: Scope, fix: Fact, streak: Streak | None, moment: Moment) -> str:
-    if streak is None or streak.status == "resolved":
-        return ""
-    if streak.status == "replaced":
-        return "it had only been hidden by another failure, and came back" if streak.fix == fix.id else ""
-    changes = await streaks.changes_since(db, scope, streak.last_change) if moment.change > streak.last_change else []
-    return "that was applied again and did not help" if fixes.was_applied(fix.changes, changes) else ""
+    return Fact(0, scope.project, type, *about, "", (), True, "live", 1, None, 0, "", now)

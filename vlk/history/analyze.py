@@ -64,7 +64,7 @@ async def _replay(engine: Engine, steps: Iterable[PastStep]) -> Analysis:
         scope = Scope("analysis", "run", agent=agent)
         costs.append(estimate(step.output))
         seen = observe(step, scope, engine.settings)
-        done = await apply(engine, scope, seen, at)
+        done = await apply(engine, scope, seen, at, history=True)
         step_of.setdefault(done.timeline_id, index)
         if done.anchor_id and (failure := seen.reading.failure):
             fresh = PastLoop(failure.fingerprint, [], index, failure.diagnostics[0].line)

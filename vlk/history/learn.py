@@ -128,7 +128,7 @@ class Learner:
         async with engine.db.write() as db:
             for due, seen in fresh:
                 if await sql.note_learned(db, due.mark):
-                    await apply(engine, due.scope, seen, due.at)
+                    await apply(engine, due.scope, seen, due.at, history=True)
                     taken.append(due)
             await sql.close_sessions(db, (due.scope for due in taken))
         self._taught.update(due.transcript for due in taken)

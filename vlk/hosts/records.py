@@ -91,7 +91,7 @@ def said(id: str, speaker: Speaker, text: str, at: float = 0.0) -> list[Record]:
 
 
 def steps_in(records: Iterable[Record]) -> list[Step]:
-    return [record.step for record in records if record.step and record.ran]
+    return [record.step for record in records if record.step and (record.ran or record.step.refusal)]
 
 
 def without_tag(text: str, tag: str) -> str:

@@ -49,3 +49,11 @@ def inline(text: str, width: int = 200) -> str:
 def quote(text: str) -> str:
     """Inert text with each line marked as a quotation."""
     return "\n".join("  > " + line.rstrip() for line in inert(text).split("\n") if line.strip())
+
+
+def name(text: str, width: int = 80) -> str:
+    """A path or someone's name within a sentence. Unless it is one plain word, it stands in quotation marks."""
+    line = inline(text, width)
+    if all(char.isalnum() or char in "/._-+@…" for char in line):
+        return line
+    return '"' + line.replace('"', "'").replace("`", "'").replace("<", "‹") + '"'

@@ -110,7 +110,9 @@ async def _scan(engine: Engine) -> int:
         async with engine.db.write() as db:
             prints = {}
             for log, observation in seen.items():
-                done = await apply(engine, Scope(log.project, log.session_id), observation, engine.clock(), log.id)
+                done = await apply(
+                    engine, Scope(log.project, log.session_id), observation, engine.clock(), stored=log.id
+                )
                 prints[log] = done.fingerprint
                 anchors.add(done.anchor_id)
             await ageing.mark_scanned(db, [(prints.get(entry), entry.id) for entry in batch])

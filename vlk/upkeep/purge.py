@@ -7,13 +7,14 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.integrity import bytes_used
 from vlk.graph.sql import connected
-from vlk.loops.sql import streaks
+from vlk.loops.sql import steps
 from vlk.model import DAY, State
 from vlk.recall.indexing import scrub_index
 from vlk.timeline.rules import importance
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 from vlk.upkeep import sql
+from vlk.worktree import sql as looks
 
 _BATCH = 200
 _REPRIEVE = 10 * DAY  # until the sweep looks again at an entry that is protected, or linked to one that is
@@ -112,7 +113,9 @@ async def drop_tombstones(engine: Engine, age: float = importance.OLD_AFTER) -> 
 async def drop_working_state(engine: Engine) -> int:
     """Drop what only served runs that are long over. Returns how many sessions went."""
     now = engine.clock()
-    await in_batches(engine, lambda db: streaks.prune(db, now, _BATCH), _BATCH)
+    if await in_batches(engine, lambda db: steps.prune(db, now, _BATCH), _BATCH):
+        async with engine.db.write() as db:
+            await looks.prune(db, now - steps.KEPT_FOR)
     async with engine.db.outside() as db:
         found = await sql.empty_sessions(db, now - importance.OLD_AFTER, _BATCH)
     if not found:

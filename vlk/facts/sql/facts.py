@@ -98,12 +98,13 @@ async def evidence(db: Database, fact: int, limit: int) -> list[Evidence]:
     return [Evidence(*row) for row in rows]
 
 
-async def is_news_to(db: Database, fact: int, session: str, since: float) -> bool:
-    """Whether this session has had no part in the fact from that time on."""
-    return not await db.one(
-        "SELECT 1 FROM fact_evidence WHERE fact_id = ? AND session_id = ? AND origin = '' AND seen_at >= ?",
-        (fact, session, since),
-    )
+async def rests_on(db: Database, fact: int, entries: Iterable[int]) -> bool:
+    sql = "SELECT 1 FROM fact_evidence WHERE fact_id = ? AND timeline_id IN (SELECT value FROM json_each(?))"
+    return bool(await db.all(sql, (fact, listed(entries))))
+
+
+async def set_rule(db: Database, fact: Fact) -> None:
+    await db.all("UPDATE semantic_facts SET rule = ? WHERE id = ?", (json.dumps(fact.rule), fact.id))
 
 
 async def note_use(db: Database, ids: Iterable[int], now: float) -> None:

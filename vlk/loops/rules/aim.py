@@ -2,61 +2,94 @@
 
 from collections.abc import Iterable, Sequence
 
-from vlk.model import Change, Diagnostic, Stage
+from vlk.loops.rules.changes import Logged
+from vlk.loops.rules.checks import file_name
+from vlk.model import Diagnostic, Stage
 
 _TEST_OPENINGS = ("def test", "async def test", "func Test", "#[test]", "#[tokio::test", "@Test", "test(", "it(")
+_VAGUE = frozenset({"test", "tests", "should", "when", "with", "that", "returns", "works", "from", "the", "and", "not"})
 
 
-_VAGUE = frozenset({"test", "tests", "should", "when", "with", "that", "returns", "works", "from"})
+def points_to(diagnostic: Diagnostic, log: str, path: str) -> bool:
+    """Whether the failure blames this file, has it in its trace, or is of a test of it.
 
-
-def is_aimed_at(diagnostic: Diagnostic, command: str, log: str, changes: Sequence[Change]) -> bool:
-    """Whether the command names this test, or the edits touch a file in its trace, the file that it tests, or what
-    its name speaks of. `log` is empty unless it is about this test alone."""
-    if diagnostic.test and diagnostic.test in command:
+    `log` is empty unless it is about this diagnostic alone.
+    """
+    if is_same_file(path, diagnostic.path) or is_same_file(path, diagnostic.home):
         return True
-    tested = _stem(diagnostic.path).removeprefix("test_").removesuffix("_test").removesuffix("Test")
-    for name in {change.path.rpartition("/")[2] for change in changes if change.path}:
-        if _stem(name) == tested or any(f"{name}:{digit}" in log for digit in "123456789") or f'{name}", line' in log:
-            return True
-    spaced = "".join(f" {c.lower()}" if c.isupper() else c if c.isalpha() else " " for c in diagnostic.test)
-    words = {word for word in spaced.split() if len(word) > 2} - _VAGUE
-    edited = " ".join(f"{change.path} {change.text}" for change in changes if change.path).lower()
-    return bool(words) and 2 * sum(word in edited for word in words) > len(words)
+    name = file_name(path)
+    if _stem(name) in (_tested(diagnostic.path), _tested(diagnostic.home)) or _is_named_in(name, diagnostic.line):
+        return True
+    return any(f"{name}{mark}" in log for mark in ('", line', "(", *(f":{digit}" for digit in "123456789")))
 
 
-def _stem(path: str) -> str:
-    return path.rpartition("/")[2].partition(".")[0] or path
+def speaks_of(diagnostic: Diagnostic, text: str) -> bool:
+    """Whether the text has most of the words of the failing test's name, or of the failure's subject."""
+    name = diagnostic.test or diagnostic.subject
+    spaced = "".join(f" {letter.lower()}" if letter.isupper() else letter for letter in name)
+    words = {word for word in _letters(spaced).split() if len(word) > 2} - _VAGUE
+    return 2 * sum(word in text.lower() for word in words) > len(words)
 
 
-def was_written(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
-    """Whether these changes wrote the test, so that its first failure was the intended red."""
-    name = diagnostic.test.partition("[")[0]
-    return bool(name) and any(
-        any(line.startswith("+") and name in line for line in change.text.split("\n"))
-        or (not change.text and change.path.rpartition("/")[2] in diagnostic.path + diagnostic.line)
-        for change in changes
-        if change.path
-    )
+def is_aimed_at(diagnostic: Diagnostic, log: str, edits: Sequence[Logged]) -> bool:
+    if any(points_to(diagnostic, log, edit.path) for edit in edits):
+        return True
+    return speaks_of(diagnostic, " ".join(f"{edit.path} {edit.text}" for edit in edits))
 
 
-def is_in_new_test(diagnostic: Diagnostic, changes: Iterable[Change]) -> bool:
-    """Whether these changes added the test that does not build or load, as when it calls what is yet to be written."""
-    tests = [
-        change
-        for change in changes
-        if any(line[:1] == "+" and line[1:].lstrip().startswith(_TEST_OPENINGS) for line in change.text.split("\n"))
-    ]
-    return _touches(tests, diagnostic.path) if diagnostic.path else bool(tests) and diagnostic.stage is Stage.BUILD
+def was_written(diagnostic: Diagnostic, edits: Iterable[Logged]) -> bool:
+    """Whether these edits wrote the test, so that its first failure was the intended red."""
+    if not (name := diagnostic.test.partition("[")[0]):
+        return False
+
+    def writes_it(edit: Logged) -> bool:
+        if not edit.text:
+            return file_name(edit.path) in diagnostic.path + diagnostic.line
+        return any(name in line for line in added_lines(edit.text))
+
+    return any(map(writes_it, edits))
 
 
-def has_moved_on(before: Diagnostic, now: Diagnostic, recent: Iterable[Change], earlier: Iterable[Change]) -> bool:
+def is_in_new_test(diagnostic: Diagnostic, edits: Iterable[Logged]) -> bool:
+    """Whether these edits added the test that does not build or load, as when it calls what is yet to be written."""
+    tests = [edit for edit in edits if any(line.startswith(_TEST_OPENINGS) for line in added_lines(edit.text))]
+    if diagnostic.path:
+        return _touches(tests, diagnostic.path)
+    return bool(tests) and diagnostic.stage is Stage.BUILD
+
+
+def has_moved_on(before: Diagnostic, now: Diagnostic, recent: Iterable[Logged], earlier: Iterable[Logged]) -> bool:
     """Whether the agent edited the file that was blamed, and the blame went to one that it has not touched yet."""
-    return _touches(recent, before.path) and bool(now.path) and not _touches(earlier, now.path)
+    if not now.path or now.path == before.path:
+        return False
+    return _touches(recent, before.path) and not _touches(earlier, now.path)
 
 
-def _touches(changes: Iterable[Change], blamed: str) -> bool:
+def added_lines(diff: str) -> list[str]:
+    return [line[1:].strip() for line in diff.split("\n") if line.startswith("+")]
+
+
+def is_same_file(path: str, other: str) -> bool:
     """A tool may name a file from the disk's root or from any folder in the worktree."""
-    blamed = "/" + blamed.replace("\\", "/").removeprefix("./").lstrip("/")
-    edited = {"/" + change.path.lstrip("/") for change in changes if change.path}
-    return any(path.endswith(blamed) or blamed.endswith(path) for path in edited)
+    shorter, longer = sorted(("/" + each.replace("\\", "/").lstrip("./") for each in (path, other)), key=len)
+    return shorter != "/" and longer.endswith(shorter)
+
+
+def _touches(edits: Iterable[Logged], blamed: str) -> bool:
+    return any(is_same_file(edit.path, blamed) for edit in edits)
+
+
+def _is_named_in(name: str, line: str) -> bool:
+    return name in line.translate(str.maketrans(dict.fromkeys("/\\'\"`():,", " "))).split()
+
+
+def _tested(test_file: str) -> str:
+    return _stem(file_name(test_file)).removeprefix("test_").removesuffix("_test").removesuffix("Test")
+
+
+def _stem(name: str) -> str:
+    return name.partition(".")[0] or name
+
+
+def _letters(text: str) -> str:
+    return "".join(letter if letter.isalpha() else " " for letter in text)

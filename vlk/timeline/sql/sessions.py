@@ -1,7 +1,7 @@
 """Sessions."""
 
 from vlk.db.database import Database
-from vlk.model import DEFAULT_SESSION, Scope
+from vlk.model import Scope
 
 
 async def touch(db: Database, scope: Scope, now: float, calls: int = 0, hook_seconds: float = 0.0) -> bool:
@@ -18,17 +18,3 @@ async def touch(db: Database, scope: Scope, now: float, calls: int = 0, hook_sec
         {**scope._asdict(), "now": now, "calls": calls, "seconds": hook_seconds},
     )
     return bool(host)
-
-
-async def take_hint(db: Database, scope: Scope, most: int) -> bool:
-    """Use up one of the session's hints, if it has any left."""
-    taken = await db.all(
-        "UPDATE sessions SET hints = hints + 1 WHERE project = ? AND id = ? AND hints < ? RETURNING 1",
-        (scope.project, scope.session, most),
-    )
-    return bool(taken)
-
-
-async def renew_hints(db: Database, project: str) -> None:
-    """The default session never ends, so it gets a new allowance after each idle spell."""
-    await db.all("UPDATE sessions SET hints = 0 WHERE project = ? AND id = ?", (project, DEFAULT_SESSION))

@@ -1,0 +1,1 @@
+"""Looking at the worktree, to know what changed between a failure and its pass, whoever changed it."""
