@@ -1,7 +1,7 @@
 """What a step set out to do, judged from its command alone."""
 
 from vlk.commands.noise import selects_tests, without_noise
-from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
+from vlk.commands.pipelines import Call, Pipeline, has_drive, join_path, pipelines_of
 from vlk.commands.programs import PRINTS, SEARCHES, Effect, activates, waits
 from vlk.commands.shell_edits import patch_edits
 from vlk.model import Action, Edit, Step
@@ -161,6 +161,8 @@ def _program_words(call: Call) -> list[str]:
 def _word_text(word: str, folder: str) -> str:
     if len(word) > _MAX_WORD or "\n" in word:
         return f"#{digest(word.strip())}"
+    if "\\" in word and has_drive(folder):
+        word = join_path("", word) if has_drive(word) else word.replace("\\", "/")
     if word == "./...":
         return word
     return word.removeprefix(f"{folder or '.'}/").removeprefix("./").rstrip("/") or word

@@ -4,9 +4,10 @@ import posixpath
 from collections.abc import Iterator
 from functools import lru_cache
 
+from vlk.commands.dialects import split
 from vlk.commands.programs import MOVES, PRINTS, Effect, effect_of
 from vlk.commands.shell_edits import added, edits_by, printed_text, script_writes
-from vlk.commands.shell_words import Part, split
+from vlk.commands.shell_words import Part
 from vlk.commands.wrappers import is_shell, program_name, script_of, unwrap
 from vlk.model import Edit
 from vlk.text.digest import digest
@@ -65,16 +66,24 @@ def pipelines_of(command: str) -> tuple[Pipeline, ...]:
     return _with_services([*pipelines, tuple(calls)] if calls else pipelines)
 
 
+def has_drive(path: str) -> bool:
+    return path[1:2] == ":" and path[0].isalpha()
+
+
 def join_path(folder: str, path: str) -> str:
     """Joins by the text alone, the same way on every system."""
     folder, path = (each[:_MAX_PATH].replace("\\", "/").replace("\n", " ").replace("\0", "") for each in (folder, path))
-    is_absolute = path.startswith(("~", "$")) or path[1:2] == ":"
+    if has_drive(folder) or has_drive(path):
+        from vlk.commands import drives
+
+        return drives.join(folder, path)
+    is_absolute = path.startswith(("~", "$"))
     joined = posixpath.normpath(path if is_absolute else posixpath.join(folder, path))
     return "" if joined == "." else joined
 
 
-def _calls(command: str, allowance: Iterator[int]) -> list[Call]:
-    parts = split(command)
+def _calls(command: str, allowance: Iterator[int], shell: str = "") -> list[Call]:
+    parts = split(command, shell)
     if len(parts) > _MAX_CALLS:
         parts[_MAX_CALLS:] = [Part((f"#{digest(command)}",))]
     calls: list[Call] = []
@@ -85,7 +94,7 @@ def _calls(command: str, allowance: Iterator[int]) -> list[Call]:
             calls += _calls(substituted, allowance)
             call = call._replace(variables=())
         script = script_of(unwrapped) or (call.stdin if is_shell(call.name) and len(call.words) == 1 else "")
-        inner = _calls(script, allowance) if script and next(allowance, 0) else []
+        inner = _calls(script, allowance, call.name) if script and next(allowance, 0) else []
         calls += _within(call, inner) if inner else [call]
     return calls
 

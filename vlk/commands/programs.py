@@ -32,7 +32,8 @@ LOOKS = (
         "basename dirname md5sum sha1sum sha256sum shasum man history journalctl dmesg tee test [ [[ seq read "
         "json.tool "
         "get-content gc get-childitem gci get-item get-location get-command get-process test-path select-object select "
-        "where-object sort-object measure-object format-table format-list out-string out-null tee-object"
+        "where-object sort-object measure-object format-table format-list out-string out-null tee-object "
+        "foreach-object out-host resolve-path write-error write-warning"
     )
 )
 _CHANGES = names(

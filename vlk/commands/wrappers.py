@@ -107,7 +107,7 @@ def script_of(unwrapped: Unwrapped) -> str:
         return ""
     for index, word in enumerate(words[1:-1], 2):
         if name in ("pwsh", "powershell", "cmd"):
-            if word.lower() in ("-c", "-command", "/c"):
+            if word.lower() in ("-c", "-command", "/c", "//c"):
                 return " ".join(words[index:])
         elif word.startswith("-") and not word.startswith("--") and "c" in word:
             return words[index]
