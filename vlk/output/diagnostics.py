@@ -1,7 +1,8 @@
 """Making diagnostics, and judging from their words what sort of trouble they are."""
 
 from vlk.model import Diagnostic, Nature, Stage
-from vlk.output.masks import MAX_SUBJECT, is_nameless, service_in, subject_of
+from vlk.output.languages import in_english
+from vlk.output.masks import MAX_SUBJECT, is_nameless, quotable, service_in, subject_of
 from vlk.text.lazy import pattern
 
 _STATUS = pattern(
@@ -27,6 +28,10 @@ _NOT_INSTALLED = (
     *("is not installed", "classnotfoundexception", "noclassdeffounderror", "missing script", "executable file not"),
     *("no required module provides", "could not find gem", "cannot open shared object", "can't find package"),
 )
+_LIBRARIES = (
+    *("node_modules", "node:", "-packages/", "/lib/python", "/lib/unittest", "/go/src/", "/gems/", "vendor/"),
+    *("/rustc/", "/usr/share/", "/usr/lib/"),
+)
 _SETUP = ("no such file", "permission denied", "enoent", "eacces", "address already in use", "no space left")
 _SYNTAX = (
     *("syntax error", "syntaxerror", "parse error", "parseerror", "indentationerror", "taberror", "unexpected token"),
@@ -46,7 +51,7 @@ def diagnostic(
     subject: str | None = None,
 ) -> Diagnostic:
     """A diagnostic whose subject is the masked message. Telling words overrule the given nature and stage."""
-    words = f"{kind} {message}".lower().replace("‘", "'").replace("’", "'")
+    words = in_english(f"{kind} {message}".lower())
     met = nature is not Nature.BUILD and "assert" not in kind.lower()  # a compiler or an assertion only quotes a fault
     if any(phrase in words for phrase in _NOT_INSTALLED):
         nature, stage = Nature.SETUP, Stage.START
@@ -60,7 +65,7 @@ def diagnostic(
     if met and (status := status_in(message)):
         subject = f"{subject[: MAX_SUBJECT - 6]} ({status})"  # the one number that is no noise
         nature = Nature.TRANSIENT if _may_pass(status) else nature
-    return Diagnostic(kind[:80], subject, line.strip()[:MAX_SUBJECT], rule, nature, stage, path=tidy_path(path))
+    return Diagnostic(kind[:80], subject, quotable(line), rule, nature, stage, path=tidy_path(path))
 
 
 def build_error(kind: str, message: str, line: str, rule: str, path: str = "") -> Diagnostic:
@@ -103,6 +108,12 @@ def status_in(message: str) -> str:
 
 def _may_pass(outcome: str) -> bool:
     return not outcome.startswith("4") or outcome in ("401", "403", "408", "429")
+
+
+def is_library(path: str) -> bool:
+    """A file that was installed, and that the project's authors would not mend."""
+    plain = path.replace("\\", "/").lower()
+    return any(folder in plain for folder in _LIBRARIES)
 
 
 def tidy_path(path: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from vlk.model import Diagnostic, Nature, Stage
-from vlk.output.diagnostics import tidy_path
+from vlk.output.diagnostics import is_library, tidy_path
 from vlk.output.identity import SOURCE_MARK
 from vlk.output.log import Log
 from vlk.output.masks import MAX_SUBJECT, subject_of, without_ids
@@ -15,7 +15,6 @@ _MAX_REPORT = 120  # lines
 _MAX_DETAIL = 120
 _USUAL_FOLDERS = ("", ".", "..", "src", "t", "test", "tests", "spec", "specs", "__tests__")
 _NO_HOMES = ("helper", "util", "support", "conftest", "setup")
-_LIBRARIES = ("node_modules", "-packages/", "/lib/python", "/go/src/", "/gems/", "vendor/", "node:", "/rustc/")
 _ASSERTING = ("assert", "expect", "want", "should", "equal", "error", "exception", "fail", "got ", "panic", "mismatch")
 _SCAFFOLDING = (
     *("at ", "File ", "❯ ", "Traceback", "Error Trace:", "failureType:", "location:", "thread '", "def ", "async def "),
@@ -94,7 +93,7 @@ def suite_if_vague(name: str, suite: str) -> str:
 def _blamed(report: list[str]) -> str:
     """The first file of tests that the report points into, or else the first of the project's."""
     named = (path for line in report if "." in line and "***" not in line for path in _FILE.findall(line))
-    own = [path for path in named if "." in path[-7:] and not any(each in path for each in _LIBRARIES)]
+    own = [path for path in named if "." in path[-7:] and not is_library(path)]
     return next(filter(_holds_tests, own), "".join(own[:1]))
 
 

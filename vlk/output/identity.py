@@ -42,11 +42,10 @@ def is_boilerplate(diagnostic: Diagnostic) -> bool:
     """It says that something failed and not why, so any other cause may end in the same words."""
     if diagnostic.kind.startswith(("general:verdict", "signal:")):
         return True
-    if diagnostic.nature in (Nature.TEST, Nature.EDIT, Nature.TRANSIENT) or "assert" in diagnostic.kind.lower():
-        return False
-    if diagnostic.kind == "general:text":
-        return is_verdict(diagnostic.subject) or is_verdict(diagnostic.line)
-    return is_verdict(diagnostic.line) and not diagnostic.kind.startswith(("http:", "file:", "shell:"))
+    if diagnostic.nature is Nature.CRASH:
+        return is_verdict(diagnostic.line) and "assert" not in diagnostic.kind.lower()
+    is_any_text = diagnostic.kind.startswith(("general:", "gradle:")) and diagnostic.nature is not Nature.TRANSIENT
+    return is_any_text and (is_verdict(diagnostic.line) or is_verdict(diagnostic.subject))
 
 
 def failure_of(diagnostics: Iterable[Diagnostic], total: int = 0) -> Failure:

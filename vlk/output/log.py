@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from vlk.output.languages import in_english
 from vlk.text.lazy import pattern
 
 MAX_LINE = 600
@@ -34,7 +35,11 @@ class Log:
         self.command = command
         self.clipped = clipped
         self.text = "\n".join(lines)
-        self.lower = self.text.lower()
+        self.lower = in_english(self.text.lower())
+
+    def only(self, lines: list[str]) -> "Log":
+        """The same step's log with these lines in place of its own."""
+        return Log(lines, self.command, self.clipped)
 
     def has(self, *literals: str) -> bool:
         return any(literal in self.text for literal in literals)
@@ -64,7 +69,7 @@ class Log:
 
 def clean(output: str, command: str = "") -> Log:
     text, dropped = _excerpt(output)
-    text = text.lstrip("\ufeff").replace("\x00", "")
+    text = text.lstrip("\ufeff").replace("\x00", "").replace("\u2009", " ")
     if "\x1b" in text:
         text = _ESCAPE.sub("", text)
     lines = [_unstamped(_as_shown(line)) for line in text.split("\n" if "\n" in text else "\r")]

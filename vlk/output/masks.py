@@ -1,10 +1,11 @@
 """Messages reduced to what stays the same from one run to the next."""
 
+from vlk.text.digest import digest
 from vlk.text.lazy import pattern
 
 MAX_SUBJECT = 200
 
-_QUOTES = str.maketrans(dict.fromkeys('`"‘’“”«»', "'"))
+_QUOTES = str.maketrans(dict.fromkeys('`"‘’“”„«»「」', "'"))
 _EDGES = "'()[]{}<>,;:.!?"
 # "at app.pl line 3", "in /srv/a.php on line 3", "(line 3, column 1)", "src/a.c:3:1:", "A.cs(3,1):"
 _PLACE = pattern(
@@ -29,7 +30,12 @@ _ID = pattern(
 _LABELLED_ID = pattern(
     r"(?i)\b((?:request|req|trace|correlation|session|transaction)(?:[ _-]?id)?'?[:= ]{1,2}'?)"
     r"(?:(?=[a-z_-]{0,20}+\d)[\w-]++|[a-f]{4,}+\b)"
+    r"|((?:\b|_)(?:id|ref|ray)'?[:= ]{1,2}'?)(?=[a-z_-]{0,20}+\d)(?=[\d_-]*+[a-z])[\w-]{6,}+"
 )
+# Kubernetes ends a pod's name with five characters, none of them a vowel.
+_POD = pattern(r"-(?:[b-df-hj-np-tv-xz2-9]{8,10}-|(?=[a-z]{0,3}\d[\da-z]*[a-z]))[b-df-hj-np-tv-xz2-9]{5}(?![\w.-])")
+_IN_TEMPORARY = pattern(r"(?:/tmp|/T|[/\\]Temp)[/\\][\w.-]*?[-_.](?=[a-z_]*+[\dA-Z])\w{6,12}+(?![/\\-])")
+_UNIT = pattern(r"# ?(?:(?:(?:milli)?sec(?:ond)?|min(?:ute)?|hour|attempt|time)s?\b|retr(?:y|ies)\b|(?:ミリ|毫)?秒)")
 # The first group is a name with digits of its own, which are kept: `key_1`, `pos_2d`, `0002_users`, `'shard-3'`. So is
 # a count of arguments, which is often all that tells two functions apart.
 _NUMBER = pattern(
@@ -48,6 +54,7 @@ _HINTS = (
     *("Did you mean", "did you mean", "Did you forget", "Perhaps you", "(you may need", "(@INC", "(include_path"),
     *("(from versions", " imported from ", "Choices are: ", "Possible choices", "Available options", "(choose from "),
 )
+_ID_LABELS = ("request", "req_", "trace", "correlation", "session", "transaction", "id:", "id=", " id ", "ref:", "ray")
 _LOCAL_HOSTS = ("localhost", "127.0.0.1", "0.0.0.0")
 
 # Messages that say what happened and not to what.
@@ -60,13 +67,18 @@ _NAMELESS = (
 )
 
 
-def subject_of(message: str) -> str:
-    """The message without places, folders, times, ids or numbers, and with one kind of quote."""
-    text = message[: 2 * MAX_SUBJECT].translate(_QUOTES).replace("file://", "")
+def subject_of(message: str, whole: bool = False) -> str:
+    """The message without places, folders, times, ids or numbers, and with one kind of quote.
+
+    Only its start counts, unless it is to count `whole`.
+    """
+    text = message[: (4 if whole else 2) * MAX_SUBJECT].translate(_QUOTES).replace("file://", "")
     for hint in _HINTS:
         text = text.partition(hint)[0].rstrip("( ") or text
     if "://" in text:
         text = _URL.sub(lambda url: _address(url[1], url[2]).replace("/", "\x00"), text)
+    if "/tmp/" in text or "/T/" in text or "Temp" in text:
+        text = _IN_TEMPORARY.sub("/tmp", text)
     if " object at " in text:
         text = _OBJECT.sub("<", text)
     digits = has_digit(text)
@@ -78,16 +90,31 @@ def subject_of(message: str) -> str:
     if digits and text.count(":") + text.count("-") > 1:
         text = _TIME.sub("0", text)
     text = " ".join(_without_folders(word.rpartition(".py::")[2]) for word in text.split())
-    return without_numbers(text).replace("\x00", "/").strip(" .,:;!")[:MAX_SUBJECT]
+    text = without_numbers(text).replace("\x00", "/").strip(" .,:;!")
+    return fitted(text) if whole else text[:MAX_SUBJECT]
+
+
+def fitted(subject: str) -> str:
+    """A subject within the limit, and still different for different texts."""
+    return subject if len(subject) <= MAX_SUBJECT else f"{subject[: MAX_SUBJECT - 20]} #{digest(subject)}"
+
+
+def quotable(line: str) -> str:
+    """The line within the limit. Folders give way first, since the cause comes after them."""
+    if len(line) > MAX_SUBJECT:
+        line = " ".join(map(_without_folders, line.split()))
+    return line.strip()[:MAX_SUBJECT]
 
 
 def without_ids(text: str) -> str:
     """The text less what a program makes up afresh for each run: hashes, addresses and temporary names."""
     if "tmp" in text or "temp" in text:
         text = _TEMPORARY.sub("tmp", text)
-    if any(word in text.lower() for word in ("request", "req_", "trace", "correlation", "session", "transaction")):
-        text = _LABELLED_ID.sub(r"\1#", text)
-    return _ID.sub("#", text) if has_digit(text) else text
+    if any(word in text.lower() for word in _ID_LABELS):
+        text = _LABELLED_ID.sub(r"\1\2#", text)
+    if not has_digit(text):
+        return text
+    return _ID.sub("#", _POD.sub("-#", text) if "-" in text else text)
 
 
 def without_numbers(text: str) -> str:
@@ -95,6 +122,8 @@ def without_numbers(text: str) -> str:
     if not has_digit(text):
         return text
     text = _NUMBER.sub(lambda number: number[1] or "#", text).replace("-#", "#")
+    if any(unit in text for unit in ("sec", "min", "hour", "attempt", "time", "retr", "秒")):
+        text = _UNIT.sub("#", text)
     while "#, #" in text or "# #" in text:  # the length of a list of numbers is a number too
         text = text.replace("#, #", "#").replace("# #", "#")
     return text

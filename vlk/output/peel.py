@@ -4,6 +4,7 @@ from enum import IntEnum
 from itertools import pairwise
 
 from vlk.commands.wrappers import names
+from vlk.output.languages import with_english_label
 from vlk.output.verdicts import is_aside, words_of
 from vlk.text.lazy import pattern
 from vlk.tuples import NamedTuple
@@ -28,15 +29,17 @@ class Complaint(NamedTuple):
 
 _PLACE = pattern(
     r"(?:(?:\w{2,}+:(?=[^\s\d]))?(<[^>]++>|(?:[A-Za-z]:)?[^\s:()\[]++)"
-    r"(?::\d++(?:[:.-]\d++)*+|:?\(\d++(?:[,:] ?\d++)*+\)(?:-\([\d,]+\))?|: ?line \d+|: \d+(?=: ))"
-    r"(?::in [`'][^']*+')?(?: ?:| -)?|\d+:\d+:?|\^[-^]*+)(?: ++|$)"
+    r"(?::\d++(?:[:.-]\d++)*+|:?\(\d++(?:[,:] ?\d++)*+\)(?:-\([\d,]+\))?"
+    r"|: ?(?:line|Zeile|ligne|línea|строка|行|第) \d+(?: 行)?|: \d+(?=: ))"
+    r"(?::in [`'][^']*+')?(?: ?:| -)?|(\S+\.\w+) :(?= error)"
+    r"|\(eval\):(?:\w+:)?\d+:|\d+:\d+:?|\^[-^]*+)(?: ++|$)"
 )
-_PROGRAM = pattern(r"(?:[A-Za-z]:)?[\w./\\+@-]{1,120}(?:\[\d+\]| \([\w ]+\))?: +|\[[^\]]{1,40}\]:? +")
+_PROGRAM = pattern(r"(?:[A-Za-z]:)?[\w./\\+@-]{1,120}(?:\[\d+\]| \([\w ]+\)| )?: +|\[[^\]]{1,40}\]:? +")
 LABEL = pattern(
     r"(?i:(?:[\w+.-]{1,16}+ ){0,2}?(?:error|fatal|panic|exception|failure|failed|fail|critical|abort(?:ed)?|err))"
     r"(?: ?\[([^\]]{1,60})\]| ?\(([^)]{1,60})\)| ([A-Z]{0,6}-?\d{1,6})| (?:in|at|on|near) .{1,200}?)?"
     r" ?(?:[:!](?: +|$)|\. (?=[A-Z]\w+\.))"
-    r"|([A-Z]+\d+) \[ERROR\]: |[Ee]: |(SC\d+) \(error\): "
+    r"|([A-Z]+\d+) \[ERROR\]: |(ERR_[A-Z_]+)\s\s+|[Ee]: |(SC\d+) \(error\): "
     r"|\[(?i:error|fatal|fail|emerg|crit)\]:? *(?:\d+#\d+: )?|✖  "
     r"|(?:error|FATAL)(?:  +| [•-] )|[A-Z][a-z ]{3,30}: (?=Error: )"
 )
@@ -59,7 +62,8 @@ _TROUBLE = names(
     "unauthorized conflict no_space not_empty no_module no_matching incorrect exceeded unreachable "
     "not_supported duplicate not_installed not_exist not_be not_available not_valid undeclared "
     "insufficient unavailable not_recognized not_specified not_configured not_provided not_enough too_few "
-    "double_free corrupted smashing unmatched"
+    "double_free corrupted smashing unmatched in_use not_authorized nicht kein keine "
+    "too_old too_large too_long expired incompatible no_valid no_longer has_no exceeds not_ready"
 )
 _OPENINGS = (
     *("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "Error ", "No such ", "Invalid "),
@@ -76,18 +80,18 @@ _FIELDS = names(
 
 
 def peel(line: str, index: int) -> Complaint | None:
-    rest, path, code = line, "", ""
+    rest, path, code = line.replace("：", ": "), "", ""
     labelled = owned = placed = logged = False
     after_program = ""
     for _ in range(6):
-        if rest.partition(" ")[0].strip("[]:").lower() in _HARMLESS_LABELS or "Warning: " in rest[:40]:
-            return (
-                Complaint(Rank.MENTION, index, rest.partition(" ")[2], path=path) if placed and not labelled else None
-            )
+        rest = with_english_label(rest)
+        if _is_harmless(rest):
+            warning = Complaint(Rank.MENTION, index, rest.partition(" ")[2], path=path)
+            return warning if placed and not labelled else None
         if part := _PLACE.match(rest):
             if part[0].endswith("  ") and part[1] and not LABEL.match(rest, part.end()):
                 return None  # an indented line of source, as grep shows it
-            path, placed = part[1] or path, True
+            path, placed = part[1] or part[2] or path, True
         elif part := _EXCEPTION.match(rest):
             code, labelled = (code if part[1] in ("Error", "Exception") else part[1]), True
         elif part := LABEL.match(rest):
@@ -99,43 +103,53 @@ def peel(line: str, index: int) -> Complaint | None:
             if part[0].endswith(" failed: ") and "_" in part[0]:
                 break  # `test_login failed: ...` names its subject first
         elif not (labelled or placed) and (part := _PROGRAM.match(rest)):
-            name = rest.partition(":")[0]
-            owned = owned or (not after_program and (name[0].islower() or name[0] in "./") and name not in _FIELDS)
-            after_program = after_program or rest[part.end() :]
+            if not after_program:
+                owned, after_program = _is_a_program(rest.partition(":")[0]), rest[part.end() :]
         else:
             break
         rest = rest[part.end() :]
     if not (placed or labelled):
         rest = after_program or rest  # in `tar: a.tgz: Cannot open`, the second name is the subject
-    if rest.endswith((")", "]")) and (placed or labelled) and (thrown := _TRAILING_CLASS.search(rest)):
+    elif thrown := rest.endswith((")", "]")) and _TRAILING_CLASS.search(rest):
         rest, code, labelled = rest[: thrown.start()], thrown[1].rpartition(":")[2], True
+    path = "" if path in ("zsh", "bash", "sh") else path
     if labelled:
-        return Complaint(Rank.LABELLED, index, rest, code if " " not in code else "", path, labelled=True)
-    return _unlabelled(Complaint(Rank.MENTION, index, rest, path=path), owned, placed, logged, "sh: line " in line)
+        return Complaint(Rank.LABELLED, index, rest, "" if " " in code else code, path, labelled=True)
+    by_shell = "sh: line " in line or line.startswith(("(eval):", "zsh:"))  # a shell names a line only to complain
+    complaint = Complaint(Rank.MENTION, index, rest, path=path, troubled=by_shell or is_troubled(rest))
+    return _unlabelled(complaint, owned, placed, logged)
 
 
-def _unlabelled(complaint: Complaint, owned: bool, placed: bool, logged: bool, by_shell: bool) -> Complaint | None:
+def _is_harmless(text: str) -> bool:
+    return text.partition(" ")[0].strip("[]:").lower() in _HARMLESS_LABELS or "Warning: " in text[:40]
+
+
+def _is_a_program(name: str) -> bool:
+    return (name[0].islower() or name[0] in "./" or name.endswith(" ")) and name.strip().lower() not in _FIELDS
+
+
+def _unlabelled(complaint: Complaint, owned: bool, placed: bool, logged: bool) -> Complaint | None:
     rest = complaint.message
-    troubled = is_troubled(rest) or by_shell  # a shell names a line only to complain
-    if not placed and " line " in rest and rest.endswith(".") and rest.rpartition(" ")[2][:-1].isdigit():
+    if not placed and " line " in rest and rest.rpartition(" ")[2].removesuffix(".").isdigit() and rest[-1] == ".":
         placed = owned = True  # Perl puts the place last
-    complaint = complaint._replace(troubled=troubled)
-    if owned and troubled and not logged and rest.count(" ") > 1:
-        return complaint._replace(rank=Rank.LOCATED if rest.endswith(" failed") else Rank.LABELLED)  # that, and not why
+    is_sentence = rest.count(" ") > 1 or not rest.isascii()
+    if owned and complaint.troubled and is_sentence and not logged:
+        return complaint._replace(rank=Rank.LOCATED if rest.endswith(" failed") else Rank.LABELLED)  # that, not why
     if level := _LEVEL.match(rest):
         return complaint._replace(rank=Rank.STATED, message=rest[level.end() :])
-    if logged or (rest.startswith(_OPENINGS) and not rest.startswith(_TOPICS) and not placed):
+    opens_plainly = rest.startswith(_OPENINGS) and not rest.startswith(_TOPICS)
+    if logged or (opens_plainly and not placed):
         return complaint._replace(rank=Rank.STATED)
-    if placed and " " in rest.strip() and not rest.startswith(("in ", "In ")):
+    if placed and (" " in rest.strip() or not rest.isascii()) and not rest.startswith(("in ", "In ")):
         return complaint._replace(rank=Rank.LOCATED)
-    return complaint if troubled and not is_aside(rest) else None
+    return complaint if complaint.troubled and not is_aside(rest) else None
 
 
 def is_troubled(line: str) -> bool:
     """Whether a word suggests an error. In `logs/error`, `'errors'`, `no errors` and `0 invalid rows`, none does."""
     if "/" in line or "'" in line:
         line = " ".join(word for word in line.split() if not _is_a_name(word))
-    words = words_of(f" {line}".replace(" 0 ", " no "))
+    words = words_of(f" {line}".replace(" 0 个", " no ").replace(" 0 ", " no "))
     if not _TROUBLE.isdisjoint(map("_".join, pairwise(words))):
         return True
     if "no" in words:

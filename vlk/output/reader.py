@@ -6,10 +6,11 @@ from vlk.commands.programs import Effect
 from vlk.commands.wrappers import names
 from vlk.model import Diagnostic, Failure, Nature, Reading, Step
 from vlk.output.diagnostics import diagnostic
-from vlk.output.identity import MAX_DIAGNOSTICS, by_kind, diagnostic_key, failure_of
+from vlk.output.identity import MAX_DIAGNOSTICS, by_kind, diagnostic_key, failure_of, is_boilerplate
+from vlk.output.languages import in_english
 from vlk.output.log import Log, clean
 from vlk.output.masks import base_name, subject_of
-from vlk.output.search import Found, bad_verdict, builds_and_tests, search
+from vlk.output.search import Exit, Found, bad_verdict, builds_and_tests, search
 from vlk.output.tally import Tally
 from vlk.output.verdicts import hints_at_failure, says_success, says_waiting, signal_in
 from vlk.text.digest import digest
@@ -82,20 +83,32 @@ def _single(found: Diagnostic | None, complete: bool, otherwise: str) -> Reading
 
 def _read_look(step: Step, log: Log) -> Reading:
     """Only the reader's own complaints count; the rest is the text that it was asked to show."""
-    speakers = (*programs(step.command), *_SHELLS)
-    own = [line for line in log.lines if ": " in line and base_name(line.partition(": ")[0]) in speakers]
-    if not _CLIENTS.isdisjoint(speakers) and (step.exit_code or " logs" not in step.command):
-        own += [line for line in log.lines[:1] if line.lower().startswith(("fatal: ", "error", "the connection "))]
-    shown = sum(1 for line in log.lines if line) - len(own)
-    if not step.exit_code and shown:  # without the exit code's word, only a complaint about this command counts
-        own = [line for line in own if _names_argument(line, step.command)]
+    own = _own_lines(step, log)
     if own and not _succeeded(step):
-        complaints = Log(own, step.command)
-        found = search(complaints, Tally(Log([])), bool(step.exit_code), succeeded=False)
+        found = search(Log(own, step.command), Tally(Log([])), Exit.FAILED if step.exit_code else Exit.UNKNOWN)
         if found.diagnostics and not found.guessed:
             failure = failure_of(found.diagnostics)
             return Reading(failure, not step.unfinished, rule=failure.diagnostics[0].rule)
+    if step.timed_out and (late := _timeout(step, log)):
+        return _single(late, False, "")
     return Reading(None, not step.unfinished and not step.exit_code, rule="the command only shows text")
+
+
+def _own_lines(step: Step, log: Log) -> list[str]:
+    speakers = (*programs(step.command), *_SHELLS)
+    own = [line for line in log.lines if ": " in line and _speaker(line) in speakers]
+    if not _CLIENTS.isdisjoint(speakers) and (step.exit_code or " logs" not in step.command):
+        opening = in_english("".join(log.lines[:1]).lower()).replace(" :", ":").lstrip()
+        own += log.lines[:1] if opening.startswith(("fatal: ", "fatal  error", "error", "the connection ")) else []
+    shows_more = sum(1 for line in log.lines if line) > len(own)
+    if shows_more and not step.exit_code:  # without the exit code's word, only a complaint about this command counts
+        return [line for line in own if _names_argument(line, step.command)]
+    return own
+
+
+def _speaker(line: str) -> str:
+    name = line.partition(": ")[0]
+    return "zsh" if name.startswith(("zsh:", "(eval):")) else base_name(name)
 
 
 def _names_argument(line: str, command: str) -> bool:
@@ -108,38 +121,57 @@ def _read_run(step: Step, log: Log) -> Reading:
         from vlk.output.toolchains.python import without_ignored
 
         log = without_ignored(log, bool(step.exit_code))
-    tally = Tally(log)
-    stopped = step.unfinished or step.exit_code in _STOPPED_CODES or backgrounded(step.command)
-    stopped = stopped or any(phrase in f"\n{log.lower[-400:]}\n" for phrase in _STOPPED)
-    failed = bool(step.exit_code) and not stopped and not _is_answer(step, log) and not tally.no_tests
-    succeeded = _succeeded(step)
-    found = search(log, tally, failed, succeeded)
-    if (found.guessed or not found.diagnostics) and (ending := _ending(step, log)):
-        said_why = ending.kind == "signal:SIGABRT" and found.troubled  # a program aborts by its own choice
-        found = found if said_why else Found([ending], guessed=True)
-    if found.diagnostics:
-        failure = failure_of(found.diagnostics, max(tally.failed, len(found.diagnostics)))
-        complete = not (stopped or found.guessed or _stops_early(log, tally)) and _shows_all(step, log, tally, failure)
-        return Reading(failure, complete, tally.passing, rule=failure.diagnostics[0].rule)
+    tally, stopped = Tally(log), _was_stopped(step, log)
+    proven = _exit_of(step, log, stopped or tally.no_tests)
+    found = _with_ending(search(log, tally, proven), step, log)
+    if not found.diagnostics:
+        return _read_pass(step, log, tally, stopped, proven is Exit.SUCCEEDED)
+    failure = failure_of(found.diagnostics, tally.failed)
+    ran_to_its_end = not stopped and not _stops_early(log, tally)
+    complete = ran_to_its_end and not found.guessed and _shows_all(step, log, tally, failure)
+    return Reading(failure, complete, tally.passing, rule=failure.diagnostics[0].rule)
+
+
+def _read_pass(step: Step, log: Log, tally: Tally, stopped: bool, succeeded: bool) -> Reading:
+    """No diagnostic shows. Whether that proves anything depends on how the run ended, and on what hides its output."""
     passed = tally.clean_at >= 0
     success = passed or tally.says_zero or says_success(log)
-    if not passed and says_waiting(log) and not (success and succeeded):
+    is_over = passed or (success and succeeded)
+    if not is_over and says_waiting(log):
         return Reading(None, False, tally.passing, benign=True, rule="still waiting")
-    if stopped or step.exit_code or tally.no_tests or (tally.failed and not succeeded):
-        rule = "stopped before its end" if stopped else "no tests ran" if tally.no_tests else "no error recognised"
-        return Reading(None, False, tally.passing, rule=rule)
-    hidden = _hidden(step, log)
-    complete = not hidden or succeeded or (hidden != "head" and passed) or (hidden in ("tail", "clip") and success)
+    if doubt := _doubt(step, tally, stopped, succeeded):
+        return Reading(None, False, tally.passing, rule=doubt)
     if not success and hints_at_failure(log, succeeded):
         return Reading(None, False, tally.passing, rule="no error recognised, but no plain pass either")
+    proof = {"": True, "head": False, "tail": success, "clip": success}.get(_hidden(step, log), passed)
     rule = "it reports success" if success else "no error in the output"
-    return Reading(None, complete, tally.passing, success, rule)
+    return Reading(None, succeeded or proof, tally.passing, success, rule)
+
+
+def _doubt(step: Step, tally: Tally, stopped: bool, succeeded: bool) -> str:
+    if stopped:
+        return "stopped before its end"
+    if tally.no_tests:
+        return "no tests ran"
+    return "no error recognised" if step.exit_code or (tally.failed and not succeeded) else ""
+
+
+def _was_stopped(step: Step, log: Log) -> bool:
+    if step.unfinished or step.timed_out or step.exit_code in _STOPPED_CODES:
+        return True
+    return backgrounded(step.command) or any(phrase in f"\n{log.lower[-400:]}\n" for phrase in _STOPPED)
+
+
+def _exit_of(step: Step, log: Log, excused: bool) -> Exit:
+    if _succeeded(step):
+        return Exit.SUCCEEDED
+    return Exit.FAILED if step.exit_code and not excused and not _is_answer(step, log) else Exit.UNKNOWN
 
 
 def _shows_all(step: Step, log: Log, tally: Tally, failure: Failure) -> bool:
     """Whether a diagnostic that is not among these did not happen."""
     seen = len(failure.diagnostics)
-    if seen == MAX_DIAGNOSTICS < failure.total:
+    if seen == MAX_DIAGNOSTICS < failure.total or all(map(is_boilerplate, failure.diagnostics)):
         return False
     if failure.diagnostics[-1].nature is Nature.TEST:
         if log.has("\npanic: ", "Fatal Python error"):
@@ -154,10 +186,8 @@ def _succeeded(step: Step) -> bool:
     if step.exit_code != 0:
         return False
     pipelines = pipelines_of(step.command)
-    if (
-        any(len(each) > 1 and each[-1].effect is not Effect.RUN for each in pipelines)
-        and "pipefail" not in step.command
-    ):
+    is_filtered = any(len(each) > 1 and each[-1].effect is not Effect.RUN for each in pipelines)
+    if is_filtered and "pipefail" not in step.command:
         return False
     working = [index for index, each in enumerate(pipelines) if any(call.effect is Effect.RUN for call in each)]
     return all(each[-1].joiner == "&&" for each in pipelines[working[-1] if working else 0 : -1])
@@ -172,26 +202,37 @@ def _is_answer(step: Step, log: Log) -> bool:
     return asked or (log.has("\n+++ ") and log.has("\n@@ ") and not step.command)
 
 
-def _ending(step: Step, log: Log) -> Diagnostic | None:
-    """A program that died or hung without a word of its own."""
+def _with_ending(found: Found, step: Step, log: Log) -> Found:
+    """A program that died or hung is known by that, unless it had a word of its own."""
+    if found.diagnostics and not found.guessed:
+        return found
     reported = next(filter(None, map(signal_in, log.lines[-10:])), "")
-    if signal := reported or _SIGNALS.get(step.exit_code or 0):
-        return diagnostic(f"signal:{signal}", "", f"The program died of {signal}", "fatal signal", Nature.CRASH)
-    if step.exit_code != 124 and "command timed out" not in log.lower[-400:]:
-        return None
+    signal = reported or _SIGNALS.get(step.exit_code or 0)
+    if signal == "SIGABRT" and found.troubled:
+        return found  # a program aborts by its own choice, and has said why
+    if signal:
+        death = diagnostic(f"signal:{signal}", "", f"The program died of {signal}", "fatal signal", Nature.CRASH)
+        return Found([death], guessed=True)
+    ran_out = step.timed_out or step.exit_code == 124 or "command timed out" in log.lower[-400:]
+    return Found([late], guessed=True) if ran_out and (late := _timeout(step, log)) else found
+
+
+def _timeout(step: Step, log: Log) -> Diagnostic | None:
     action = action_of(step)
     check = action.check.partition("\n")[2]
-    # A limit that the agent set itself is how it stops a server.
-    if not check or action.waits or "timeout " in step.command or says_waiting(log) or says_success(log):
+    is_meant = action.waits or "timeout " in step.command  # the agent's own limit is how it stops a server
+    if not check or is_meant:
+        return None
+    if not step.timed_out and (says_waiting(log) or says_success(log)):
         return None
     return diagnostic("shell:timeout", check, f"Timed out: {check}", "time limit", Nature.TRANSIENT, subject=check)
 
 
 def _stops_early(log: Log, tally: Tally) -> bool:
+    if any(phrase in log.lower for phrase in _STOPPED_EARLY):
+        return True
     flagged = any(word.partition("=")[0] in _EARLY_FLAGS for word in log.command[:2000].split())
-    return (flagged and (tally.failed_tests or "test" in log.command)) or any(
-        each in log.lower for each in _STOPPED_EARLY
-    )
+    return flagged and (tally.failed_tests or "test" in log.command)
 
 
 def _hidden(step: Step, log: Log) -> str:

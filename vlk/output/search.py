@@ -1,27 +1,42 @@
-"""Complaint a log's diagnostics: which toolchains to ask, in what order, and when the fallback is believed."""
+"""Finding a log's diagnostics: which toolchains to ask, in what order, and when the general reader is believed."""
 
-from vlk.commands.action import action_of
-from vlk.model import Diagnostic, Step
+from enum import Enum
+
+from vlk.commands.action import action_of, programs
+from vlk.model import Diagnostic, Nature, Step
+from vlk.output import toolchains
 from vlk.output.diagnostics import diagnostic, failed_request, is_transient, status_in
+from vlk.output.identity import is_boilerplate
 from vlk.output.log import Log
 from vlk.output.masks import subject_of
 from vlk.output.tally import Tally
-from vlk.output.toolchains import BARE_STATUS, BUILDS, CRASHES, MAX_FOUND, OTHERS, SHELL, TESTS, ask
-from vlk.output.verdicts import is_aside, is_verdict, says_failed, says_success, says_waiting
+from vlk.output.verdicts import (
+    is_aside,
+    is_plain_complaint,
+    is_telling,
+    says_failed,
+    says_success,
+    says_waiting,
+    words_of,
+)
 from vlk.tuples import NamedTuple
 
 _PYTEST_HEADINGS = ("= test session starts =", "= FAILURES =", "= PASSES =", "- Captured std")
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
-_COMPLAINTS = (
-    *("not found", "no such", "cannot ", "can't ", "could not ", "unable to ", "failed to ", "denied", "refused"),
-    *(" failed with ", " failed because ", "out of memory", " is missing", " is not set", " is not configured"),
-    *(" must be set", "hunk failed", "hunks failed"),
-)
+_LAUNCHERS = ("sh", "bash", "python", "python3", "node", "npm", "npx", "cargo", "go", "gcc", "cc", "docker")
 _WORRYING = (
     *("not ", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
     *("illegal", "unterminated", "missing", "no module", "attempt to", "unrecognized", "timed out", "unbound", "must"),
-    *("requires", "bad ", "wrong", "out of ", "unmatched", "sh: line ", "\tfrom "),
+    *("requires", "bad ", "wrong", "out of ", "unmatched", "sh: line ", "\tfrom ", "(eval):", "zsh:", " in use"),
 )
+
+
+class Exit(Enum):
+    """What the exit code proves. Behind a pipe it proves nothing."""
+
+    FAILED = "failed"
+    SUCCEEDED = "succeeded"
+    UNKNOWN = "unknown"
 
 
 class Found(NamedTuple):
@@ -30,21 +45,28 @@ class Found(NamedTuple):
     troubled: bool = False  # the guess rests on a line's words, not only on its being last
 
 
-def search(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
-    """`failed` and `succeeded` are what the exit code proves; often it proves neither."""
+def search(log: Log, tally: Tally, proven: Exit) -> Found:
     if found := builds_and_tests(log):
         return Found(found)
+    if relayed := toolchains.relayed(log):
+        return search(relayed, Tally(relayed), Exit.FAILED)
     if tally.clean_at >= 0:  # passing tests may log any error that they like
-        after = _search_rest(Log(log.lines[tally.clean_at + 1 :], log.command), tally, failed, succeeded)
-        if not failed or (after.diagnostics and not after.guessed):
+        after = _search_rest(log.only(log.lines[tally.clean_at + 1 :]), tally, proven)
+        if proven is not Exit.FAILED or (after.diagnostics and not after.guessed):
             return after
-    return _search_rest(log, tally, failed, succeeded)
+    return _search_rest(log, tally, proven)
 
 
 def builds_and_tests(log: Log) -> list[Diagnostic]:
     """A failing test explains the tracebacks and messages around it, so they are not asked for."""
-    tests = next(filter(None, (ask((finder,), log) for finder in TESTS)), [])
-    return ask(BUILDS, _outside_pytest(log)) + tests
+    tests = next(filter(None, (toolchains.ask((finder,), log) for finder in toolchains.TESTS)), [])
+    return toolchains.ask(toolchains.BUILDS, _outside_pytest(log)) + tests
+
+
+def bad_verdict(log: Log) -> str:
+    """The first of the closing lines that says that the run failed, or an empty string."""
+    lines = [line for line in log.lines[-300:] if line and not is_aside(line)][-15:]
+    return next(filter(says_failed, lines), "")
 
 
 def _outside_pytest(log: Log) -> Log:
@@ -52,108 +74,153 @@ def _outside_pytest(log: Log) -> Log:
     start = next((index for index, _ in log.holding(*_PYTEST_HEADINGS)), None)
     if start is None:
         return log
-    ends = [
-        index for index, line in log.holding(" passed", " failed") if " in " in line and line.rstrip("= ")[-1] in "s)"
-    ]
-    return Log(log.lines[:start] + log.lines[ends[-1] :], log.command) if ends and ends[-1] > start else log
+    summaries = log.holding(" passed", " failed")
+    end = max((index for index, line in summaries if " in " in line and line.rstrip("= ")[-1] in "s)"), default=0)
+    return log.only(log.lines[:start] + log.lines[end:]) if end > start else log
 
 
-def bad_verdict(log: Log) -> str:
-    """The first of the closing lines that says that the run failed, or an empty string."""
-    lines = [line for line in log.lines[-300:] if line and not is_aside(line)][-15:]
-    return next((line for line in lines if says_failed(line)), "")
-
-
-def _search_rest(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
-    if not failed and _shows_json_file(log):
+def _search_rest(log: Log, tally: Tally, proven: Exit) -> Found:
+    if proven is not Exit.FAILED and _shows_json_file(log):
         return Found([])
-    shell = () if succeeded and says_success(log) else SHELL  # a script may shrug off a missing file
-    others = OTHERS + BARE_STATUS if "http_code}" in log.command else OTHERS
-    if found := ask(CRASHES, log) or ask(others, log) + ask(shell, log):
-        return Found(found)
-    if not succeeded and (found := _passing_fault(log)):
-        return Found(found)
-    verdict = "" if succeeded else bad_verdict(log)
-    failed = failed or bool(verdict) or (tally.failed_tests and tally.failed > 0)
-    if not failed and not _may_complain(log, succeeded):
+    known = toolchains.ask(toolchains.CRASHES, log) or _other_known(log, proven)
+    if causes := [each for each in known if not is_boilerplate(each)]:
+        return Found(causes)
+    if not known:
+        return _by_general_rules(log, tally, proven)
+    # A program only says that another one failed, and that one has spoken around its report.
+    if known[0].nature is Nature.CRASH:
+        log = log.only([line for line in log.lines if line[:1].strip() not in ("", "}")])
+    causes = [each for each in _other_known(log, Exit.FAILED) if not is_boilerplate(each)]
+    found = Found(causes) if causes else _by_general_rules(log, tally, Exit.FAILED)
+    return Found(known) if all(map(is_boilerplate, found.diagnostics)) else found
+
+
+def _other_known(log: Log, proven: Exit) -> list[Diagnostic]:
+    finders = toolchains.OTHERS
+    if "http_code}" in log.command:
+        finders += toolchains.BARE_STATUS
+    if proven is not Exit.SUCCEEDED or not says_success(log):  # a script may shrug off a missing file
+        finders += toolchains.SHELL
+    return toolchains.ask(finders, log)
+
+
+def _by_general_rules(log: Log, tally: Tally, proven: Exit) -> Found:
+    verdict = ""
+    if proven is not Exit.SUCCEEDED:
+        if found := _passing_fault(log):
+            return Found(found)
+        verdict = bad_verdict(log)
+    failed = proven is Exit.FAILED or bool(verdict) or tally.failed_tests
+    if not failed and not _may_complain(log, proven):
         return Found([])
-    if (believed := _believed(log, tally, failed, succeeded)).diagnostics:
+    believed = _believed(log, tally, Exit.FAILED if failed else proven)
+    if believed.diagnostics or not failed or says_waiting(log):
         return believed
-    if not failed or says_waiting(log):
-        return Found([])
     return Found(_guess(log, tally, verdict), guessed=True)
 
 
 def _shows_json_file(log: Log) -> bool:
     """An error in a document that came from the disk is old news."""
-    fetched = any(sign in log.command for sign in ("://", "localhost", "curl"))
-    return ".json" in log.command and not fetched and log.text[:1] == "{" and log.text.rstrip().endswith("}")
+    if ".json" not in log.command or any(sign in log.command for sign in ("://", "localhost", "curl")):
+        return False
+    return log.text.startswith("{") and log.text.rstrip().endswith("}")
 
 
 def _passing_fault(log: Log) -> list[Diagnostic]:
     """One bare line, as an agent would report it, about a request that failed."""
     line = log.text.strip()
-    if log.command or "\n" in line or not (status_in(line) or is_transient(line.lower())) or says_success(log):
+    if log.command or "\n" in line or says_success(log):
+        return []
+    if not status_in(line) and not is_transient(line.lower()):
         return []
     rule = "general: failed request"
     return [failed_request(line, line, rule) or diagnostic("general:error", line, line, rule)]
 
 
 def _guess(log: Log, tally: Tally, verdict: str) -> list[Diagnostic]:
-    """The last line that says anything. A verdict fits any failure, so there the command is the subject too."""
-    last = next((line for line in reversed(log.lines[-60:]) if not is_verdict(line) and not is_aside(line)), "")
-    if last and not tally.failed_tests and not says_success(Log([last])):
+    """The last line that could be a reason. A verdict fits any failure, so there the command is the subject too."""
+    last = next((line for line in reversed(log.lines[-60:]) if is_telling(line) and not _is_echo(line)), "")
+    of_tests = tally.failed_tests or (tally.failed and tally.passing)
+    if not of_tests and _may_be_reason(last):
         return [diagnostic("general:error", last, last, "general: last line")]
-    line = log.lines[tally.failed_at] if tally.failed else verdict
+    line = tally.summary or verdict or last
     check = action_of(Step(log.command, "")).check.partition("\n")[2]
     subject = f"{subject_of(line)} {check}".strip()
     return [diagnostic("general:verdict", line, line, "general: verdict", subject=subject)] if line else []
 
 
-def _may_complain(log: Log, succeeded: bool) -> bool:
-    """A test by literals, which spares most passing commands the fallback's patterns."""
+def _is_echo(line: str) -> bool:
+    first = line.strip().partition(" ")[0]
+    return first.startswith("./") or first in _LAUNCHERS or " $ " in line
+
+
+def _may_be_reason(line: str) -> bool:
+    """It is more than a word, and is no progress, result or listing."""
+    words = words_of(line)
+    is_result = says_success(Log([line])) or "pass" in words or "\t" in line.strip() or line.startswith("=== ")
+    if is_result or _is_progress(line) or "│" in line.strip(" │"):
+        return False
+    return (len(words) > 1 and " " in line.strip()) or any(
+        character.isalpha() and not character.isascii() for character in line
+    )
+
+
+def _is_progress(line: str) -> bool:
+    first = "".join(words_of(line)[:1])
+    is_a_verb = first.endswith("ing") and first not in ("missing", "nothing", "something", "string", "warning")
+    return is_a_verb or first in ("checked", "ran", "installed", "created", "loaded") or line.endswith(("...", "…"))
+
+
+def _may_complain(log: Log, proven: Exit) -> bool:
+    """A test by literals, which spares most passing commands the general reader's patterns."""
     lower = f"\n{log.lower}"
     present = [word for word in _ALARMING if word in lower]
-    if succeeded:  # only a label can overrule the exit code
+    if proven is Exit.SUCCEEDED:  # only a label can overrule the exit code
         lines = lower.split("\n") if present else []
         return any(":" in line.partition(word)[2] or "error  " in line for line in lines for word in present)
     return bool(present) or any(word in lower[-3000:] for word in _WORRYING)
 
 
-def _believed(log: Log, tally: Tally, failed: bool, succeeded: bool) -> Found:
-    from vlk.output.general import complaints, diagnostic_of
+def _believed(log: Log, tally: Tally, proven: Exit) -> Found:
+    from vlk.output.general import complaints, diagnostics_of
     from vlk.output.peel import Rank
 
-    found = complaints(log)
+    found = complaints(log)[: toolchains.MAX_FOUND]
     if not found:
         return Found([])
-    rank = found[0].rank
+    rank, last = found[0].rank, found[-1]
     prose = rank is Rank.MENTION and not found[0].path
-    if failed:
+    after = log.only(log.lines[last.at + 1 :])
+    if proven is Exit.FAILED:
         believed = rank >= Rank.STATED or not (says_waiting(log) or (prose and tally.failed_tests))
-        found = found[-3:] if prose else found
     elif any(complaint.labelled for complaint in found):
-        believed = not (succeeded and _recovers(log, found[-1].at))
-    elif succeeded or _recovers(log, found[-1].at):
+        believed = not (says_success(after) if proven is Exit.SUCCEEDED else _ends_in_success(after))
+    elif proven is Exit.SUCCEEDED or says_success(after):
         believed = False
     elif rank >= Rank.LOCATED and tally.failed:
         believed = True
     else:
-        ends_there = sum(1 for line in log.lines[found[-1].at + 1 :] if not (is_aside(line) or is_verdict(line))) < 4
-        plain = found[-1].troubled if rank is Rank.LOCATED else rank >= Rank.STATED or _is_short_complaint(log)
-        believed = ends_there and plain
-    return Found([diagnostic_of(log, complaint) for complaint in found[:MAX_FOUND] if believed], prose, prose)
+        is_plain = last.troubled if rank is Rank.LOCATED else rank >= Rank.STATED or _is_short_complaint(log)
+        believed = is_plain and sum(map(is_telling, after.lines)) < 4
+    return Found(diagnostics_of(log, found[-3:] if prose else found) if believed else [], prose, prose)
+
+
+def _ends_in_success(log: Log) -> bool:
+    """The program that complained went on to say that it succeeded. Of several programs, it could be another."""
+    last = words_of("".join([line for line in log.lines if line and not is_aside(line)][-1:]))
+    is_plain = any(word.startswith("succe") for word in last) and says_success(log)
+    return is_plain and _is_one_program(log)
 
 
 def _is_short_complaint(log: Log) -> bool:
-    """A few lines that end in one of the phrases that only errors use."""
-    lines = [line for line in log.lines if not (is_aside(line) or is_verdict(line))]
-    if not 0 < len(lines) <= 10 or lines[-1][0].isspace():
+    """A few lines, besides those that report progress, open or end with one of the phrases that only errors use."""
+    lines = [line for line in log.lines[-100:] if is_telling(line)]
+    said = [line for line in lines if not _is_progress(line)]
+    if not 0 < len(said) <= 10:
         return False
-    last = lines[-1].lower()
-    excused = any(word in last for word in ("expected", "warn", "note:", "deprecat", "retry", "skip", "correctly"))
-    return not excused and any(phrase in last for phrase in _COMPLAINTS)
+    ends = [said[0], lines[-1]] if "| tail" in log.command and _is_one_program(log) else lines[-1:]
+    return any(is_plain_complaint(line) and not line[0].isspace() for line in ends)
 
 
-def _recovers(log: Log, index: int) -> bool:
-    return says_success(Log(log.lines[index + 1 :]))
+def _is_one_program(log: Log) -> bool:
+    return len(set(programs(log.command)) - {"tail", "tee"}) == 1

@@ -16,14 +16,15 @@ _NO_TESTS = ("no tests ran", "ran 0 tests", "no tests found", "no test files fou
 
 
 class Tally:
-    """`failed` counts failing tests or errors, last at the line `failed_at`. At `clean_at`, every test had passed."""
+    """`failed` counts failing tests or errors, last in the line `summary`. At `clean_at`, every test had passed."""
 
     def __init__(self, log: Log) -> None:
         self.failed = 0
         self.failed_tests = False
         self.passing = False
         self.clean_at = -1
-        self.failed_at = -1
+        self.summary = ""
+        self._lines = log.lines
         self.says_zero = False
         if any(word in log.lower for word in _COUNTING):
             self._count(log)
@@ -33,9 +34,12 @@ class Tally:
 
     def _count(self, log: Log) -> None:
         ran_above = 0
-        for index, line in enumerate(log.lower.split("\n")):
+        lines = log.lower.rstrip().replace("(s)", "s").split("\n")
+        for index, line in enumerate(lines):
             if len(line) > 200 or not any(word in line for word in _COUNTING):
                 continue
+            if "failed=" in line and index < len(lines) - 5:
+                continue  # a program's own log, which a summary would have ended
             if line.startswith(("ok  \t", "ok\t", "all tests successful")) and "no tests to run" not in line:
                 self.passing, self.clean_at = True, index
             elif line.startswith(("--- pass", "ok ")) or line.endswith("... ok"):
@@ -53,10 +57,10 @@ class Tally:
     def _add(self, index: int, line: str, failed: int | None, passed: int | None, ran: int) -> None:
         of_tests = passed is not None or ran > 0
         if failed:
-            self.failed_at = index
+            self.summary = self._lines[index]
             # Cargo has a summary for each test program, while other runners say one thing in several ways.
             self.failed = self.failed + failed if line.startswith("test result:") else max(self.failed, failed)
-            is_summary = line.lstrip("#ℹ= 0123456789").startswith(_SUMMARIES) or line.endswith(" failing")
+            is_summary = line.lstrip("#ℹ=[ 0123456789").startswith(_SUMMARIES) or line.endswith(" failing")
             self.failed_tests |= of_tests or is_summary
         elif failed == 0:
             self.says_zero = True
@@ -79,7 +83,7 @@ def _counts(line: str) -> tuple[int | None, int | None, int]:
         if before.endswith(":") and before[:-1] in _FAILED | _PASSED | _RAN and following[0] not in _FAILED | _PASSED:
             lead = words[index - 2] if index > 1 else ","  # "GET /a failed: 429" counts nothing
             label = before[:-1] if before != "error:" and (lead in _LEADS or lead.isdigit()) else ""
-        elif len(words) == 2 and before in ("pass", "fail") and line.startswith(("#", "ℹ")):
+        elif before in ("pass", "fail") and (line.startswith("[ fail ") or (len(words) == 2 and line[0] in "#ℹ")):
             label = before
         elif following[0] in _BETWEEN and before not in _NUMBERED and following[1] in _FAILED | _PASSED:
             label = following[1]

@@ -64,3 +64,12 @@ def ask(finders: Finders, log: Log) -> list[Diagnostic]:
             finder = getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)
             found += islice(finder(log), MAX_FOUND)
     return found
+
+
+def relayed(log: Log) -> Log | None:
+    """The output of a program that a tool ran and passed on under its own prefix, as the program wrote it."""
+    if not log.has("npm error command ", "npm ERR! command "):
+        return None
+    from vlk.output.toolchains.node import script_output
+
+    return script_output(log)

@@ -7,6 +7,7 @@ from vlk.model import Diagnostic
 from vlk.output.diagnostics import build_error, crash
 from vlk.output.failing_tests import failed_test, reports, suite_if_vague
 from vlk.output.log import Log
+from vlk.output.verdicts import is_verdict
 from vlk.text.lazy import pattern
 
 _ERROR = pattern(r"(?:\[(?:ERROR|javac)\] +)?(\S+\.java):(?:\d+: error:|\[\d+,\d+\](?: error:)?) (.+)")
@@ -54,11 +55,17 @@ def exceptions(log: Log) -> Iterator[Diagnostic]:
 
 
 def gradle(log: Log) -> Iterator[Diagnostic]:
+    """The report is a chain of causes, the root last. Lines under a cause that gives no reason give it."""
+    path = next((line.split("'")[1] for _, line in log.holding("' line: ") if line.count("'") > 1), "")
     for index, _ in log.holding("* What went wrong:"):
-        report = list(takewhile(bool, log.lines[index + 1 : index + 20]))
-        causes = [line.lstrip(" >") for line in report[:1] + [line for line in report if line.lstrip()[:1] == ">"]]
-        if causes and not causes[-1].startswith(("Compilation ", "There were failing")):  # those speak for themselves
-            yield build_error("gradle:error", causes[-1], causes[-1], "Gradle")
+        report = [line.strip() for line in takewhile(bool, log.lines[index + 1 : index + 40])]
+        root = max((at for at, line in enumerate(report) if line.startswith(">")), default=0)
+        cause, detail = [*report[root : root + 2], "", ""][:2]
+        cause = cause.lstrip("> ")
+        if cause.endswith((":", " error")) or (detail.startswith("error: ") and is_verdict(cause)):
+            cause = f"{cause.rstrip(':')}: {detail}".strip()
+        if cause and not cause.startswith(("Compilation ", "There were failing")):  # those speak for themselves
+            yield build_error("gradle:error", cause, cause, "Gradle", path)
 
 
 def tests(log: Log) -> Iterator[Diagnostic]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from vlk.model import Diagnostic, Nature, Stage
-from vlk.output.diagnostics import build_error, crash, diagnostic, status_in
+from vlk.output.diagnostics import build_error, crash, diagnostic, is_library, status_in
 from vlk.output.log import Log
 from vlk.text.lazy import pattern
 
@@ -12,6 +12,8 @@ _TSC = pattern(r"(?:(\S.*?)(?:\(\d+,\d+\):|:\d+:\d+ -) )?error (TS\d+): (.+)")
 _THROWN = pattern(r"(\[cause\]: )?(?:Uncaught |\[)?([A-Z]\w*+)(?: \[\w+\])?(?:: (.*)|$)")
 _URL = pattern(r"url: '([^\s']++)'")
 _FRAME = pattern(r"at (?:async )?(?:(.+?) \()?(.+?):\d+:\d+\)?(?: \{)?$")
+_RELAY = pattern(r"^(?:(?:npm|gyp|node-pre-gyp) (?:error|ERR!)(?: |$))+(?:stack )?")
+_GYP_DETAILS = pattern(r"gyp (?:info|verb|http|ERR! (?:System|command|cwd|node|not ok))")
 _OWN_WORDS = ("Cannot read propert", "Cannot set propert", "is not a function", "Cannot find module", "not iterable")
 _NPM_DETAILS = ("code ", "errno ", "syscall ", "path ", "A complete log", "workspace ", "location ", "Log files")
 
@@ -48,7 +50,7 @@ def uncaught(log: Log) -> Iterator[Diagnostic]:
         familiar = name == "ReferenceError" or (any(words in message for words in _OWN_WORDS) and message[0] != "'")
         if not (frames or familiar or died):
             continue
-        own = next((frame for frame in frames if not _is_library(frame[2])), None)
+        own = next((frame for frame in frames if not is_library(frame[2])), None)
         function, path = (own[1] or "", own[2]) if own else ("", "")
         if cause and found:
             found.pop()
@@ -68,10 +70,6 @@ def _thrown_values(log: Log) -> Iterator[Diagnostic]:
             yield crash("node:thrown", value, value, "uncaught error in Node")
 
 
-def _is_library(path: str) -> bool:
-    return path.startswith("node:") or "node_modules" in path
-
-
 def npm(log: Log) -> Iterator[Diagnostic]:
     lines = [line for _, line in log.holding("npm error", "npm ERR!") if line.startswith("npm ")]
     messages = [line.partition(" ")[2].partition(" ")[2] for line in lines]
@@ -83,3 +81,14 @@ def npm(log: Log) -> Iterator[Diagnostic]:
         line = lines[messages.index(message)]
         said = message.partition(" while parsing ")[0]  # the rest is a piece of the input
         yield diagnostic(f"npm:{code}", said, line, "npm error", Nature.SETUP, Stage.START)
+
+
+def script_output(log: Log) -> Log | None:
+    """What stands before npm's report, and what the report quotes of a script that failed."""
+    report = [index for index, line in enumerate(log.lines) if line.startswith(("npm error", "npm ERR!"))]
+    commands = [index for index in report if _RELAY.sub("", log.lines[index]).startswith("command ")]
+    if not commands:
+        return None
+    quoted = (log.lines[index] for index in report if index > commands[:2][-1])
+    said = [_RELAY.sub("", line) for line in quoted if not _GYP_DETAILS.search(line)]
+    return log.only([*log.lines[: report[0]], *said, "command failed"])

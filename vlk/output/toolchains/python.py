@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from vlk.model import Diagnostic
-from vlk.output.diagnostics import crash, failed_request
+from vlk.output.diagnostics import crash, failed_request, is_library
 from vlk.output.log import Log
 from vlk.output.masks import subject_of
 from vlk.output.verdicts import says_success
@@ -38,7 +38,7 @@ def tracebacks(log: Log) -> Iterator[Diagnostic]:
 
 def _tracebacks(log: Log) -> list[_Traceback]:
     found: list[_Traceback] = []
-    function = path = source = own_source = own_function = level = ""
+    function = path = source = own_source = own_function = own_path = level = ""
     margin = -1  # the indentation of the open traceback's frames
     chained = False
     for index, raw in enumerate(log.lines):
@@ -46,21 +46,22 @@ def _tracebacks(log: Log) -> list[_Traceback]:
         line = raw.lstrip(" |+")  # exception groups draw a border
         depth = len(raw) - len(line)
         if line.startswith("Traceback (most"):
-            own_source = own_function = ""
+            own_source = own_function = own_path = ""
             level = _level_of(log.lines[index - 1]) if index else ""
         elif line.startswith('File "') and '", line ' in line and ", characters " not in line:
             margin, source = depth, ""
             path, _, rest = line[6:].partition('", line ')
             function = rest.partition(", in ")[2]
-            own_function = own_function if _is_library(path) else function
+            if not is_library(path):
+                own_function, own_path = function, path
         elif line.startswith(_CHAINED):
             chained = True
         elif margin >= 0 and depth < max(margin, 1) and (name := exception_name(line)):
             margin = -1
             if (line.endswith(":") and name != "AssertionError") or " validation error" in line:
                 line = " ".join([line, *log.after(index, 2)[:1]])
-            if _is_library(path) and name not in _SYNTAX:  # a library raises for all its callers from one line
-                function, source = own_function or function, own_source or source
+            if is_library(path) and name not in _SYNTAX:  # a library raises for all its callers from one line
+                function, source, path = own_function or function, own_source or source, own_path or path
             if chained and found:
                 # The cause decides, but only the outermost error of an HTTP client names the service.
                 if request := failed_request(line, line, "Python traceback"):
@@ -72,7 +73,7 @@ def _tracebacks(log: Log) -> list[_Traceback]:
             found.append(_Traceback(raised(line), level))  # a member of a group that was never raised has no frames
         elif margin >= 0 and not source:
             source = line
-            own_source = own_source if _is_library(path) else line
+            own_source = own_source if is_library(path) else line
     return found
 
 
@@ -94,7 +95,7 @@ def without_ignored(log: Log, failed: bool) -> Log:
             skipping = False  # this line closes the report
         elif not skipping:
             kept.append(line)
-    return Log(kept, log.command, log.clipped)
+    return log.only(kept)
 
 
 def raised(line: str, function: str = "", source: str = "", path: str = "") -> Diagnostic:
@@ -137,10 +138,6 @@ def _in_any_version(name: str, message: str) -> str:
     if name == "TypeError" and called and " " not in callee and not only_class_tells:
         return callee.rpartition(".")[2] + called + rest
     return message
-
-
-def _is_library(path: str) -> bool:
-    return any(folder in path.replace("\\", "/").lower() for folder in ("-packages/", "/lib/python", "/lib/unittest"))
 
 
 def _without_frames(log: Log) -> Iterator[Diagnostic]:
