@@ -42,6 +42,7 @@ def handlers(document: Document) -> Iterator[Handler]:
 
 class CommandHookSetup(Setup):
     EVENTS: ClassVar[dict[str, str | None]]
+    OPTIONAL_EVENTS: ClassVar[tuple[str, ...]] = ()  # an earlier version's set-up lacks them, and works
     GUARD_EVENTS: ClassVar[dict[str, str | None]] = {}  # laid over them when the guard is on
 
     @property
@@ -83,9 +84,14 @@ class CommandHookSetup(Setup):
         starts = dict.fromkeys(tuple(handler.start) for handler in self.own_handlers(draft))
         return [HookEntry(commands.hook_run(start), list(start), self.hooks_file) for start in starts]
 
+    def remarks(self, draft: SetupDraft) -> Iterator[str]:
+        events = {handler.event for handler in self.own_handlers(draft)}
+        if events and not events.issuperset(self.OPTIONAL_EVENTS):
+            yield f"The hooks are an earlier version's. They work, and `{self.install_command}` updates them."
+
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         events = {handler.event for handler in self.own_handlers(draft)}
-        if events and (missing := [event for event in self.events() if event not in events]):
+        if events and (missing := [event for event in self.events() if event not in {*events, *self.OPTIONAL_EVENTS}]):
             yield f"{self.hooks_file} has no hook for {', '.join(missing)}. Run `{self.install_command}`."
         for handler in handlers(draft.document(self.hooks_file)):
             if events and commands.hook_run(handler.start) and not handler.is_vlks:

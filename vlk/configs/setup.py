@@ -91,6 +91,10 @@ class Setup(ABC):
         """What the user should know or do after installing."""
         return iter(())
 
+    def remarks(self, draft: SetupDraft) -> Iterator[str]:
+        """What `doctor` should say that is no fault."""
+        return iter(())
+
     @property
     def install_command(self) -> str:
         profile = ["--profile", str(self.profile)] if self.profile else []

@@ -41,6 +41,7 @@ def examine_host(host: Setup, databases: dict[str, set[str]]) -> Iterator[Findin
         if installer.is_set_up(host, draft := SetupDraft()):
             yield from _try_entries(host, draft, databases)
             yield from (Finding("fault", text) for text in installer.remaining_faults(host))
+        yield from (Finding("note", text) for text in host.remarks(draft))
     except VlkError as error:
         yield Finding("fault", str(error))
 

@@ -40,12 +40,13 @@ GUARD_EVENTS: dict[str, str | None] = {"PreToolUse": f"^({_KNOWN_TOOLS}|{_OWN_TO
 _EVENTS_BEFORE_BATCHES = _SESSION_EVENTS | {"PostToolUse": f"{_CHANGING_TOOLS}|Read", "PostToolUseFailure": None}
 
 # The hook ends within 2 s unless it is kept from the CPU, and to stop it then would lose its steps.
-_TIMEOUT_SECONDS = 10
+TIMEOUT_SECONDS = 10
 
 
 class ClaudeSetup(CommandHookSetup):
     name, title = HOST.name, HOST.title
     EVENTS = EVENTS
+    OPTIONAL_EVENTS = ("SubagentStart",)
     GUARD_EVENTS = GUARD_EVENTS
     SERVERS = "mcpServers"
     HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
@@ -85,7 +86,7 @@ class ClaudeSetup(CommandHookSetup):
     def handler_keys(self, words: list[str]) -> dict[str, Any]:
         # On Windows the shell may be Bash or PowerShell. With `args` there is none.
         direct = self.command_keys(words) if commands.WINDOWS else {}
-        return super().handler_keys(words) | direct | {"timeout": _TIMEOUT_SECONDS}
+        return super().handler_keys(words) | direct | {"timeout": TIMEOUT_SECONDS}
 
     def install(self, draft: SetupDraft, launch: Launch) -> None:
         super().install(draft, launch)
@@ -98,6 +99,16 @@ class ClaudeSetup(CommandHookSetup):
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         yield from super().faults(draft)
         yield from hooks_turned_off(draft, self.home)
+
+    def remarks(self, draft: SetupDraft) -> Iterator[str]:
+        yield from super().remarks(draft)
+        plugins = draft.document(self.hooks_file).table("enabledPlugins")
+        if not any(name.startswith(f"{NAME}@") and is_on for name, is_on in plugins.items()):
+            return
+        if self.hooks(draft):
+            yield "Vlk's plugin is enabled too. It stands back while these hooks are there."
+        else:
+            yield "Vlk runs as a plugin, which `doctor` cannot start. See below for when it was last heard from."
 
     def notes(self, draft: SetupDraft) -> Iterator[str]:
         if self.project:
