@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from tests.support import query, vlk
+from vlk.hook.main import Hook
 
 HOSTS = ("claude", "codex", "gemini", "opencode", "hermes")
 CAPTURES = Path(__file__).with_name("captures")
@@ -24,6 +25,12 @@ def hook(host, payload, database, **options):
     done = vlk("hook", host, "--database", database, stdin=stdin, **options)
     assert (done.returncode, done.stderr) == (0, "")
     return json.loads(done.stdout) if done.stdout else None
+
+
+def answered_here(host, payload, database):
+    """The reply of the hook's own code, run in this process."""
+    (run := Hook([host, "--database", str(database)])).answer(payload)
+    return run.reply
 
 
 def told(reply):

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from tests.stress.trial import NotTried, Trial
 
-PARTS = ("year", "kills", "disk", "locks", "clock", "fuzzing", "limits", "redaction")
+PARTS = ("year", "kills", "disk", "locks", "crowd", "clock", "fuzzing", "limits", "redaction")
 
 _UNSHARE = ("unshare", "--map-root-user", "--mount")
 # The checkout comes last on the path, so `vlk` is the installed one.

@@ -29,8 +29,7 @@ async def receive(
 
     # What is slow to observe, before the lock is taken.
     finished = await writing.finished_tasks(engine, delivery)
-    if delivery.observations:
-        delivery = await writing.with_look(engine, delivery)
+    delivery = await writing.with_look(engine, delivery)
     opening = ""
     if kind == "compacted" or (kind in writing.STARTS and not scope.agent):
         from vlk.advice.context import opening_context

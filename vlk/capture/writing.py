@@ -60,12 +60,15 @@ async def write(engine: Engine, delivery: Delivery, finished: "list[Finished] | 
 
 async def with_look(engine: Engine, delivery: Delivery) -> Delivery:
     """Look at the worktree for the last step that could change it; the tree is already past the earlier ones."""
-    *earlier, last = delivery.observations
-    rest: list[Observation] = []
-    while earlier and not (last.line or last.changes):
-        rest.insert(0, last)
-        last = earlier.pop()
-    return delivery._replace(observations=(*earlier, await record.look(engine, delivery.scope, last), *rest))
+    steps = list(delivery.observations)
+    last = max((index for index, seen in enumerate(steps) if seen.line or seen.changes), default=None)
+    if last is None or not steps[last].line:
+        return delivery
+    async with engine.db.outside() as db:
+        if await events.counted_calls(db, delivery.scope.session, [steps[last].call_id]):
+            return delivery
+    steps[last] = await record.look(engine, delivery.scope, steps[last])
+    return delivery._replace(observations=tuple(steps))
 
 
 async def write_step(engine: Engine, scope: Scope, seen: Observation, at: float, late: bool) -> None:

@@ -134,7 +134,8 @@ class Hook:
         while time.monotonic() < self.started + _WHOLE_TIME or self.is_starved(idle):
             time.sleep(_TICK)
             before, work = work, _work()
-            idle = idle + 1 if work - before < _TICK / 500 else 0
+            is_busy = work - before > _TICK / 500 or _waits_for_cpu()
+            idle = 0 if is_busy else idle + 1
         self.finish(StoreError(f"The hook gave up after {_WHOLE_TIME} s: its input or the database was too slow."))
 
     def is_starved(self, idle_ticks: int) -> bool:
@@ -200,6 +201,13 @@ def _with_scope(arguments: Json, scope: Scope) -> Json | None:
 def _work() -> float:
     """The CPU time of the process less that of the calling thread."""
     return time.process_time() - time.thread_time()
+
+
+def _waits_for_cpu() -> bool:
+    """Whether the main thread could run. Only Linux says."""
+    with suppress(OSError), open("/proc/self/stat", "rb") as file:
+        return file.read().rpartition(b") ")[2].startswith(b"R")
+    return False
 
 
 def _describe(error: BaseException) -> str:
