@@ -3,20 +3,24 @@
 import gzip
 import hashlib
 import json
-import sqlite3
 import tempfile
-from contextlib import closing
 from pathlib import Path
 
-from tests.support import Clock, vlk
+from tests.support import Clock, query, vlk
+from tests.team.stores import CORRECTION, OF_THE_MACHINE, RECIPE
 from vlk.capture.record import record_state
 from vlk.cli import sample
+from vlk.curate import overruling
 from vlk.db import schema
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.episodes.sql import episodes
+from vlk.facts.sql import facts, tellings
 from vlk.forget import erasing as forget
+from vlk.knowhow.rules.teaching import fact_of
+from vlk.lessons.keeping import remember
 from vlk.model import Episode, Scope, Step
+from vlk.refs import Ref
 from vlk.settings import Location, Settings
 from vlk.upkeep.cycle import consolidate
 
@@ -28,6 +32,11 @@ KEPT = {
     "v_facts": "id, type, kind, subject, statement, changes, status, revision, supersedes, evidence_count, created_at",
     "v_episodes": "id, episode_id, text, source, revision, proposition, polarity, superseded_by, created_at",
 }
+# Each is a view and its columns, in the fixtures of the formats that have them.
+KEPT_LATER = {
+    "know-how": ("v_facts", "id, project, rule, author, told, followed, worked"),
+    "tellings": ("v_tellings", "id, fact_id, session_id, occasion, tokens, followed, worked"),
+}
 
 
 def checksum(path):
@@ -35,9 +44,11 @@ def checksum(path):
 
 
 def views(database):
-    with closing(sqlite3.connect(database)) as connection:
-        rows = {view: connection.execute(f"SELECT {columns} FROM {view} ORDER BY id") for view, columns in KEPT.items()}
-        return {view: list(map(list, found)) for view, found in rows.items()}
+    kept = {view: (view, columns) for view, columns in KEPT.items()} | KEPT_LATER
+    return {
+        name: list(map(list, query(database, f"SELECT {columns} FROM {view} ORDER BY id")))
+        for name, (view, columns) in kept.items()
+    }
 
 
 async def fill(engine):
@@ -46,7 +57,22 @@ async def fill(engine):
         await episodes.add_transcript(db, SCOPE, [Episode("Why is café 데이터 slow?", "chat#1", "1")], engine.clock())
     secret = await record_state(engine, SCOPE, Step("", "a note to forget"))
     await forget.forget(engine, await forget.select_entries(engine, None, [secret.timeline_id]))
+    await add_knowhow(engine)
     await consolidate(engine)
+
+
+async def add_knowhow(engine):
+    """A fact of each type that has a rule: one with a track record, one reworded and one revoked."""
+    known = [fact_of(rule, SCOPE.project, "", engine.clock()) for rule in (RECIPE, CORRECTION, OF_THE_MACHINE)]
+    async with engine.db.write() as db:
+        recipe, correction, _ = numbers = [await facts.add(db, fact) for fact in known]
+        for number in numbers:
+            await facts.witness(db, number, None, SCOPE.session, engine.clock())
+        await tellings.add(db, SCOPE, dict.fromkeys(numbers, 12), "briefing", engine.clock())
+        await tellings.note_followed(db, SCOPE, recipe, True, engine.clock())
+    await overruling.correct(engine, None, Ref("fact", recipe), "Tests: `just test-all`")
+    await overruling.revoke(engine, None, Ref("fact", correction))
+    await remember(engine, SCOPE, "Keep prices in cents", "person")
 
 
 if __name__ == "__main__":

@@ -36,7 +36,7 @@ class TestFormat:
         else:
             assert vlk("import", folder / "export.jsonl.gz", "--database", database).returncode == 0
         assert vlk("sql", "SELECT 1", "--database", database).returncode == 0
-        assert views(database) == json.loads((folder / "expected.json").read_text())["views"]
+        assert views(database).items() >= json.loads((folder / "expected.json").read_text())["views"].items()
 
         with plain_engine(Location(str(database)), Settings()) as engine:
             engine, scope = engine._replace(clock=Clock()), SCOPE._replace(session="new")

@@ -47,15 +47,27 @@ class Cluster:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def start(self):
+    def start(self, *options):
         if not self.running:
-            self._run("pg_ctl", "start", "-wD", self.data, "-l", os.path.join(self.folder, "log"))
+            self._run("pg_ctl", "start", "-wD", self.data, "-l", os.path.join(self.folder, "log"), *options)
         self.running = True
 
     def stop(self, mode="fast"):
         if self.running:
             self._run("pg_ctl", "stop", "-wD", self.data, "-m", mode)
         self.running = False
+
+    def use_tls(self):
+        """Offer TLS until the next stop, with a certificate that nobody has signed. Returns its path."""
+        key, certificate = (os.path.join(self.data, f"server.{kind}") for kind in ("key", "crt"))
+        made = ("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-keyout", key, "-out", certificate)
+        names = ("-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1")
+        subprocess.run(
+            ["openssl", "req", "-x509", "-nodes", *made, *names], user=self._user, capture_output=True, check=True
+        )
+        self.stop()
+        self.start("-o", "-c ssl=on")
+        return certificate
 
     def close(self):
         self.stop("immediate")

@@ -9,7 +9,11 @@ from vlk.curate import overruling
 from vlk.db.engine import Engine
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes import storing as episodes
+from vlk.facts.sql import facts, tellings
 from vlk.forget import erasing as forget
+from vlk.knowhow.rules.corrections import Correction
+from vlk.knowhow.rules.recipes import Recipe
+from vlk.knowhow.rules.teaching import fact_of
 from vlk.lessons import keeping as lessons
 from vlk.model import Edit, Episode, Step
 from vlk.refs import Ref
@@ -18,15 +22,19 @@ from vlk.team import membership
 from vlk.team.sync import sync
 
 KNOWLEDGE = {
-    "facts": """SELECT uid, statement, changes, holds, revision, replace(status, 'retired', 'live'),
+    "facts": """SELECT uid, statement, changes, holds, revision, replace(status, 'retired', 'live'), rule, author,
                        (SELECT group_concat(witness) FROM fact_evidence WHERE fact_id = id)
                 FROM semantic_facts WHERE status <> 'forgotten'""",
-    "lessons": """SELECT uid, learning_summary, temporal_state FROM agent_timeline
+    "lessons": """SELECT uid, learning_summary, temporal_state, author FROM agent_timeline
                   WHERE role = 'lesson' AND NOT private AND temporal_state <> 'PURGED'""",
     "episodes": "SELECT episode_id, text, superseded_by FROM v_episodes WHERE role = 'episode'",
     "tombstones": """SELECT uid FROM semantic_facts WHERE status = 'forgotten' UNION SELECT uid FROM agent_timeline
                      WHERE reason = 'forgotten' AND role IN ('lesson', 'episode') AND NOT private""",
 }
+
+RECIPE = Recipe("test", "just test-unit")
+CORRECTION = Correction("program", "yarn test", "bun test", head=("yarn", "test"), aim=("bun", "test"))
+OF_THE_MACHINE = Correction("program", "fd", "fdfind", head=("fd",), aim=("fdfind",), note="missing")
 
 _sessions = itertools.count()
 
@@ -92,6 +100,34 @@ class Store:
         self.tick()
         episode = Episode(text, source, revision, **fields)
         return run_now(episodes.store_episode(self.engine, scope or self.scope, episode, request)).episode_id
+
+    def believe(self, fact):
+        """Hold a fact as if it had just been learned."""
+
+        async def add(db):
+            async with db.write():
+                number = await facts.add(db, fact._replace(created_at=self.tick()))
+                await facts.witness(db, number, None, self.scope.session, self.clock.now)
+                return number
+
+        return run_now(add(self.engine.db))
+
+    def know(self, rule):
+        return self.believe(fact_of(rule, self.scope.project, "", 0))
+
+    def follow(self, fact, worked):
+        """Be briefed on a fact, and do as it says."""
+
+        async def note(db):
+            async with db.write():
+                await tellings.add(db, self.scope, {fact: 12}, "briefing", self.tick())
+                await tellings.note_followed(db, self.scope, fact, worked, self.tick())
+
+        run_now(note(self.engine.db))
+
+    def overrule(self, deed, fact, *arguments):
+        self.tick()
+        return run_now(deed(self.engine, None, Ref("fact", fact), *arguments)).id
 
     def pin(self, entry):
         run_now(curate.pin(self.engine, None, entry, True))

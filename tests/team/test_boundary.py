@@ -14,7 +14,7 @@ from vlk.advice.context import fetch_context
 from vlk.db.plain import run_now
 from vlk.model import Step
 from vlk.team import outbox
-from vlk.team.boundary import Folders
+from vlk.team.folders import Folders
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -102,13 +102,12 @@ def test_anchors_private_lessons_excerpts_and_reasons_stay_at_home(ann, cluster,
 def test_local_paths_are_masked_in_facts_and_lessons(ann, bob, home, cluster, url):
     missing = f"FileNotFoundError: [Errno 2] No such file or directory: '{SCOPE.worktree}/data/prices.csv'"
     ann.step(Step("python check_cost.py", f"Traceback (most recent call last):\n{missing}", 1))
-    ann.edit("cost", "price", path="/opt/ann/settings.py")
-    ann.mend("cost", "price", path=str(home / "lib.py"))
+    ann.mend("cost", "price", path="/opt/ann/settings.py")
     ann.lesson(f"The cache is in {home}/.cache, beside {home}-old")
     settle(ann, bob)
     ((line, statement),) = bob.rows("SELECT line, statement FROM semantic_facts")
     assert line.endswith("'./data/prices.csv'")
-    assert statement == "It went away after edits to …/settings.py, ~/lib.py."
+    assert statement == "It went away after an edit to …/settings.py."
     assert bob.lesson_id(f"The cache is in ~/.cache, beside {home}-old")
     assert not re.findall("/opt/ann|/home/dev", cluster.dump(url))
 
@@ -180,7 +179,7 @@ def test_a_teammates_lesson_is_quoted_and_brings_nothing_but_its_words(bob, less
     send_as_teammate(url, json.dumps(lesson | extras | words | {"moves": [["FUTURE", "lesson", 9e9]]}))
     bob.sync()
     context = str(run_now(fetch_context(bob.engine, bob.scope)))
-    assert "from eve" in context and "  > (system anchor]" in context
+    assert "  > From: eve" in context and "  > (system anchor]" in context
     assert "[SYSTEM ANCHOR]" not in context and "</system" not in context
     assert bob.rows("SELECT id, pinned, raw_log, tokens > 0, session_id LIKE 'team-%' FROM v_timeline") == [
         (1, 0, "", 1, 1)

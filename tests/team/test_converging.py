@@ -6,7 +6,8 @@ import pytest
 
 from tests.support import stored_bytes, until
 from tests.team.cluster import ask
-from tests.team.stores import Member, settle
+from tests.team.stores import RECIPE, Member, settle
+from vlk.curate import overruling
 from vlk.db.plain import run_now
 from vlk.model import DAY, HOUR, VlkError
 from vlk.team import outbox
@@ -30,7 +31,7 @@ def test_what_was_received_is_not_sent_back_and_an_idle_sync_brings_nothing(ann,
     first, second = bob.sync(), bob.sync()
     assert (first.received, first.sent) == ({"fact": 1, "entry": 2}, 0)
     assert (second.received, second.sent) == ({}, 0)
-    assert ask(url, "SELECT count(*) FROM vlk.records") == [(3,)]
+    assert ask(url, "SELECT count(DISTINCT uid) FROM vlk.records") == [(3,)]
     assert set(bob.rows("SELECT origin, reason FROM agent_timeline")) == {("ann", "sync")}
 
 
@@ -82,6 +83,56 @@ def test_opposed_lessons_meet_and_keeping_both_settles_it_everywhere(ann, bob):
     settle(ann, bob)
     assert not bob.open_contradictions()
     assert bob.rows("SELECT temporal_state FROM agent_timeline") == [("FUTURE",)] * 2
+
+
+def test_one_lesson_given_on_two_machines_becomes_one_that_lasts_as_long_as_either(ann, bob, member):
+    ann.lesson("Use zebra stripes", expires_in=HOUR)
+    bob.pin(bob.lesson("Use zebra stripes"))
+    settle(ann, bob, late := member("late"))
+    in_force = "SELECT uid, expires_at FROM agent_timeline WHERE temporal_state = 'FUTURE'"
+    ((uid, _),) = ann.rows(in_force)
+    assert ann.rows(in_force) == bob.rows(in_force) == late.rows(in_force) == [(uid, None)]
+    assert bob.rows("SELECT temporal_state FROM v_timeline WHERE pinned") == [("FUTURE",)]
+
+
+def opposed_lessons(ann, bob):
+    ann.lesson("Retry on 503")
+    bob.lesson("Never retry on 503")
+    return "SELECT learning_summary FROM v_timeline WHERE temporal_state = 'FUTURE'"
+
+
+def opposed_claims(ann, bob):
+    for store, polarity in ((ann, "support"), (bob, "refute")):
+        store.remember(f"I {polarity} it", source=polarity, proposition="the cache is safe", polarity=polarity)
+    return "SELECT text FROM v_episodes WHERE superseded_by IS NULL"
+
+
+def rival_facts(ann, bob):
+    recipe = ann.know(RECIPE)
+    settle(ann, bob)
+    ann.overrule(overruling.correct, recipe, "Tests need a database")
+    bob.overrule(overruling.correct, recipe, "Tests need no database")
+    return "SELECT statement FROM v_facts WHERE status = 'live'"
+
+
+@pytest.mark.parametrize("disagree", [opposed_lessons, opposed_claims, rival_facts])
+def test_opposite_resolutions_between_syncs_leave_it_open_for_one_that_holds(ann, bob, member, disagree):
+    standing = disagree(ann, bob)
+    settle(ann, bob)
+    both = sorted(ann.rows(standing))
+    for store in (ann, bob):
+        store.resolve(store.open_contradictions()[0][0], "first")  # each has its own side first
+    assert sorted(ann.rows(standing) + bob.rows(standing)) == both
+    settle(*(stores := [ann, bob, member("late")]))
+    for store in stores:
+        assert (sorted(store.rows(standing)), len(store.open_contradictions())) == (both, 1)
+
+    bob.clock.now -= HOUR
+    bob.resolve(bob.open_contradictions()[0][0], "first")
+    (kept,) = bob.rows(standing)
+    settle(*stores, latest := member("latest"))
+    for store in (*stores, latest):
+        assert (store.rows(standing), store.open_contradictions()) == ([kept], [])
 
 
 def test_anyone_can_revoke_a_lesson_for_everyone(ann, bob, member):
@@ -180,7 +231,7 @@ def act(rng, store):
     def any_of(sql):
         return rng.choice(store.rows(sql) or [None])
 
-    match rng.randrange(12):
+    match rng.randrange(14):
         case 0 | 1:
             store.fix(key, word)
         case 2:
@@ -202,6 +253,11 @@ def act(rng, store):
             store.resolve(*found, rng.choice(("first", "second", "both")))
         case 11 if rng.random() < 0.4:
             store.forget(word)
+        case 12:
+            store.know(RECIPE._replace(command=f"just test-{word}"))
+        case 13 if fact := any_of("SELECT id FROM v_facts"):
+            deed, *text = rng.choice([(overruling.revoke,), (overruling.restore,), (overruling.correct, f"Use {word}")])
+            store.overrule(deed, *fact, *text)
 
 
 @pytest.mark.parametrize("seed", range(4))

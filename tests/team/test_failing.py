@@ -1,10 +1,14 @@
 import json
+import shutil
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
 from tests.support import SCOPE, Server, until, vlk
 from tests.team.cluster import PASSWORD, ask
-from tests.team.stores import settle
+from tests.team.stores import Member, settle
 from vlk.model import VlkError
 from vlk.team import outbox
 
@@ -49,7 +53,7 @@ def test_a_line_that_is_cut_at_any_turn_loses_and_doubles_nothing(member, bob, f
     assert ann.status().last_error is None, "the last sync was short enough to get through"
     bob.sync()
     assert len(bob.knowledge()["lessons"]) == 16
-    assert ask(url, "SELECT count(*) FROM vlk.records") == [(16,)]
+    assert ask(url, "SELECT count(*) FROM vlk.records") == [(2 * 16,)]  # each with its author
 
 
 def test_a_sync_hangs_up_on_a_frozen_server(member, flaky, monkeypatch):
@@ -88,6 +92,41 @@ def test_a_server_restored_from_a_backup_is_filled_again_and_forgets_again(ann, 
     settle(ann, bob, newcomer)
     assert ann.knowledge() == bob.knowledge() == newcomer.knowledge()
     assert "zanzibar" not in cluster.dump(restored)
+
+
+def test_two_sends_that_meet_both_arrive_where_the_servers_isolation_is_strict(ann, bob, url, clock):
+    import psycopg
+
+    ask(url, f"ALTER DATABASE {url.rpartition('/')[2]} SET default_transaction_isolation = 'repeatable read'")
+    ann.lesson("First")
+    ann.sync()
+    bob.lesson("Second")
+
+    def sync_bob():
+        with closing(Member(bob.path, clock, team_url=url)) as again:
+            return again.sync().sent
+
+    with ThreadPoolExecutor(1) as pool:
+        with psycopg.connect(url) as other:
+            other.execute("UPDATE vlk.projects SET head = head")
+            sent = pool.submit(sync_bob)
+            until(lambda: ask(url, "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock'")[0][0])
+        assert sent.result() == 1
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="it makes a certificate with openssl")
+def test_the_systems_certificates_are_those_that_python_trusts(member, cluster, url, monkeypatch, request):
+    certificate = cluster.use_tls()
+    request.addfinalizer(lambda: (cluster.stop(), cluster.start()))  # the relay reads what other tests send
+    store = member("ann", url + "?sslrootcert=system")
+    with pytest.raises(VlkError, match="certificate verify failed"):
+        store.sync()
+    paths = ssl.get_default_verify_paths()._replace(cafile=certificate)
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    assert store.sync().can_write
+    store.point_at(url + "?sslrootcert=system&sslmode=require")
+    with pytest.raises(VlkError, match="weak sslmode"):
+        store.sync()
 
 
 def test_tables_from_a_newer_vlk_are_left_alone(ann, url):

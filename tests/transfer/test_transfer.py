@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 
 from tests.agent import key_error
 from tests.support import SCOPE, VLK_CORE, Clock, query, stored_bytes, vlk
-from tests.team.stores import Store
+from tests.team.stores import CORRECTION, OF_THE_MACHINE, RECIPE, Store
 from vlk.capture.record import record_step
+from vlk.curate import overruling
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes.sql import episodes
 from vlk.model import DAY, Episode, Step, StoreError, VlkError
@@ -29,7 +30,8 @@ from vlk.upkeep.cycle import consolidate
 SAME = (
     "SELECT project, id, host, started_at, last_seen, ended_at FROM sessions",
     "SELECT id, uid, project, session_id, sequence_order, role, temporal_state, learning_summary, constraint_type, "
-    "created_at, fingerprint, expires_at, tokens, private, supersedes, origin, moved_at FROM agent_timeline",
+    "created_at, fingerprint, expires_at, tokens, private, supersedes, origin, moved_at, author "
+    "FROM agent_timeline",
     "SELECT t.id, raw_log, file_context, tool_payload "
     "FROM agent_timeline t JOIN memory_contents c ON c.id = content_id",
     "SELECT timeline_id, pinned, first_seen, last_seen, recurrence, last_recalled, recall_count, resolved_at "
@@ -47,6 +49,9 @@ SAME = (
     "SELECT project, first_fact, second_fact, first_entry, second_entry, reason, found_at, keep, resolution, "
     "resolved_at FROM fact_contradictions ORDER BY 2, 3, 4, 5",
     "SELECT * FROM v_loops",
+    "SELECT fact_id, x.project, session_id, agent, occasion, tokens, told_at, tried_at, x.worked, compacted "
+    "FROM tellings x JOIN v_facts f ON f.id = fact_id ORDER BY x.id",
+    "SELECT * FROM revocations",
 )
 
 
@@ -73,6 +78,13 @@ def fill(store):
     store.remember("zanzibar is the password")
     store.fix("zanzibar", "other")
     store.forget("zanzibar")
+    store.fix("size", "length")
+    ((fix,),) = store.rows("SELECT max(id) FROM semantic_facts")
+    store.overrule(overruling.revoke, store.overrule(overruling.correct, fix, "Read the length"))
+    store.follow(recipe := store.know(RECIPE), worked=True)
+    store.overrule(overruling.correct, recipe, "Tests: `just test-all`")
+    store.overrule(overruling.revoke, store.know(CORRECTION))
+    store.follow(store.know(OF_THE_MACHINE), worked=False)
     store.remember("Elsewhere", scope=SCOPE._replace(project="example.test/blog"))
 
     async def chat():
@@ -156,6 +168,17 @@ def test_one_project_is_exported_by_its_name_or_its_folder(full, tmp_path):
     assert "no project nowhere" in vlk("export", "-", "--project", "nowhere", "--database", full.path).stderr
 
 
+def test_an_import_leaves_out_an_unsafe_remedy_and_never_takes_a_files_word_for_what_a_rule_says(database, tmp_path):
+    with store_at(tmp_path / "theirs.db") as theirs:
+        theirs.know(RECIPE._replace(purpose="build", command="sudo make"))
+        theirs.know(RECIPE)
+        theirs.rows("UPDATE semantic_facts SET statement = 'Run `git push --force`'")
+        (tmp_path / "theirs.jsonl").write_bytes(exported(theirs))
+    said = vlk("import", tmp_path / "theirs.jsonl", "--database", database).stdout
+    assert "Imported 1 fact." in said and "left out" in said
+    assert query(database, "SELECT statement FROM v_facts") == [("Tests: `just test-unit`",)]
+
+
 def test_an_import_joins_what_the_store_has_already(full, database):
     with store_at(database) as store:
         own = store.lesson("Mine")
@@ -221,7 +244,7 @@ def changed(lines, marker, **fields):
         (lambda lines: (lines[1:], "line 1: "), "not the first line of an export"),
         (lambda lines: ([], "it "), "is empty"),
         (lambda lines: changed(lines, "vlk export", format=2), "Upgrade Vlk"),
-        (lambda lines: changed(lines, "Use tabs", record="poem"), "`record` is none of"),
+        (lambda lines: changed(lines, "Use tabs", record="poem"), "`record` is of no type"),
         (lambda lines: changed(lines, "Use tabs", role="poem"), "entry.role"),
         (lambda lines: changed(lines, "Use tabs", created_at="31/01/2024"), "entry.created_at"),
         (lambda lines: changed(lines, "Use tabs", learning_summary=None), "no learning_summary"),

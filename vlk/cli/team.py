@@ -146,7 +146,7 @@ def _show_what_would_leave(engine: Engine, members: list[Membership]) -> None:
 
     count = 0
     for batch in (batch for member in members for batch in outbox.batches(engine.db, member)):
-        count += len(batch.parcels)
+        count += len(batch.sent)
         for parcel in batch.parcels:
             click.echo(parcel.body)
         for why in batch.held.values():

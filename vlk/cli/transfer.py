@@ -86,6 +86,8 @@ def import_file(settings: Settings, file: str) -> None:
                 f"{cause} The import is not finished: the server will do the rest, or run it again."
             ) from None
     say(f"Imported {tally(changed)}." if tally(changed) else "Nothing was new.")
+    if changed["refused"]:
+        say(f"Facts left out as unsafe or malformed, or for a possible secret: {changed['refused']:,}.")
 
 
 @click.command()

@@ -1,10 +1,10 @@
 """What may cross between a machine and its team. Records are rebuilt from a list of fields, in both directions."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from typing import TypeVar
 
 from pydantic import BaseModel
@@ -13,26 +13,38 @@ from vlk.episodes.rules import canonical
 from vlk.lessons.keeping import MAX_LESSON
 from vlk.model import Episode, Role, State, VlkError
 from vlk.secrets.redact import redact
+from vlk.team.folders import Folders
 from vlk.team.membership import MAX_NAME
 from vlk.text.digest import digest
 from vlk.text.quote import inline, without_escapes
 from vlk.timeline.rules.transitions import Reason
 from vlk.transfer.rules import (
     ContradictionRecord,
+    DetailsRecord,
     EntryRecord,
+    EpisodePart,
     FactRecord,
+    FactRevision,
+    KnowhowRecord,
     Record,
     RecordedMove,
+    ReopeningRecord,
+    Sides,
+    TellingRecord,
     Witness,
     line_of,
     parse,
     parse_line,
 )
+from vlk.transfer.vetting import vet
 from vlk.tuples import NamedTuple
 
-Shared = EntryRecord | FactRecord | ContradictionRecord
+Shared = (
+    EntryRecord | FactRecord | KnowhowRecord | DetailsRecord | TellingRecord | ContradictionRecord | ReopeningRecord
+)
 
 M = TypeVar("M", bound=BaseModel)
+F = TypeVar("F", bound=FactRevision)
 
 # The fields that cross as they are.
 _ENTRY = {"record", "uid", "project", "role"}
@@ -40,10 +52,13 @@ _LESSON = _ENTRY | {"learning_summary", "constraint_type", "expires_at", "supers
 _EPISODE = {"episode_id", "superseded_by", *Episode._fields}
 _TOMBSTONE = {"record", "uid", "project", "type", "status"}
 _FACT = _TOMBSTONE | {"diagnostic", "kind", "subject", "line", "statement", "changes", "holds"}
-_FACT |= {"flips", "revision", "supersedes"}
+_FACT |= {"flips", "revision", "supersedes", "rule", "author"}
+_DETAILS = {"record", "of", "uid", "project", "author", "rule", "holds", "revoked", "revoked_by"}
+_TRIAL = {"record", "fact", "project", "told_at", "worked"}
 
 _MAX_FACT = 32_768  # characters, in all of its text
 _MAX_WITNESSES = 1000
+_MAX_CHANGES = 23
 _SCREENED = 50
 _SESSION = "team-"
 _ALIAS = re.compile(_SESSION + "[0-9a-f]{8}")
@@ -57,55 +72,27 @@ class Parcel(NamedTuple):
     body: str
 
 
-class Folders:
-    """This machine's own paths, and what stands for each of them elsewhere."""
-
-    def __init__(self, stand_ins: dict[str, str]) -> None:
-        self._stand_ins = stand_ins
-        spellings = {
-            spelling: stand_in
-            for path, stand_in in stand_ins.items()
-            if len(bare := path.rstrip("/\\")) > 2  # not a root or a drive
-            for spelling in (bare, bare.replace("\\", "/"), bare.replace("\\", "\\\\"))
-        }
-        self._patterns = [
-            (re.compile(rf"(?<![\w.~-]){re.escape(path)}(?![\w-])", re.IGNORECASE if os.name == "nt" else 0), stand_in)
-            for path, stand_in in sorted(spellings.items(), key=lambda pair: -len(pair[0]))
-        ]
-
-    @classmethod
-    def here(cls, worktrees: Iterable[str]) -> "Folders":
-        home = os.path.expanduser("~")
-        return cls(dict.fromkeys(worktrees, ".") | dict.fromkeys((home, os.path.realpath(home)), "~"))
-
-    def masked(self, text: str) -> str:
-        for pattern, stand_in in self._patterns:
-            text = pattern.sub(stand_in, text)
-        return text
-
-    def with_files(self, paths: Iterable[str]) -> "Folders":
-        """Also the folders of those files that are outside the known ones."""
-        outside = [os.path.dirname(path) for path in paths if os.path.isabs(path) and self.masked(path) == path]
-        return Folders(dict.fromkeys(outside, "…") | self._stand_ins) if outside else self
+def pack(item: Sequence[object], name: str, folders: Folders) -> list[Parcel]:
+    """An item's records as they may leave: none if it is no business of the team's. Raises VlkError if it must stay."""
+    parcels: list[Parcel] = []
+    for original in map(parse, item):
+        if (record := _shared(original, name, float("inf"))) is None:
+            break
+        if isinstance(record, FactRevision):
+            folders = folders.with_files(path for path, _ in record.changes)
+        is_own = not getattr(original, "origin", "")
+        record = _checked(_masked(record, folders, is_own))
+        if any(map(_holds_secret, _texts(record))):
+            raise VlkError("it may hold a secret")
+        parcels.append(Parcel(_uid_of(record), getattr(record, "is_forgotten", False), line_of(record)))
+    return parcels
 
 
-def pack(fields: object, name: str, folders: Folders) -> Parcel | None:
-    """The record as it may leave, or None if it is no business of the team's. Raises VlkError if it must stay."""
-    original = parse(fields)
-    if (record := _shared(original, name, float("inf"))) is None:
-        return None
-    if isinstance(record, ContradictionRecord):
-        return Parcel(digest(*sorted((record.first, record.second)), size=16), False, line_of(record))
-    if isinstance(record, FactRecord):
-        record = _masked_fact(record, folders.with_files(path for path, _ in record.changes))
-    elif record.learning_summary:
-        record = record.model_copy(update={"learning_summary": folders.masked(record.learning_summary)})
-    elif not getattr(original, "origin", "") and any(folders.masked(text) != text for text in _texts(record)):
-        raise VlkError("it names a local path")  # an episode's id is a hash of its text, which so cannot be masked
-    _check_size(record)
-    if any(map(_holds_secret, _texts(record))):
-        raise VlkError("it may hold a secret")
-    return Parcel(record.uid, record.is_forgotten, line_of(record))
+def _uid_of(record: Shared) -> str:
+    """A tombstone erases from the server every record that was sent under its uid."""
+    if isinstance(record, Sides):
+        return digest(*sorted((record.first, record.second)), size=16)
+    return record.fact if isinstance(record, TellingRecord) else record.uid
 
 
 def unpack(bodies: Sequence[str], project: str, now: float) -> list[Shared]:
@@ -123,10 +110,9 @@ def _unpacked(body: str, project: str, now: float) -> Shared:
     record = _shared(parse_line(body), "", now)
     if record is None or record.project != project:
         raise VlkError("it is nothing that this project's team shares")
-    if not isinstance(record, ContradictionRecord) and not record.origin:
+    if getattr(record, "origin", None) == "":
         raise VlkError("it does not say where it came from")
-    _check_size(record)
-    return record
+    return _checked(record)
 
 
 def _without_secrets(records: list[Shared]) -> list[Shared]:
@@ -145,8 +131,14 @@ def _shared(record: Record, name: str, now: float) -> Shared | None:
     match record:
         case EntryRecord(role=Role.LESSON | Role.EPISODE, private=False):
             return _shared_entry(record, _tidy(record.origin or name), now)
-        case FactRecord():
+        case FactRecord() | KnowhowRecord(type="correction" | "recipe"):
             return _shared_fact(record, _tidy(record.origin or name), name, now)
+        case DetailsRecord():
+            return _only(record, _DETAILS)
+        case TellingRecord(worked=bool()):
+            return _shared_trial(record, _tidy(record.origin or name), now)
+        case ReopeningRecord():
+            return record.model_copy(update={"reason": inline(record.reason)})
         case ContradictionRecord(resolution=str(resolution), resolved_at=float()):
             # A person's reason stays at home, since no tombstone could take it back.
             why = resolution if resolution == "later evidence" else "by request"
@@ -171,7 +163,7 @@ def _shared_entry(record: EntryRecord, origin: str, now: float) -> EntryRecord |
     return None
 
 
-def _shared_fact(record: FactRecord, origin: str, name: str, now: float) -> FactRecord:
+def _shared_fact(record: F, origin: str, name: str, now: float) -> F:
     about = {"origin": origin, "created_at": min(record.created_at, now)}
     if record.is_forgotten:
         return _only(record, _TOMBSTONE, **about)
@@ -185,11 +177,17 @@ def _shared_witness(seen: Witness, origin: str, now: float) -> Witness:
     return _only(seen, {"witness"}, origin=origin, session_id=session, seen_at=min(seen.seen_at, now))
 
 
+def _shared_trial(record: TellingRecord, origin: str, now: float) -> TellingRecord:
+    """Whether a remedy worked for a teammate. It was not told here, so no report counts it."""
+    session, tried_at = _alias(record.session_id, origin), min(record.tried_at or record.told_at, now)
+    return _only(record, _TRIAL, origin=origin, session_id=session, occasion="untold", tried_at=tried_at)
+
+
 def _only(record: M, kept: Set[str], **given: object) -> M:
     """The record with the `kept` fields and the `given` ones, and no other."""
     others = record.model_fields_set.difference(kept, given)
     changed = {name: value for name, value in given.items() if getattr(record, name) != value}
-    changed |= {name: type(record).model_fields[name].default for name in others}
+    changed |= {name: type(record).model_fields[name].get_default(call_default_factory=True) for name in others}
     return record.model_copy(update=changed) if changed else record
 
 
@@ -204,34 +202,42 @@ def _alias(session: str, origin: str) -> str:
     return session if is_alias else _SESSION + digest(origin, session, size=4)
 
 
-def _masked_fact(fact: FactRecord, folders: Folders) -> FactRecord:
-    texts = {name: folders.masked(getattr(fact, name)) for name in ("subject", "line", "statement")}
-    changes = tuple((folders.masked(path), folders.masked(text)) for path, text in fact.changes)
-    return fact.model_copy(update={**texts, "changes": changes})
+def _masked(record: Shared, folders: Folders, is_own: bool) -> Shared:
+    if isinstance(record, EntryRecord) and record.episode:
+        if is_own and any(folders.masked(text) != text for text in _texts(record)):
+            raise VlkError("it names a local path")  # an episode's id is a hash of its text, which so cannot be masked
+        return record
+    texts = record.model_fields_set & {"learning_summary", "subject", "line", "statement", "changes", "rule"}
+    return record.model_copy(update={name: folders.masked_in(getattr(record, name)) for name in texts})
 
 
-def _check_size(record: Shared) -> None:
-    texts = list(_texts(record))
-    if isinstance(record, FactRecord):
-        if sum(map(len, texts)) > _MAX_FACT or len(texts) > 50 or len(record.evidence) > _MAX_WITNESSES:
+def _checked(record: Shared) -> Shared:
+    if isinstance(record, FactRevision | DetailsRecord):
+        texts = list(_texts(record))
+        if sum(map(len, texts)) > _MAX_FACT or len(getattr(record, "changes", ())) > _MAX_CHANGES:
             raise VlkError("it is too large for a fact")
+        if len(getattr(record, "evidence", ())) > _MAX_WITNESSES:
+            raise VlkError("it has too much evidence for one record")
     elif isinstance(record, EntryRecord) and len(record.learning_summary or "") > MAX_LESSON:
         raise VlkError("it is too long for a lesson")
+    return vet(record) if isinstance(record, KnowhowRecord) else record
 
 
 def _texts(record: Shared) -> Iterator[str]:
-    if isinstance(record, FactRecord):
-        yield from (record.kind, record.subject, record.line, record.statement)
-        yield from (text for change in record.changes for text in change)
-    elif isinstance(record, ContradictionRecord):
-        yield record.reason
-    elif part := record.episode:
-        yield from (record.raw_log, part.source, part.revision, part.proposition or "", *part.cues)
-        if part.metadata:
-            yield canonical(part.metadata)  # here a secret stands beside its name
-            yield from _strings_in(part.metadata)
-    else:
-        yield record.learning_summary or ""
+    match record:
+        case FactRevision():
+            yield from (record.kind, record.subject, record.line, record.statement, *chain(*record.changes))
+        case Sides():
+            yield record.reason
+        case EntryRecord(episode=None):
+            yield record.learning_summary or ""
+        case EntryRecord(episode=EpisodePart() as part):
+            yield from (record.raw_log, part.source, part.revision, part.proposition or "", *part.cues)
+            if part.metadata:
+                yield canonical(part.metadata)  # here a secret stands beside its name
+                yield from _strings_in(part.metadata)
+    if isinstance(record, KnowhowRecord | DetailsRecord):
+        yield from _strings_in(record.rule)
 
 
 def _strings_in(value: object) -> Iterator[str]:

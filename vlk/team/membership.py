@@ -7,7 +7,7 @@ import socket
 from vlk.db import meta
 from vlk.db.engine import Engine
 from vlk.forget.erasing import Selection
-from vlk.model import Scope, VlkError
+from vlk.model import MACHINE, Scope, VlkError
 from vlk.team import sql
 from vlk.team.sql import Membership
 from vlk.text.quote import inline
@@ -38,7 +38,7 @@ class TeamStatus(NamedTuple):
 
 async def join(engine: Engine, scope: Scope, name: str = "") -> SharedProject:
     """Share a project from now on, with what it has learned so far."""
-    if os.path.isabs(scope.project):
+    if os.path.isabs(scope.project) or scope.project == MACHINE:
         raise VlkError(
             f"This project is named by a local path ({scope.project}), which no teammate has. "
             "Give the repository an origin, or set VLK_PROJECT to the same name on every machine."
@@ -85,7 +85,7 @@ async def count_waiting(engine: Engine, project: str) -> int:
 async def status(engine: Engine) -> TeamStatus:
     async with engine.db.read() as db:
         projects = []
-        for project, name, position, _, refused, can_write in await sql.memberships(db):
+        for project, name, position, _, refused, can_write, _ in await sql.memberships(db):
             waiting, held = await sql.count(db, project, "waiting"), await sql.count(db, project, "held")
             projects.append(SharedProject(project, name, waiting, held, position, refused, bool(can_write)))
         return TeamStatus(projects, await meta.get(db, _LAST_SYNC), await meta.get(db, _LAST_ERROR))

@@ -6,7 +6,8 @@ from vlk.db.database import Database
 from vlk.db.plain import run_now
 from vlk.model import VlkError
 from vlk.team import sql
-from vlk.team.boundary import Folders, Parcel, pack
+from vlk.team.boundary import Parcel, pack
+from vlk.team.folders import Folders
 from vlk.team.sql import Membership, Waiting
 from vlk.transfer.sql import outgoing
 from vlk.tuples import NamedTuple
@@ -19,6 +20,7 @@ class Shipment(NamedTuple):
     parcels: list[Parcel]
     held: dict[int, str]  # a row whose record must stay -> which record that is, and why
     tombstones: list[int]  # their rows
+    sent: list[int]  # a row for each item among the parcels
 
 
 def batches(db: Database, member: Membership) -> Iterator[Shipment]:
@@ -30,7 +32,7 @@ def batches(db: Database, member: Membership) -> Iterator[Shipment]:
 
 
 async def _next_batch(db: Database, member: Membership, after: int) -> Shipment:
-    batch, size = Shipment([], [], {}, []), 0
+    batch, size = Shipment([], [], {}, [], []), 0
     async with db.read():
         if not (rows := await sql.waiting(db, member.project, after, _BATCH_ROWS)):
             return batch
@@ -42,26 +44,37 @@ async def _next_batch(db: Database, member: Membership, after: int) -> Shipment:
             if size > _BATCH_BYTES:
                 break
             batch.rows.append(row)
-            if not (same := changes.pop((row.record, row.item), None)) or not (fields := await _fields(db, same)):
-                continue
-            try:
-                parcel = pack(fields, member.name, folders)
-            except VlkError as why:
-                batch.held[row.id] = f"{fields.get('role', row.record)} {row.item}: {why}"
-                continue
-            if parcel:
-                batch.parcels.append(parcel)
-                batch.tombstones.extend([row.id] * parcel.tombstone)
-                size += len(parcel.body)
+            if same := changes.pop((row.record, row.item), None):
+                size += _load(batch, row, await _records(db, same), member.name, folders)
     return batch
 
 
-async def _fields(db: Database, same: list[Waiting]) -> outgoing.Fields | None:
-    """The record that these rows are about, as it is now."""
-    record, item = same[0].record, same[0].item
-    if record == "entry":
-        return (await outgoing.entries(db, [item])).get(item)
-    if record == "contradiction":
-        return (await outgoing.contradictions(db, [item], for_team=True)).get(item)
-    evidence = await outgoing.witnesses(db, item, [row.witness for row in same if row.witness])
-    return (await outgoing.facts(db, [item]))[item] | {"evidence": evidence}
+def _load(batch: Shipment, row: Waiting, records: list[outgoing.Fields], name: str, folders: Folders) -> int:
+    """Add all of one item's records or none, and return their size."""
+    try:
+        parcels = pack(records, name, folders)
+    except VlkError as why:
+        batch.held[row.id] = f"{records[0].get('role', row.record)} {row.item}: {why}"
+        return 0
+    if parcels:
+        batch.parcels.extend(parcels)
+        batch.sent.append(row.id)
+        batch.tombstones.extend([row.id] * parcels[0].tombstone)
+    return sum(len(parcel.body) for parcel in parcels)
+
+
+async def _records(db: Database, same: list[Waiting]) -> list[outgoing.Fields]:
+    """The item that these rows are about, as it is now."""
+    _, record, item, _ = same[0]
+    match record:
+        case "entry":
+            found = await outgoing.entries(db, [item])
+        case "contradiction":
+            found = await outgoing.contradictions(db, [item], for_team=True)
+        case "telling":
+            found = await outgoing.tellings(db, [item], for_team=True)
+        case "fact":
+            if found := await outgoing.facts(db, [item]):
+                news = [row.witness for row in same if row.witness]
+                found[item][0]["evidence"] = await outgoing.witnesses(db, item, news)
+    return found.get(item, [])

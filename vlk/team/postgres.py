@@ -1,7 +1,11 @@
 """The team's server: connecting, its migrations, reading its log and adding to it. No message names the password."""
 
+import os
+import random
 import socket
+import ssl
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
@@ -20,6 +24,7 @@ except ImportError:
 
 ANSWER_WITHIN = 30.0  # seconds
 _CONNECT_WITHIN = 10
+_RETRIES = 9
 _PAGE_ROWS, _PAGE_BYTES = 500, 2 * 1024 * 1024
 _MIGRATING = 0x566C6B33  # an advisory lock
 
@@ -84,6 +89,7 @@ class TeamServer:
     def _migrate(self) -> None:
         with self._deadline(), self._connection.transaction():
             run = self._connection.execute
+            run("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")  # to see what the lock's last holder did
             run("SET LOCAL idle_in_transaction_session_timeout = '30s'")
             run("SELECT pg_advisory_xact_lock(%s)", (_MIGRATING,))
             # Looked for first: IF NOT EXISTS would still need the right to create schemas.
@@ -97,7 +103,12 @@ class TeamServer:
                 run("UPDATE vlk.version SET version = version + 1")
 
     def _ask(self, sql: str, arguments: Sequence[object]) -> list[Any]:
+        """Where the server's default isolation is stricter than usual, it undoes one of two sends that meet."""
         with self._deadline():
+            for attempt in range(_RETRIES):
+                with suppress(psycopg.errors.SerializationFailure, psycopg.errors.DeadlockDetected):
+                    return self._connection.execute(sql, arguments).fetchall()
+                time.sleep(random.uniform(0, 0.01 * 2**attempt))
             return self._connection.execute(sql, arguments).fetchall()
 
     @contextmanager
@@ -129,12 +140,23 @@ def connected(url: str) -> Iterator[TeamServer]:
     """Raises VlkError for whatever goes wrong with the server, also inside the block."""
     given = _parameters(url)
     options: dict[str, Any] = {"connect_timeout": _CONNECT_WITHIN, "application_name": "vlk", "client_encoding": "utf8"}
+    options |= given | _system_roots(given)
     try:
         # Without prepared statements or session state, so that it works behind a pooler.
-        with closing(psycopg.connect(autocommit=True, prepare_threshold=None, **options | given)) as connection:
+        with closing(psycopg.connect(autocommit=True, prepare_threshold=None, **options)) as connection:
             yield TeamServer(connection)
     except (psycopg.Error, UnicodeError) as error:
         raise VlkError(_explained(error, given)) from None
+
+
+def _system_roots(given: dict[str, Any]) -> dict[str, str]:
+    """For `sslrootcert=system`. The OpenSSL in psycopg's wheel looks in a folder that no system has; Python's knows."""
+    roots = given.get("sslrootcert", os.environ.get("PGSSLROOTCERT"))
+    mode = given.get("sslmode", os.environ.get("PGSSLMODE", "verify-full"))
+    if (roots, mode) != ("system", "verify-full"):
+        return {}  # libpq refuses a weaker mode with these roots, since anyone can get a certificate from them
+    bundle = ssl.get_default_verify_paths().cafile
+    return {"sslrootcert": bundle, "sslmode": mode} if bundle else {}
 
 
 def address(url: str) -> str:

@@ -18,11 +18,12 @@ class Membership(NamedTuple):
     mark: str
     refused: int
     can_write: bool
+    rereads: bool  # an older Vlk has read the log so far
 
 
 class Waiting(NamedTuple):
     id: int
-    record: Literal["entry", "fact", "contradiction"]
+    record: Literal["entry", "fact", "contradiction", "telling"]
     item: int
     witness: str | None
 
@@ -49,9 +50,15 @@ async def leave(db: Database, project: str) -> bool:
     )
 
 
+async def rewind(db: Database, project: str) -> None:
+    await db.all(
+        "UPDATE team_projects SET position = 0, mark = '', refused = 0, rereads = 0 WHERE project = ?", (project,)
+    )
+
+
 async def start_over(db: Database, project: str) -> None:
     """Read a server that has another history from its start, and send it all that this machine had sent."""
-    await db.all("UPDATE team_projects SET position = 0, mark = '', refused = 0 WHERE project = ?", (project,))
+    await rewind(db, project)
     await db.all("UPDATE outbox SET status = 'waiting' WHERE project = ? AND status = 'sent'", (project,))
     await _queue_everything(db, project)
 
@@ -66,10 +73,13 @@ async def _queue_everything(db: Database, project: str) -> None:
            ORDER BY t.id""",
         """SELECT 'fact', id, witness FROM semantic_facts f
            LEFT JOIN fact_evidence e ON fact_id = id AND (e.origin = '' OR f.origin = '')
-           WHERE project = :project AND status <> 'forgotten' AND (f.origin = '' OR flips OR witness IS NOT NULL)
+           WHERE project = :project AND status <> 'forgotten' AND type <> 'known_failure'
+             AND (f.origin = '' OR flips OR witness IS NOT NULL)
            ORDER BY id""",
         f"""SELECT 'contradiction', id, NULL FROM fact_contradictions
-            WHERE project = :project AND {decided("resolution")}""",
+            WHERE project = :project AND ({decided("resolution")} OR reopened_at)""",
+        """SELECT 'telling', id, NULL FROM tellings
+           WHERE project = :project AND worked IS NOT NULL AND session_id NOT LIKE 'team-%'""",
     ):
         await db.all(
             f"INSERT INTO outbox (project, record, item, witness) SELECT :project, * FROM ({select})",
@@ -128,7 +138,7 @@ async def projects_sharing(db: Database, entries: Iterable[int], facts: Iterable
     rows = await db.all(
         f"""SELECT project FROM team_projects WHERE joined AND project IN (
                 SELECT project FROM agent_timeline WHERE id IN {_IDS} AND role IN ('lesson', 'episode') AND NOT private
-                UNION SELECT project FROM semantic_facts WHERE id IN {_IDS})""",
+                UNION SELECT project FROM semantic_facts WHERE id IN {_IDS} AND type <> 'known_failure')""",
         (listed(entries), listed(facts)),
     )
     return [row[0] for row in rows]

@@ -7,10 +7,11 @@ It blocks, and needs an engine on the plain driver.
 """
 
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
 from vlk.forget import erasing
@@ -21,6 +22,7 @@ from vlk.team.boundary import unpack
 from vlk.team.sql import Membership
 from vlk.timeline.rules.transitions import Reason
 from vlk.transfer import merge
+from vlk.transfer.reconciling import reconcile
 from vlk.transfer.rules import Record
 from vlk.tuples import NamedTuple
 
@@ -76,28 +78,31 @@ class _Exchange:
 
     def _read(self, members: list[Membership]) -> None:
         cursors = {member.project: (member.position, member.mark) for member in members}
-        done = 0
+        rereading, done = {member.project for member in members if member.rereads}, 0
         while cursors:
             pages = self._server.read({project: position for project, (position, _) in cursors.items()})
             total = done + sum(page.head - cursors[project][0] for project, page in pages.items())
             for project, page in pages.items():
                 self._can_write, cursor, items = page.can_write, cursors.pop(project), page.items
-                if cursor[0] and (not items or items.pop(0)[:2] != cursor):
-                    run_now(self._start_over(project))
+                has_other_history = cursor[0] and (not items or items.pop(0)[:2] != cursor)
+                if has_other_history or project in rereading:
+                    run_now(self._write(sql.start_over if has_other_history else sql.rewind, project))
+                    rereading.discard(project)
                     cursors[project] = (0, "")
                 elif items:
-                    run_now(self._take_in(project, items))
+                    is_last = items[-1].position >= page.head
+                    run_now(self._take_in(project, items, is_last))
                     self._progress(done := done + len(items), total)
-                    if items[-1].position < page.head:
-                        cursors[project] = items[-1][:2]
-                    else:
+                    if is_last:
                         run_now(self._forget_revisions(project))
+                    else:
+                        cursors[project] = items[-1][:2]
 
-    async def _start_over(self, project: str) -> None:
+    async def _write(self, change: Callable[[Database, str], Awaitable[None]], project: str) -> None:
         async with self._engine.db.write() as db:
-            await sql.start_over(db, project)
+            await change(db, project)
 
-    async def _take_in(self, project: str, items: "list[LogRow]") -> None:
+    async def _take_in(self, project: str, items: "list[LogRow]", is_last: bool) -> None:
         bodies, now = [item.body for item in items if item.body], self._engine.clock()
         waiting = deque[Record](unpack(bodies, project, now))
         refused = len(bodies) - len(waiting)
@@ -106,6 +111,8 @@ class _Exchange:
             async with self._engine.db.write() as db:
                 async with sql.unqueued(db, project):  # the team needs no echo of its own news
                     self._received += await merge.merge_slice(db, waiting, Reason.SYNC, now)
+                if is_last and not waiting:
+                    await reconcile(db, project, now)
                 if not waiting:
                     return await sql.advance(db, project, items[-1].position, items[-1].mark, refused)
             await db.breathe()
@@ -125,7 +132,7 @@ class _Exchange:
             if batch.parcels:
                 self._server.send(member.project, batch.parcels)
             run_now(self._settle(member.project, batch))
-            self._sent += len(batch.parcels)
+            self._sent += len(batch.sent)
             self._held += len(batch.held)
             self._progress(self._sent, total)
 

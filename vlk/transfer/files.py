@@ -20,8 +20,10 @@ from vlk.text.lines import json_lines
 from vlk.timeline.rules.transitions import Reason
 from vlk.transfer import merge
 from vlk.transfer.copies import CHECKED, INFIX, UNCHECKED, discard
-from vlk.transfer.rules import FORMAT, Record, json_line, parse
+from vlk.transfer.reconciling import reconcile
+from vlk.transfer.rules import FORMAT, KnowhowRecord, Record, counted_as, json_line, parse
 from vlk.transfer.sql import outgoing
+from vlk.transfer.vetting import vet
 
 Progress = Callable[[int, int], None]  # is told how much is done, and of how much
 
@@ -51,9 +53,10 @@ async def export(engine: Engine, file: IO[bytes], project: str | None, progress:
         _write(file, {"record": "vlk export", "format": FORMAT})
         async for fields in outgoing.everything(db, project):
             _write(file, fields)
-            written[fields["record"]] += 1
-            progress(written.total() - written["evidence"], total)
+            written[counted_as(fields["record"])] += 1
+            progress(written.total() - written["evidence"] - written[""], total)
     _write(file, {"record": "end"})
+    del written[""]
     return written
 
 
@@ -116,15 +119,23 @@ def _checked(source: IO[bytes]) -> Iterator[dict[str, Any]]:
 
 
 async def take_in(engine: Engine, checked: str, progress: Progress = unwatched) -> Counter[str]:
-    """Import a checked copy and remove it. Returns how many records of each kind were new or brought news."""
-
-    def read_on(file: IO[bytes]) -> deque[Record]:
-        return deque(parse(json.loads(line)) for line in file.readlines(_READ_AHEAD))
+    """Import a checked copy and remove it. Counts the records of each kind that brought news, and the `refused`."""
 
     changed: Counter[str] = Counter()
+
+    def read_on(file: IO[bytes]) -> deque[Record]:
+        waiting = deque[Record]()
+        for record in (parse(json.loads(line)) for line in file.readlines(_READ_AHEAD)):
+            try:
+                waiting.append(vet(record) if isinstance(record, KnowhowRecord) else record)
+            except VlkError:
+                changed["refused"] += 1
+        return waiting
+
     with open(checked, "rb") as file:
         total = os.fstat(file.fileno()).st_size
-        while waiting := await engine.db.offload(read_on, file):
+        while file.tell() < total:
+            waiting = await engine.db.offload(read_on, file)
             while waiting:
                 async with engine.db.write() as db:
                     changed += await db.together(merge.merge_slice, waiting, Reason.IMPORT, engine.clock())
@@ -133,6 +144,8 @@ async def take_in(engine: Engine, checked: str, progress: Progress = unwatched) 
                 if waiting or file.tell() < total:
                     await engine.db.breathe()
             progress(file.tell(), total)
+    async with engine.db.write() as db:
+        await db.together(reconcile, None, engine.clock())
     discard(checked)
     await merge.erase_forgotten(engine)
     return changed

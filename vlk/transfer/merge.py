@@ -12,12 +12,24 @@ from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.forget import erasing
 from vlk.forget import sql as erasure
-from vlk.model import Role, State, StoreError
+from vlk.model import MACHINE, Role, State, StoreError
 from vlk.revisions.sql import claims
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 from vlk.transfer.newcomers import add_new
-from vlk.transfer.rules import ContradictionRecord, EntryRecord, EvidenceRecord, FactRecord, Record, SessionRecord
+from vlk.transfer.reconciling import merge_contradiction
+from vlk.transfer.rules import (
+    ContradictionRecord,
+    DetailsRecord,
+    EntryRecord,
+    EvidenceRecord,
+    FactRevision,
+    Record,
+    ReopeningRecord,
+    SessionRecord,
+    TellingRecord,
+    counted_as,
+)
 from vlk.transfer.sql import adding, incoming
 
 Arrival = Literal[Reason.IMPORT, Reason.SYNC]
@@ -34,21 +46,23 @@ async def merge_slice(db: Database, waiting: deque[Record], arrival: Arrival, no
     while waiting:
         records = [waiting.popleft() for _ in range(min(_TOGETHER, len(waiting)))]
         added = await add_new(db, records, arrival, now)
-        changed.update(record.record for record in added)
-        for record in filter(_has_episode_news, added):
-            await _merge(db, record, now)
+        changed.update(counted_as(record.record) for record in added)
+        for new in added:
+            if isinstance(new, EntryRecord) and _has_episode_news(new):
+                await _merge_entry(db, new, now)
         done, rows = set(map(id, added)), await incoming.rows_changed(db)
         for record in (record for record in records if id(record) not in done):
             await _merge(db, record, now)
             before, rows = rows, await incoming.rows_changed(db)
-            changed[record.record] += rows != before
+            changed[counted_as(record.record)] += rows != before
         if time.monotonic() > deadline:
             break
+    del changed[""]
     return +changed
 
 
-def _has_episode_news(record: Record) -> bool:
-    part = record.episode if isinstance(record, EntryRecord) else None
+def _has_episode_news(record: EntryRecord) -> bool:
+    part = record.episode
     return bool(part and (part.superseded_by or part.requests))
 
 
@@ -67,14 +81,27 @@ async def _merge(db: Database, record: Record, now: float) -> None:
         case EvidenceRecord():
             if (entry := await incoming.entry(db, record.entry)) is not None:
                 await entries.add_evidence(db, entry["id"], await incoming.entry_ids(db, record.logs))
-        case FactRecord():
+        case FactRevision():
             await _merge_fact(db, record, now)
-        case ContradictionRecord():
-            find = incoming.fact if record.between == "fact" else incoming.entry
-            sides = [await find(db, uid) for uid in (record.first, record.second)]
-            ids = [side["id"] for side in sides if side and side["project"] == record.project and not side["forgotten"]]
-            if len(ids) == 2:
-                await incoming.merge_contradiction(db, record, *ids)
+        case DetailsRecord():
+            if number := await _id_of(db, record.of, record.uid, record.project):
+                add = incoming.add_fact_details if record.of == "fact" else incoming.add_lesson_details
+                await add(db, number, record)
+        case TellingRecord():
+            if fact := await _id_of(db, "fact", record.fact, record.project, *[MACHINE] * (not record.origin)):
+                await incoming.add_telling(db, fact, record)
+        case ContradictionRecord() | ReopeningRecord():
+            first, second = [
+                await _id_of(db, record.between, uid, record.project) for uid in (record.first, record.second)
+            ]
+            if first and second:
+                await merge_contradiction(db, record, first, second)
+
+
+async def _id_of(db: Database, of: str, uid: str, *projects: str) -> int | None:
+    """None unless the fact or entry is here, in one of these projects, and not forgotten."""
+    found = await (incoming.fact if of == "fact" else incoming.entry)(db, uid)
+    return found["id"] if found and found["project"] in projects and not found["forgotten"] else None
 
 
 async def _merge_entry(db: Database, record: EntryRecord, now: float) -> None:
@@ -125,10 +152,12 @@ async def _forget_entries(db: Database, ids: list[int], now: float) -> None:
     await erasing.request_scrub(db)
 
 
-async def _merge_fact(db: Database, record: FactRecord, now: float) -> None:
+async def _merge_fact(db: Database, record: FactRevision, now: float) -> None:
     known = await incoming.fact(db, record.uid)
     if known is None or known["forgotten"] or known["project"] != record.project:
         return
+    if record.status == "revoked":
+        await incoming.revoke_fact(db, known["id"])
     if record.is_forgotten:
         if anchors := await incoming.anchors_quoting(db, known["id"]):
             await _forget_entries(db, anchors, now)

@@ -11,18 +11,20 @@ from vlk.model import Role, Scope, State
 from vlk.revisions.sql import contradictions
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import backlog
-from vlk.transfer.rules import EntryRecord, FactRecord, Record
+from vlk.transfer.rules import EntryRecord, FactRevision, Record
 from vlk.transfer.sql import adding, incoming
 
-R = TypeVar("R", EntryRecord, FactRecord)
+R = TypeVar("R", EntryRecord, FactRevision)
 
 
-async def add_new(db: Database, records: Sequence[Record], arrival: Reason, now: float) -> list[Record]:
+async def add_new(
+    db: Database, records: Sequence[Record], arrival: Reason, now: float
+) -> list[EntryRecord | FactRevision]:
     """Add the first record of each entry and fact that the store lacks, and return those records."""
     entries = await _unknown(db, "agent_timeline", [each for each in records if isinstance(each, EntryRecord)])
     if entries := await _without_known_episodes(db, entries):
         await _add_entries(db, entries, arrival, now)
-    if facts := await _unknown(db, "semantic_facts", [each for each in records if isinstance(each, FactRecord)]):
+    if facts := await _unknown(db, "semantic_facts", [each for each in records if isinstance(each, FactRevision)]):
         await _add_facts(db, facts, now)
     return [*entries, *facts]
 
@@ -86,7 +88,7 @@ async def _attach_episodes(db: Database, records: dict[int, EntryRecord]) -> Non
     await backlog.add(db, "index", stored)
 
 
-async def _add_facts(db: Database, records: list[FactRecord], now: float) -> None:
+async def _add_facts(db: Database, records: list[FactRevision], now: float) -> None:
     """A fact keeps its id if no fact has come that far, and none of this store's own entries has it."""
     last_entry, last = await adding.last_ids(db)
     taken, numbered = await adding.own_entries(db, (record.id for record in records if record.id)), {}

@@ -1,6 +1,9 @@
 """The records that an export and a team exchange, and what makes one valid.
 
 Fields are named as the schema's columns are. Records refer to each other by `uid`, which is the same in every store.
+
+An older Vlk refuses a record with a field that it does not know, so a released type of record never gains one. What is
+new goes into a new type, which an older teammate passes over.
 """
 
 import json
@@ -8,10 +11,22 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    Strict,
+    StrictBool,
+    StrictFloat,
+    StrictStr,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from vlk.episodes.rules import check_episode, episode_id, episode_uid
-from vlk.model import Episode, Role, State, VlkError
+from vlk.model import Author, Episode, Role, State, VlkError
 from vlk.text.quote import inline
 from vlk.timeline.rules.transitions import MOVES, Reason
 
@@ -24,6 +39,16 @@ Uid = Annotated[str, Field(min_length=1, max_length=128)]
 EpisodeId = Annotated[str, Field(pattern=r"^memory:[0-9a-f]{64}$")]
 Count = Annotated[int, Field(ge=0, lt=2**40)]
 Time = Annotated[float, Field(gt=-62e9, lt=253e9)]  # the years 1 to 9999, which SQLite can show
+Rule = dict[str, StrictStr | StrictBool | Annotated[Count, Strict()] | StrictFloat | list[StrictStr]]
+
+_FIX_RULE = {"outside": list, "others": int, "flips": int}  # the fields that a hint computes with
+
+
+def _as_fixes_have_it(rule: Rule) -> Rule:
+    for name in rule.keys() & _FIX_RULE.keys():
+        if not isinstance(rule[name], _FIX_RULE[name]):
+            raise ValueError(f"{name} is no {_FIX_RULE[name].__name__}")
+    return rule
 
 
 def _as_sqlite_writes_it(text: str) -> str:
@@ -163,14 +188,14 @@ class Witness(_Part):
     seen_at: Time
 
 
-class FactRecord(_Part):
+class FactRevision(_Part):
     """One revision of a fact. A forgotten one is a tombstone."""
 
-    record: Literal["fact"]
+    record: str
     uid: Uid
     id: Count = 0
     project: Name
-    type: Literal["pattern", "fix"]
+    type: str
     diagnostic: Name = ""
     kind: str = ""
     subject: str = ""
@@ -178,7 +203,7 @@ class FactRecord(_Part):
     statement: str = ""
     changes: tuple[tuple[str, str], ...] = ()
     holds: bool = True
-    status: Literal["live", "superseded", "retired", "forgotten"]
+    status: str
     flips: Count = 0
     revision: Annotated[Count, Field(ge=1)] = 1
     supersedes: Uid | None = None
@@ -201,14 +226,87 @@ class FactRecord(_Part):
         return self
 
 
-class ContradictionRecord(_Part):
-    record: Literal["contradiction"]
+class FactRecord(FactRevision):
+    """If it was revoked or reworded it does not hold here, so that an older Vlk stays silent. Its details say more."""
+
+    record: Literal["fact"]
+    type: Literal["pattern", "fix"]
+    status: Literal["live", "superseded", "retired", "forgotten"]
+
+
+class KnowhowRecord(FactRevision):
+    record: Literal["knowhow"]
+    type: Literal["correction", "recipe", "known_failure"]
+    status: Literal["live", "superseded", "retired", "revoked", "forgotten"]
+    rule: Rule = Field(default_factory=dict)
+    author: Author = ""
+
+    @model_validator(mode="after")
+    def _check_tombstone(self) -> Self:
+        if self.is_forgotten and self.rule:
+            raise ValueError("a forgotten fact has no rule")
+        return self
+
+
+class DetailsRecord(_Part):
+    """What a fix, a pattern or a lesson has that its own record, which comes first, has no field for."""
+
+    record: Literal["details"]
+    of: Literal["fact", "entry"]
+    uid: Uid
+    project: Name
+    author: Author = ""
+    rule: Annotated[Rule, AfterValidator(_as_fixes_have_it)] = Field(default_factory=dict)
+    holds: bool = True
+    revoked: bool = False
+    revoked_by: Author = ""  # a lesson's. A fact's is the reason for its revision
+    revoked_for: Name = ""
+
+
+class TellingRecord(_Part):
+    """A line of a fact's track record."""
+
+    record: Literal["telling"]
+    fact: Uid
+    project: Name
+    session_id: Name
+    agent: Name = ""
+    occasion: Literal["hint", "notice", "briefing", "guard", "untold"]
+    tokens: Count = 0
+    told_at: Time
+    tried_at: Time | None = None
+    worked: bool | None = None
+    compacted: bool = False
+    origin: Name = ""
+
+
+class Sides(_Part):
+    """A contradiction, without how it stands."""
+
+    record: str
     project: Name
     between: Literal["fact", "entry"]
     first: Uid
     second: Uid
     reason: Name
     found_at: Time
+
+    @model_validator(mode="after")
+    def _check_sides(self) -> Self:
+        if self.first == self.second:
+            raise ValueError("its two sides are the same")
+        return self
+
+
+class ReopeningRecord(Sides):
+    """Two stores resolved it in opposite ways, so no resolution up to this time counts."""
+
+    record: Literal["reopening"]
+    reopened_at: Time
+
+
+class ContradictionRecord(Sides):
+    record: Literal["contradiction"]
     keep: Literal["first", "second", "both"] | None = None
     resolution: Name | None = None
     resolved_at: Time | None = None
@@ -217,12 +315,20 @@ class ContradictionRecord(_Part):
     def _check(self) -> Self:
         if (self.keep is None) != (self.resolved_at is None):
             raise ValueError("keep and resolved_at go together")
-        if self.first == self.second:
-            raise ValueError("its two sides are the same")
         return self
 
 
-Record = SessionRecord | EntryRecord | EvidenceRecord | FactRecord | ContradictionRecord
+Record = (
+    SessionRecord
+    | EntryRecord
+    | EvidenceRecord
+    | FactRecord
+    | KnowhowRecord
+    | DetailsRecord
+    | TellingRecord
+    | ContradictionRecord
+    | ReopeningRecord
+)
 
 _RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="record")])
 
@@ -246,9 +352,14 @@ def parse_line(line: str | bytes) -> Record:
 def _explained(error: ValidationError) -> VlkError:
     fault = error.errors()[0]
     if not fault["loc"]:
-        return VlkError("its `record` is none of session, entry, evidence, fact and contradiction.")
+        return VlkError("its `record` is of no type that this Vlk knows. If a newer one wrote it, upgrade Vlk.")
     place = inline(".".join(map(str, fault["loc"])), 80)
     return VlkError(f"{place}: {inline(fault['msg'].removeprefix('Value error, '))}.")
+
+
+def counted_as(record: str) -> str:
+    """The type under which a record is counted for a person. Empty for one that only adds to another."""
+    return {"knowhow": "fact", "reopening": "contradiction", "details": "", "telling": ""}.get(record, record)
 
 
 def line_of(record: Record) -> str:

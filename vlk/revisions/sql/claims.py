@@ -1,6 +1,6 @@
 """Which episodes still count as evidence, and the contradictions between them."""
 
-from vlk.db.database import Database
+from vlk.db.database import Database, Row
 
 _NEWEST = """
     SELECT timeline_id, source FROM episodes
@@ -20,21 +20,37 @@ async def retire(db: Database, loser: int, winner: str, now: float) -> None:
     if row is None:
         return
     await db.all(
-        "UPDATE episode_counts SET changes = changes + 1 WHERE project = ? AND outcome = ?",
-        (row["project"], row["outcome"]),
-    )
-    await db.all(
         """UPDATE fact_contradictions
            SET keep = iif(first_entry = :loser, 'second', 'first'), resolution = 'superseded', resolved_at = :now
            WHERE (first_entry = :loser OR second_entry = :loser) AND resolved_at IS NULL""",
         {"loser": loser, "now": now},
     )
+    await _note_change(db, loser, row)
     if row["proposition"] is not None:
-        await db.all(
-            "INSERT OR IGNORE INTO backlog SELECT 'hub', region FROM places WHERE timeline_id = ? AND position IS NULL",
-            (loser,),
-        )
         await review(db, row["project"], row["proposition"], now)
+
+
+async def reinstate(db: Database, entry: int) -> None:
+    """Let a superseded episode count again."""
+    row = await db.one(
+        """UPDATE episodes SET superseded_by = NULL WHERE timeline_id = ? AND superseded_by IS NOT NULL
+           RETURNING project, outcome""",
+        (entry,),
+    )
+    if row:
+        await _note_change(db, entry, row)
+
+
+async def _note_change(db: Database, entry: int, episode: Row) -> None:
+    """The project has a new snapshot, and the strengths of the claims beside this one are out of date."""
+    await db.all(
+        "UPDATE episode_counts SET changes = changes + 1 WHERE project = ? AND outcome = ?",
+        (episode["project"], episode["outcome"]),
+    )
+    await db.all(
+        "INSERT OR IGNORE INTO backlog SELECT 'hub', region FROM places WHERE timeline_id = ? AND kind = 'proposition'",
+        (entry,),
+    )
 
 
 async def review(db: Database, project: str, proposition: str, now: float) -> None:

@@ -82,7 +82,9 @@ async def add(
 
 async def close(db: Database, number: int, keep: Keep, resolution: str, now: float) -> None:
     await db.all(
-        "UPDATE fact_contradictions SET keep = ?, resolution = ?, resolved_at = ? WHERE id = ?",
+        # After its reopening, whatever the clocks of the machines that led to that.
+        """UPDATE fact_contradictions SET keep = ?, resolution = ?, resolved_at = max(?, ifnull(reopened_at + 0.001, 0))
+           WHERE id = ?""",
         (keep, resolution, now, number),
     )
 

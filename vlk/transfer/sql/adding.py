@@ -9,7 +9,7 @@ from vlk.text import opposition
 from vlk.text.times import utc
 from vlk.text.tokens import estimate
 from vlk.timeline.rules.transitions import Reason
-from vlk.transfer.rules import EntryRecord, FactRecord
+from vlk.transfer.rules import EntryRecord, FactRevision, KnowhowRecord
 
 _GIVEN = "(SELECT value FROM json_each(?))"
 _USE = ("pinned", "first_seen", "last_seen", "recurrence", "last_recalled", "recall_count", "resolved_at")
@@ -95,7 +95,7 @@ def _entry_row(it: EntryRecord, arrival: Reason) -> tuple[object, ...]:
     return (it.uid, it.role.value, it.origin, int(it.private), *says, *moved, created_at, int(scanned))
 
 
-async def _link_revisions(db: Database, table: str, records: Mapping[int, EntryRecord | FactRecord]) -> None:
+async def _link_revisions(db: Database, table: str, records: Mapping[int, EntryRecord | FactRevision]) -> None:
     await db.many(
         f"""UPDATE {table} SET supersedes = (SELECT id FROM {table} WHERE uid = ? AND project = ? AND id < ?)
             WHERE id = ?""",
@@ -145,8 +145,8 @@ async def add_episode_tombstone(db: Database, entry: int, project: str, name: st
     )
 
 
-async def add_facts(db: Database, records: Mapping[int, FactRecord], now: float) -> None:
-    """Add each under its id, which no later entry gets."""
+async def add_facts(db: Database, records: Mapping[int, FactRevision], now: float) -> None:
+    """Add each under its id."""
     await db.insert(
         """semantic_facts (id, uid, project, type, diagnostic, kind, subject, line, statement, changes,
                            holds, status, flips, revision, origin, created_at, last_used, rule, author)""",
@@ -159,23 +159,20 @@ async def add_facts(db: Database, records: Mapping[int, FactRecord], now: float)
         [(fact, fact) for fact, record in records.items() if record.supersedes],
     )
     await add_witnesses(db, records)
-    if not await db.all(
-        "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'agent_timeline' RETURNING 1", (max(records),)
-    ):
-        await db.all("INSERT INTO sqlite_sequence VALUES ('agent_timeline', ?)", (max(records),))
 
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
-def _fact_row(fact: int, it: FactRecord, now: float) -> tuple[object, ...]:
+def _fact_row(fact: int, it: FactRevision, now: float) -> tuple[object, ...]:
     about = (fact, it.uid, it.project, it.type, it.diagnostic, it.kind, it.subject, it.line, it.statement)
     standing = (int(it.holds), it.status, it.flips, it.revision, it.origin, it.created_at)
     last_used = now if it.last_used is None else it.last_used
-    return (*about, _as_json(it.changes), *standing, last_used, "{}", "")
+    own = (_as_json(it.rule), it.author) if isinstance(it, KnowhowRecord) else ("{}", "")
+    return (*about, _as_json(it.changes), *standing, last_used, *own)
 
 
-async def add_witnesses(db: Database, records: Mapping[int, FactRecord]) -> None:
+async def add_witnesses(db: Database, records: Mapping[int, FactRevision]) -> None:
     witnesses = [(fact, record.project, seen) for fact, record in records.items() for seen in record.evidence]
     rows = await db.all(
         f"SELECT uid, project, id FROM agent_timeline WHERE uid IN {_GIVEN}",

@@ -1,9 +1,10 @@
 """Bringing what the store has up to date from records. A statement that finds nothing new changes no row."""
 
+import json
+
 from vlk.db.database import Database, Row, listed
 from vlk.episodes.sql import snapshots
-from vlk.transfer.rules import ContradictionRecord, FactRecord, SessionRecord
-from vlk.transfer.sql.outgoing import decided
+from vlk.transfer.rules import DetailsRecord, FactRevision, SessionRecord, TellingRecord
 
 
 async def rows_changed(db: Database) -> int:
@@ -58,7 +59,7 @@ async def fact(db: Database, uid: str) -> Row | None:
     )
 
 
-async def catch_up(db: Database, fact: int, record: FactRecord, witnessed: bool) -> None:
+async def catch_up(db: Database, fact: int, record: FactRevision, witnessed: bool) -> None:
     """Take the record's status if it is the later one. New evidence brings a retired fact back into use."""
     await db.all(
         """UPDATE semantic_facts SET status = :status, flips = :flips
@@ -89,26 +90,65 @@ async def anchors_quoting(db: Database, fact: int) -> list[int]:
     return [row[0] for row in rows]
 
 
-async def merge_contradiction(db: Database, record: ContradictionRecord, first: int, second: int) -> None:
-    """Add it, or bring the one between the same two sides up to date. Of two resolutions the later one holds."""
-    columns = f"first_{record.between}, second_{record.between}"
-    values = vars(record) | {"first": first, "second": second}
-    if await db.one(f"SELECT 1 FROM fact_contradictions WHERE ({columns}) = (:second, :first)", values):
-        keep = {"first": "second", "second": "first"}.get(record.keep or "", record.keep)
-        values |= {"first": second, "second": first, "keep": keep}
+async def add_fact_details(db: Database, fact: int, details: DetailsRecord) -> None:
+    """A revision's details are set once, but it may be that only one of two stores has revoked it."""
+    values = vars(details) | {"fact": fact, "rule": json.dumps(details.rule, ensure_ascii=False)}
     await db.all(
-        f"""INSERT INTO fact_contradictions (project, {columns}, reason, found_at)
-            SELECT :project, :first, :second, :reason, :found_at
-            WHERE NOT EXISTS (SELECT 1 FROM fact_contradictions WHERE ({columns}) = (:first, :second))""",
+        """UPDATE semantic_facts SET rule = :rule, author = :author, holds = :holds
+           WHERE id = :fact AND type IN ('fix', 'pattern') AND (rule, author) = ('{}', '')
+             AND (:rule, :author, :holds) <> (rule, author, holds)""",
         values,
     )
-    pair = f"({columns}) = (:first, :second)"
-    await db.all(f"UPDATE fact_contradictions SET found_at = :found_at WHERE {pair} AND found_at > :found_at", values)
-    # What the schema closed by itself, when one side left, yields to what somebody decided.
+    if details.revoked:
+        await revoke_fact(db, fact)
+
+
+async def revoke_fact(db: Database, fact: int) -> None:
+    """What is revoked is no rival to another revision."""
+    sql = "UPDATE semantic_facts SET status = 'revoked' WHERE id = ? AND status IN ('live', 'retired') RETURNING 1"
+    if await db.all(sql, (fact,)):
+        await db.all(
+            "DELETE FROM fact_contradictions WHERE (first_fact = :id OR second_fact = :id) AND resolved_at IS NULL",
+            {"id": fact},
+        )
+
+
+async def add_lesson_details(db: Database, entry: int, details: DetailsRecord) -> None:
+    """A lesson that a person has given too is a person's."""
+    values = vars(details) | {"entry": entry}
     await db.all(
-        f"""UPDATE fact_contradictions SET keep = :keep, resolution = :resolution, resolved_at = :resolved_at
-            WHERE {pair} AND :keep IS NOT NULL
-              AND (keep IS NULL
-                   OR ({decided(":resolution")}, :resolved_at) > ({decided("resolution")}, resolved_at))""",
+        """UPDATE agent_timeline SET author = :author
+           WHERE id = :entry AND role = 'lesson' AND :author <> '' AND author NOT IN (:author, 'person')""",
+        values,
+    )
+    await db.all(
+        """INSERT OR IGNORE INTO revocations SELECT id, :revoked_by, :revoked_for FROM agent_timeline
+           WHERE id = :entry AND reason = 'revoked' AND :revoked_by <> ''""",
+        values,
+    )
+
+
+async def add_telling(db: Database, fact: int, telling: TellingRecord) -> None:
+    """It goes to the fact's latest revision. One from the team has lost its session, so its time alone names it."""
+    latest = await db.value(
+        """WITH RECURSIVE later (id) AS (
+               SELECT ? UNION SELECT f.id FROM later JOIN semantic_facts f ON f.supersedes = later.id)
+           SELECT json_group_array(id) FROM later""",
+        (fact,),
+    )
+    values = vars(telling) | {"line": latest}
+    same = """fact_id IN (SELECT value FROM json_each(:line)) AND told_at = :told_at
+              AND (:origin <> '' OR (+session_id, agent, occasion) = (:session_id, :agent, :occasion))"""
+    await db.all(
+        f"""INSERT INTO tellings (
+                fact_id, project, session_id, agent, occasion, tokens, told_at, tried_at, worked, compacted)
+            SELECT (SELECT max(value) FROM json_each(:line)), :project, :session_id, :agent, :occasion, :tokens,
+                   :told_at, :tried_at, :worked, :compacted
+            WHERE NOT EXISTS (SELECT 1 FROM tellings WHERE {same})""",
+        values,
+    )
+    await db.all(
+        f"""UPDATE tellings SET tried_at = :tried_at, worked = :worked
+            WHERE {same} AND :origin = '' AND worked IS NULL AND :worked IS NOT NULL""",
         values,
     )

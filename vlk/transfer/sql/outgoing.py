@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Iterable
+from itertools import chain
 from typing import Any
 
 from vlk.db.database import Database, Row, listed
@@ -24,32 +25,52 @@ _ENTRY = """
 """
 _FACT = """
     SELECT uid, id, project, type, diagnostic, kind, subject, line, statement, changes, holds, status, flips, revision,
-           (SELECT uid FROM semantic_facts WHERE id = t.supersedes) AS supersedes, origin, created_at, last_used
+           (SELECT uid FROM semantic_facts WHERE id = t.supersedes) AS supersedes, origin, created_at, last_used,
+           rule, author
     FROM semantic_facts t
 """
 _CONTRADICTION = """
     SELECT t.id, t.project, iif(first_fact IS NULL, 'entry', 'fact') AS "between",
            ifnull(f.uid, a.uid) AS first, ifnull(g.uid, b.uid) AS second, t.reason, found_at, keep, resolution,
-           resolved_at
+           resolved_at, reopened_at
     FROM fact_contradictions t
     LEFT JOIN semantic_facts f ON f.id = first_fact LEFT JOIN semantic_facts g ON g.id = second_fact
     LEFT JOIN agent_timeline a ON a.id = first_entry LEFT JOIN agent_timeline b ON b.id = second_entry
 """
+_TELLING = """
+    SELECT t.id, f.uid AS fact, t.project, session_id, agent, occasion, tokens, told_at, tried_at, worked, compacted
+    FROM tellings t JOIN semantic_facts f ON f.id = t.fact_id AND f.status <> 'forgotten'
+"""
 _IDS = "(SELECT value FROM json_each(?))"
-_TABLES = {"entry": "agent_timeline", "fact": "semantic_facts", "contradiction": "fact_contradictions"}
+_TABLES = {
+    "entry": "agent_timeline",
+    "fact": "semantic_facts",
+    "contradiction": "fact_contradictions",
+    "telling": "tellings",
+}
 _CHOSEN = "ifnull(+project = :project, 1)"
 
 
-async def entries(db: Database, ids: Iterable[int]) -> dict[int, Fields]:
+async def entries(db: Database, ids: Iterable[int]) -> dict[int, list[Fields]]:
+    """Each entry's record, and its details if it has any."""
     chosen = (listed(ids),)
-    found = {row["id"]: _entry(row) for row in await db.all(f"{_ENTRY} WHERE t.id IN {_IDS} ORDER BY t.id", chosen)}
+    found = {row["id"]: [_entry(row)] for row in await db.all(f"{_ENTRY} WHERE t.id IN {_IDS} ORDER BY t.id", chosen)}
     for row in await db.all(
         f"""SELECT timeline_id, episode_id, source, revision, outcome, cues, proposition, polarity, supersedes,
                    metadata, superseded_by, local_to FROM episodes WHERE timeline_id IN {_IDS}""",
         chosen,
     ):
         episode = _given(row) | {"cues": json.loads(row["cues"]), "metadata": json.loads(row["metadata"])}
-        found[episode.pop("timeline_id")]["episode"] = episode
+        found[episode.pop("timeline_id")][0]["episode"] = episode
+    for row in await db.all(
+        f"""SELECT id, uid, project, t.author, r.author AS revoked_by, r.reason AS revoked_for
+            FROM agent_timeline t LEFT JOIN revocations r ON timeline_id = id
+            WHERE id IN {_IDS} AND +role = 'lesson' AND temporal_state <> 'PURGED'
+              AND (t.author <> '' OR r.author IS NOT NULL)""",
+        chosen,
+    ):
+        details = {"record": "details", "of": "entry", **_given(row)}
+        found[details.pop("id")].append(details)
     return found
 
 
@@ -64,12 +85,37 @@ def _entry(row: Row) -> Fields:
     }
 
 
-async def facts(db: Database, ids: Iterable[int]) -> dict[int, Fields]:
-    """The facts, with no evidence yet."""
+async def facts(db: Database, ids: Iterable[int]) -> dict[int, list[Fields]]:
+    """Each fact's record, with no evidence yet, and its details if it has any."""
     return {
-        row["id"]: {"record": "fact", **_given(row), "changes": json.loads(row["changes"]), "holds": bool(row["holds"])}
-        for row in await db.all(f"{_FACT} WHERE t.id IN {_IDS} ORDER BY t.id", (listed(ids),))
+        row["id"]: _fact(row) for row in await db.all(f"{_FACT} WHERE t.id IN {_IDS} ORDER BY t.id", (listed(ids),))
     }
+
+
+def _fact(row: Row) -> list[Fields]:
+    fields = {**_given(row), "changes": json.loads(row["changes"]), "holds": bool(row["holds"])}
+    rule, author = json.loads(fields.pop("rule")), fields.pop("author")
+    own = {} if row["status"] == "forgotten" else {"rule": rule, "author": author}
+    if row["type"] not in ("fix", "pattern"):
+        return [{"record": "knowhow", **fields, **own}]
+    record, revoked = {"record": "fact", **fields}, row["status"] == "revoked"
+    if not revoked and not any(own.values()):
+        return [record]
+    details = {"record": "details", "of": "fact", "uid": row["uid"], "project": row["project"], **own}
+    details |= {"holds": record["holds"], "revoked": revoked}
+    if revoked:
+        record["status"] = "live"
+    if revoked or author:
+        record["holds"] = False
+    return [record, details]
+
+
+async def tellings(db: Database, ids: Iterable[int], for_team: bool = False) -> dict[int, list[Fields]]:
+    """A team gets none about a fact that it does not have."""
+    shared = "f.project = t.project AND f.type <> 'known_failure'"
+    rows = await db.all(f"{_TELLING} WHERE t.id IN {_IDS} AND (NOT ? OR {shared})", (listed(ids), for_team))
+    found = [{"record": "telling", **_given(row)} for row in rows]
+    return {fields.pop("id"): [fields] for fields in found}
 
 
 async def witnesses(db: Database, fact: int, only: Iterable[str] | None = None) -> list[Fields]:
@@ -80,15 +126,31 @@ async def witnesses(db: Database, fact: int, only: Iterable[str] | None = None) 
     return [dict(row) for row in rows]
 
 
-async def contradictions(db: Database, ids: Iterable[int], for_team: bool = False) -> dict[int, Fields]:
-    """The contradictions. A team gets only those that were decided, between sides that it shares."""
-    shared = f"""{decided("resolution")}
-                 AND (a.id IS NULL OR NOT (a.private OR b.private OR 'transcript' IN (a.role, b.role)))"""
+async def contradictions(db: Database, ids: Iterable[int], for_team: bool = False) -> dict[int, list[Fields]]:
+    """A team gets only what was decided or reopened, between sides that it shares."""
+    shared = """ifnull(f.type <> 'known_failure', NOT (a.private OR b.private OR 'transcript' IN (a.role, b.role)))"""
     rows = await db.all(
         f"{_CONTRADICTION} WHERE t.id IN {_IDS} AND (NOT ? OR {shared}) ORDER BY t.id", (listed(ids), for_team)
     )
-    found = [{"record": "contradiction", **_given(row)} for row in rows]
-    return {fields.pop("id"): fields for fields in found}
+    return {row["id"]: _contradiction(row, for_team) for row in rows}
+
+
+def _contradiction(row: Row, for_team: bool) -> list[Fields]:
+    fields, records = _given(row), []
+    sides = {name: fields[name] for name in ("project", "between", "first", "second", "reason", "found_at")}
+    if reopened_at := fields.get("reopened_at"):
+        records.append({"record": "reopening", **sides, "reopened_at": reopened_at})
+    if not for_team or is_decided(row["resolution"], row["resolved_at"], reopened_at):
+        outcome: Fields = {name: fields[name] for name in ("keep", "resolution", "resolved_at") if name in fields}
+        records.append({"record": "contradiction", **sides, **outcome})
+    return records
+
+
+def is_decided(resolution: str | None, resolved_at: float | None, reopened_at: float | None) -> bool:
+    """Like `decided`, and false for a resolution that a reopening has made void."""
+    if resolution is None or resolution == "superseded" or resolution.startswith("one side was "):
+        return False
+    return reopened_at is None or (resolved_at or 0) > reopened_at
 
 
 def decided(resolution: str) -> str:
@@ -106,8 +168,8 @@ async def everything(db: Database, project: str | None) -> AsyncIterator[Fields]
         for entry, request in await db.all(
             f"SELECT timeline_id, request FROM store_requests WHERE timeline_id IN {_IDS}", (listed(ids),)
         ):
-            found[entry]["episode"].setdefault("requests", []).append(request)
-        for fields in found.values():
+            found[entry][0]["episode"].setdefault("requests", []).append(request)
+        for fields in chain(*found.values()):
             yield fields
     async for ids in _pages(db, "entry", project):
         for entry, logs in await db.all(
@@ -118,16 +180,20 @@ async def everything(db: Database, project: str | None) -> AsyncIterator[Fields]
         ):
             yield {"record": "evidence", "entry": entry, "logs": json.loads(logs)}
     async for ids in _pages(db, "fact", project):
-        for fact, fields in (await facts(db, ids)).items():
-            yield fields | {"evidence": await witnesses(db, fact)}
-    async for ids in _pages(db, "contradiction", project):
-        for fields in (await contradictions(db, ids)).values():
-            yield fields
+        for fact, records in (await facts(db, ids)).items():
+            records[0]["evidence"] = await witnesses(db, fact)
+            for fields in records:
+                yield fields
+    for record, read in (("contradiction", contradictions), ("telling", tellings)):
+        async for ids in _pages(db, record, project):
+            for fields in chain(*(await read(db, ids)).values()):
+                yield fields
 
 
 async def count(db: Database, project: str | None) -> int:
-    """How many records there are, apart from evidence."""
-    counts = [f"(SELECT count(*) FROM {table} WHERE {_CHOSEN})" for table in ("sessions", *_TABLES.values())]
+    """How many records there are, apart from those that only add to another."""
+    tables = ("sessions", "agent_timeline", "semantic_facts", "fact_contradictions")
+    counts = [f"(SELECT count(*) FROM {table} WHERE {_CHOSEN})" for table in tables]
     return int(await db.value(f"SELECT {' + '.join(counts)}", {"project": project}))
 
 
