@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from vlk.tuples import NamedTuple
 
+PROGRAMS = ("vlk-core", "vlk2")
 DEFAULT_SESSION = "default"
 MACHINE = "(this machine)"  # the project of facts that hold in every project here, and are never shared
 EVERY_PROJECT = ""  # the project of adopted entries, which had none

@@ -13,7 +13,7 @@ from vlk.capture.sql import events, transcripts
 from vlk.capture.sql.transcripts import Transcript
 from vlk.capture.storable import episode_of
 from vlk.db.engine import Engine
-from vlk.episodes.sql import episodes
+from vlk.episodes.sql import episodes, marks
 from vlk.hosts.calls import rooted
 from vlk.hosts.records import Record, steps_in
 from vlk.hosts.registry import host_named
@@ -74,6 +74,8 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
         latest, now = await transcripts.get(db, path), engine.clock()
         if latest is None or latest.cursor != transcript.cursor:
             return True  # another process has read these lines
+        forgotten = await marks.forgotten_among(db, scope, records)
+        observations = tuple(seen for seen in observations if seen.call_id not in forgotten)
         await _write_steps(engine, Delivery("pause", scope, now, observations), missed)
         await writing.write(engine, Delivery("pause", scope, now, episodes=records))
         await transcripts.advance(db, path, batch.cursor, batch.more)

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 import click
 
 from vlk.browse import views
+from vlk.browse.sql import Item
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.output import Column
@@ -14,10 +15,11 @@ from vlk.cli.progress import progress_bar
 from vlk.db import legacy
 from vlk.db.engine import Engine
 from vlk.db.plain import run_now
-from vlk.forget import erasing as forgetting
+from vlk.forget import erasing, files
 from vlk.forget.erasing import Selection
 from vlk.model import EVERY_PROJECT, VlkError
 from vlk.projects.scope import project_of
+from vlk.refs import Ref, as_ref, entry_ref, fact_ref
 from vlk.settings import Settings
 from vlk.team import membership
 from vlk.text.counts import counted
@@ -44,16 +46,16 @@ def forget(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Erase entries for good, with every copy of their text.
+    """Erase entries and facts for good, with every copy of their text.
 
-    ID is a timeline id, an episode id or fact:N. It shows what will go, and asks first.
+    ID is a timeline id, an episode id or the likes of f12 for a fact. It shows what will go, and asks first.
 
     For a secret use --matching, which prompts for it or reads it from a pipe, and so keeps it out of your shell's
     history. Your own backups and exports, and the hosts' transcripts, are not touched.
 
     \b
     Examples:
-      vlk-core forget 12 15
+      vlk-core forget 12 f15
       vlk-core forget --matching
       vlk-core forget --project . --yes
     """
@@ -68,20 +70,20 @@ def forget(
         path = engine.db.location.path
         selection = _select(engine, names, session, whole_project, text)
         if not as_json:
-            _preview(engine, selection)
+            _preview(engine, selection, with_text=not (yes or matching))
         if not yes:
             _confirm(stdin_is_spent=matching and not sys.stdin.isatty())
-            if matching:  # an agent may have stored it again meanwhile
-                selection = run_now(forgetting.select_matching(engine, text))
+            selection = _select(engine, names, session, whole_project, text)  # it may have been copied meanwhile
         with progress_bar("Erasing") as show:
-            erased = run_now(forgetting.forget(engine, selection, show))
-    holding = forgetting.files_holding(path, text) if matching and erased else []
+            erased = run_now(erasing.forget(engine, selection, show))
+        staying = run_now(erasing.lookalikes(engine, None, selection))
+    holding = files.holding(path, text) if matching and erased else []
     if as_json:
         print_json(
             {"entries": sorted(selection.entries), "facts": sorted(selection.facts), "erased": erased and not holding}
         )
     else:
-        _report(selection, erased, path)
+        _report(selection, staying, erased, path)
     if holding:
         raise VlkError(
             f"The text is still in {', '.join(holding)}. Vlk does not rewrite the names of projects, sessions and "
@@ -98,24 +100,23 @@ def _secret() -> str:
 
 def _select(engine: Engine, names: tuple[str, ...], session: str | None, project: str | None, text: str) -> Selection:
     if text:
-        return run_now(forgetting.select_matching(engine, text))
+        return run_now(erasing.select_matching(engine, text))
     if names:
-        facts = [fact for fact in map(looking.fact_named, names) if fact is not None]
-        revisions = {each.id for fact in facts for each in run_now(views.fact(engine, fact)).revisions}
-        ids = [looking.entry_named(engine, name) for name in names if looking.fact_named(name) is None]
-        selection = run_now(forgetting.select_entries(engine, None, ids))
-        return selection._replace(facts=selection.facts | revisions)
+        return run_now(erasing.select(engine, None, [_ref_named(engine, name) for name in names]))
     project = _project_named(engine.settings, project)
     if session is None:
-        selection = run_now(forgetting.select_scope(engine, project, None))
-        if not (selection.entries or selection.facts):
+        selection = run_now(erasing.select_scope(engine, project, None))
+        if selection.is_empty:
             raise VlkError(f"The project {project} holds nothing. `vlk-core sessions --all-projects` has the names.")
         return selection
-    session = encodable(session)
-    own, adopted = (run_now(forgetting.select_scope(engine, each, session)) for each in (project, EVERY_PROJECT))
-    if not (own.entries or adopted.entries):
+    selection = run_now(erasing.select_scope(engine, project, encodable(session)))
+    if selection.is_empty:
         raise VlkError(f"The session {session} has no entries in {project}. `vlk-core sessions --json` has full ids.")
-    return Selection(own.entries | adopted.entries, own.facts | adopted.facts)
+    return selection
+
+
+def _ref_named(engine: Engine, name: str) -> Ref:
+    return as_ref(name) or Ref("entry", looking.entry_named(engine, name))
 
 
 def _project_named(settings: Settings, name: str | None) -> str:
@@ -131,17 +132,14 @@ def _amount(selection: Selection) -> str:
     return counted(len(selection.entries), "entry", "entries") + facts
 
 
-def _preview(engine: Engine, selection: Selection) -> None:
-    if selection.entries or selection.facts:
+def _preview(engine: Engine, selection: Selection, with_text: bool) -> None:
+    """Text is shown only to someone who has yet to decide, and never beside a secret: output is stored too."""
+    if selection.entries or selection.facts or not selection.text:
         output.say(f"This erases {_amount(selection)}, for good.")
     else:
         output.say("No entry or fact holds that text. Vlk can still clear it from its working state and free space.")
     if items := run_now(views.items(engine, sorted(selection.entries)[-_SHOWN:])):
-        # No text is shown beside a secret: a clipped or escaped copy would slip past any mask.
-        last = [
-            looking.project_name(item.project).replace(selection.text, "…") if selection.text else views.headline(item)
-            for item in items
-        ]
+        last = [views.headline(item) if with_text else _project_of(item, selection.text) for item in items]
         rows = [
             [
                 f"{'*' * i.pinned}{i.id}",
@@ -154,17 +152,25 @@ def _preview(engine: Engine, selection: Selection) -> None:
         ]
         columns = [Column("ID", right=True), Column("TIME"), Column("STATE", colour=output.STATE_COLOURS.get)]
         click.echo()
-        output.print_table([*columns, Column("ROLE"), Column("PROJECT" if selection.text else "WHAT", 20)], rows)
+        output.print_table([*columns, Column("ROLE"), Column("WHAT" if with_text else "PROJECT", 20)], rows)
         if (older := len(selection.entries) - len(items)) > 0:
             click.echo(f"and {older:,} older")
     if selection.facts:
         newest = sorted(selection.facts)[-_SHOWN:]
-        output.say(", ".join(f"fact:{number}" for number in newest) + ", …" * (len(newest) < len(selection.facts)))
+        output.say(", ".join(map(fact_ref, newest)) + ", …" * (len(newest) < len(selection.facts)))
+    if selection.trimmed:
+        others = counted(len(selection.trimmed), "other entry", "other entries")
+        output.say(f"The lines that quote it are also cut from {others}.")
     for project in run_now(membership.shared_among(engine, selection)):
         output.say(f"{project} is shared, so its facts, lessons and episodes go for the whole team.", fg="yellow")
     for backup in legacy.backups(engine.db.location.path) if selection.text else ():
         output.say(f"The text is also cut out of the Rust Vlk's backup, {output.tilde(backup)}.")
     click.echo()
+
+
+def _project_of(item: Item, secret: str) -> str:
+    name = looking.project_name(item.project)
+    return name.replace(secret, "…") if secret else name
 
 
 def _confirm(stdin_is_spent: bool) -> None:
@@ -182,8 +188,11 @@ def _confirm(stdin_is_spent: bool) -> None:
         raise SystemExit(1)
 
 
-def _report(selection: Selection, erased: bool, path: str) -> None:
+def _report(selection: Selection, staying: list[int], erased: bool, path: str) -> None:
     output.say(f"Erased {_amount(selection)}.")
+    if staying:
+        others = ", ".join(map(entry_ref, staying[-_SHOWN:])) + ", …" * (len(staying) > _SHOWN)
+        output.say(f"Its error line is also in {others}, which stay unless you forget them too.")
     if not erased:
         output.say(
             "The database is busy or short of space, so some bytes are left. A later cycle, or `vlk-core consolidate`, "

@@ -12,11 +12,10 @@ from pathlib import Path
 
 from vlk.commands import dialects
 from vlk.commands.wrappers import Unwrapped, is_assignment, is_shell, names, program_name, script_of
-from vlk.model import VlkError
+from vlk.model import PROGRAMS, VlkError
 from vlk.tuples import NamedTuple
 
 WINDOWS = os.name == "nt"
-PROGRAMS = ("vlk-core", "vlk2")
 DATABASE_FLAGS = ("--database", "--state-dir")
 GUARD = "--guard"
 

@@ -13,7 +13,7 @@ from vlk.configs import commands, files
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
 from vlk.configs.formats.document import look_up
-from vlk.model import VlkError
+from vlk.model import PROGRAMS, VlkError
 from vlk.tuples import NamedTuple
 
 NAME = "vlk"
@@ -165,7 +165,7 @@ class Setup(ABC):
 
 def _is_vlks(name: str, entry: Any) -> bool:
     words = words_of(entry)
-    return commands.vlk_arguments(words) is not None or (bool(words) and name in commands.PROGRAMS)
+    return commands.vlk_arguments(words) is not None or (bool(words) and name in PROGRAMS)
 
 
 def fitted(launch: Launch, file: Path, draft: SetupDraft, in_shell: bool = False) -> Launch:

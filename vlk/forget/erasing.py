@@ -1,46 +1,45 @@
-"""Forgetting on request: an entry, every copy of its text, and the bytes that held them."""
+"""Forgetting on request: choose what goes, erase it with every copy of its text, and keep it from coming back."""
 
-import glob
-import json
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 
-from vlk.capture import faults, spool
-from vlk.db import legacy, meta
+from vlk.capture import spool
+from vlk.capture.scan import scan
+from vlk.capture.sql import transcripts
+from vlk.curate.naming import named
+from vlk.db import legacy
 from vlk.db.database import Database
 from vlk.db.engine import Engine
-from vlk.db.meta import SCRUB_DUE
-from vlk.episodes.sql import episodes
-from vlk.forget import sql as erasure
-from vlk.model import EVERY_PROJECT, Entry, Role, State, Step, StoreError, VlkError
-from vlk.output.reader import fingerprint_anything, read
-from vlk.recall.indexing import scrub_index
-from vlk.text.digest import new_uid
-from vlk.timeline.named import known_entries
+from vlk.episodes.sql import episodes, marks
+from vlk.facts.sql import facts
+from vlk.forget import files, tracing
+from vlk.forget.rules import SHORTEST, TELLING, Passages, lines_of, remedy_of, spellings
+from vlk.forget.scrubbing import request_scrub, scrub
+from vlk.forget.sql import copies, records, working
+from vlk.forget.sql.copies import Within
+from vlk.forget.tracing import Selection
+from vlk.model import DAY, EVERY_PROJECT, Entry, Fact, Role, State, StoreError, VlkError
+from vlk.refs import Ref
+from vlk.text.quote import quote
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
-from vlk.tuples import NamedTuple
 
-_SHORTEST_QUOTE = 12  # a shorter line, such as "FAILED", is in too many entries to count as a copy
-_FOLLOW_COPIES_OF = 200  # entries; forgetting a whole session or project takes its copies along anyway
+__all__ = ["Selection", "erase", "forget", "scrub"]
+
 _BATCH = 500
 
 
-class Selection(NamedTuple):
-    """What would go."""
-
-    entries: frozenset[int] = frozenset()
-    facts: frozenset[int] = frozenset()
-    lines: frozenset[str] = frozenset()  # diagnostics that were quoted from the entries
-    text: str = ""  # to be removed wherever else it is
-    project: str | None = None  # one that goes as a whole
-
-
-async def select_entries(engine: Engine, project: str | None, ids: list[int]) -> Selection:
-    await spool.drain(engine)
+async def select(engine: Engine, project: str | None, refs: Iterable[Ref]) -> Selection:
+    """Facts and entries. `project` is an agent's own, or None for a person, who may reach any."""
+    await _catch_up(engine)
     async with engine.db.read() as db:
-        await known_entries(db, project, ids, purged=True)
-        return await _with_copies(db, ids)
+        found = [await named(db, project, ref) for ref in refs]
+        fact_ids = [each.id for each in found if isinstance(each, Fact)]
+        return await tracing.trace_records(db, [each.id for each in found if isinstance(each, Entry)], fact_ids)
+
+
+async def select_entries(engine: Engine, project: str | None, ids: Iterable[int]) -> Selection:
+    return await select(engine, project, [Ref("entry", number) for number in ids])
 
 
 async def select_episode(engine: Engine, project: str, episode_id: str) -> Selection:
@@ -53,166 +52,122 @@ async def select_episode(engine: Engine, project: str, episode_id: str) -> Selec
 
 async def select_scope(engine: Engine, project: str | None, session: str | None) -> Selection:
     """A session, in one project or wherever it is; or, with no session, a whole project."""
-    await spool.drain(engine)
+    await _catch_up(engine)
     async with engine.db.read() as db:
-        ids = await erasure.entries_in(db, project, session)
-        if session is None and project is not None:
-            return Selection(frozenset(ids), frozenset(await erasure.facts_in(db, project)), project=project)
-        return Selection(frozenset(ids), frozenset(await erasure.facts_from(db, ids, ())))
+        if session is not None:
+            return await tracing.trace_session(db, project, session)
+        if project is None:
+            raise VlkError("Name a session or a project to forget.")
+        return await tracing.trace_project(db, project)
 
 
 async def select_matching(engine: Engine, text: str) -> Selection:
-    """Everything, in any project, that holds this exact text."""
+    await _catch_up(engine)
+    async with engine.db.read() as db:
+        return await tracing.trace_text(db, text)
+
+
+async def _catch_up(engine: Engine) -> None:
+    """Take in all that is on its way, so that it is found now and does not arrive afterwards."""
     await spool.drain(engine)
-    ids, found = set[int](), set[int]()
     async with engine.db.read() as db:
-        for spelling in spellings(text):
-            ids |= await erasure.entries_holding(db, spelling)
-            found |= await erasure.facts_holding(db, spelling)
-    return Selection(frozenset(ids), frozenset(found), text=text)
+        followed = await transcripts.followed(db, ended_after=engine.clock() - DAY)
+    for transcript in followed:
+        await scan(engine, transcript.path)
 
 
-def spellings(text: str) -> set[str]:
-    """The text with either kind of line end, both plain and as a program would print it inside JSON."""
-    plain = {text, text.replace("\r\n", "\n"), text.replace("\r\n", "\n").replace("\n", "\r\n")}
-    return plain | {json.dumps(each, ensure_ascii=escape)[1:-1] for each in plain for escape in (False, True)}
-
-
-async def _with_copies(db: Database, ids: Iterable[int]) -> Selection:
-    chosen, waiting, lines = set(ids), set(ids), set[str]()
-    texts: set[tuple[object, ...]] = set()
-    while waiting and len(texts) < _FOLLOW_COPIES_OF:
-        batch, waiting = (await entries.get(db, waiting)).values(), set()
-        for entry in batch:
-            text = (entry.project, entry.session_id, entry.raw_log, entry.learning_summary)
-            if entry.temporal_state is not State.PURGED and text not in texts:
-                texts.add(text)
-                quoted = await db.offload(_quotable, entry)
-                lines.update(quoted)
-                telling = [line for line in quoted if len(line) >= _SHORTEST_QUOTE]
-                copies = await erasure.copies_of(db, entry, telling)
-                # An anchor that merely quotes the text goes without taking its other occurrences along.
-                found = await entries.get(db, copies - chosen)
-                waiting |= {copy.id for copy in found.values() if copy.role in (Role.LOG, Role.LESSON)}
-                chosen |= copies
-    return Selection(frozenset(chosen), frozenset(await erasure.facts_from(db, chosen, lines)), frozenset(lines))
-
-
-def _quotable(entry: Entry) -> list[str]:
-    if entry.role is Role.ANCHOR:
-        return entry.raw_log.split("\n")
-    if entry.role is not Role.LOG:
-        return []
-    failure = read(Step("", entry.raw_log)).failure or fingerprint_anything(entry.raw_log)
-    return [diagnostic.line for diagnostic in failure.diagnostics]
-
-
-async def lookalikes(engine: Engine, project: str, selection: Selection) -> list[int]:
-    """The project's other entries that have a diagnostic of the selection's amid different text."""
-    line = min((line for line in selection.lines if len(line) >= _SHORTEST_QUOTE), default="")
-    if not line:
-        return []
+async def lookalikes(engine: Engine, project: str | None, selection: Selection) -> list[int]:
+    """The entries that stay although they show a failure of the selection's, amid text of their own."""
+    failures = Passages(lines_of(selection.failures))
     async with engine.db.read() as db:
-        holding = await erasure.entries_holding(db, line) & await erasure.entries_in(db, project, None)
-    return sorted(holding - selection.entries)
+        found = await copies.entries_quoting(db, failures, list(Role), Within(None if project is None else [project]))
+    return sorted(found - selection.entries)
 
 
 async def forget(engine: Engine, selection: Selection, show: Callable[[int, int], None] = lambda *_: None) -> bool:
-    """Purge the selection. Returns whether its bytes are gone already; if not, the next cycle sees to them."""
-    ids, texts = sorted(selection.entries), spellings(selection.text) if selection.text else set()
-    for start in range(0, len(ids) or 1, _BATCH):
-        batch = ids[start : start + _BATCH]
+    """Erase the selection. Returns whether its bytes are gone already; if not, the next cycle sees to them."""
+    # Copies go first. Were this cut short, the sources that are left would lead to the rest.
+    async with engine.db.write() as db:
+        passages = await _erase_copies(db, selection)
+    ids = sorted(selection.entries)
+    for start in range(0, len(ids), _BATCH):
+        await engine.db.breathe()
         async with engine.db.write() as db:
-            if not start:
-                await erasure.forget_facts(db, selection.facts)
-                for text in texts:
-                    await erasure.drop_traces_holding(db, text)
-                await legacy.cut_out(db, texts or await _adopted_texts(db, selection))
-                if selection.project is not None:
-                    await erasure.drop_project_state(db, selection.project)
-            await erasure.blank_excerpts(db, batch)
-            await erasure.drop_traces(db, batch, selection.lines)
-            await entries.move(db, batch, State.PURGED, Reason.FORGOTTEN, engine.clock())
-            await request_scrub(db)
+            await _erase_entries(db, ids[start : start + _BATCH], selection, engine.clock())
         show(start, len(ids))
-        if start + _BATCH < len(ids):
-            await engine.db.breathe()
-    erased = False
+    await engine.db.offload(files.clear, engine.db.location.path, passages, selection.text)
     with suppress(StoreError):
-        erased = await scrub(engine)
-    if texts:
-        faults.drop_holding(engine.db.location.path, texts)
-        for backup in legacy.backups(engine.db.location.path):
-            await engine.db.offload(legacy.cut_out_of_backup, backup, texts)
-    return erased
+        return await scrub(engine)
+    return False
+
+
+async def erase(db: Database, selection: Selection, now: float) -> None:
+    """Erase a few records inside the caller's write, as a tombstone from elsewhere asks. `scrub` must follow."""
+    await _erase_copies(db, selection)
+    await _erase_entries(db, sorted(selection.entries), selection, now)
+
+
+async def _erase_copies(db: Database, selection: Selection) -> Passages:
+    """Erase the selection's facts, and what anchors, logs and working state quote. Returns the passages."""
+    gone = list((await facts.get(db, selection.facts)).values())
+    owners = await records.owners(db, selection.entries)
+    projects = tracing.projects_of({project for project, _ in owners} | {fact.project for fact in gone})
+    within = Within(None if selection.text else projects)
+    texts = {*selection.passages, *await records.lesson_texts(db, selection.entries)}
+    texts |= {passage for fact in gone for passage in remedy_of(fact)}
+    fragments = [selection.text] if selection.text else []
+    passages = Passages(texts | selection.incidental, fragments)
+
+    sessions = {session for _, session in owners} | await copies.witnesses(db, selection.facts)
+    if selection.is_scope:
+        await working.clear_scope(db, selection.project, selection.session)
+        sessions |= {selection.session or ""}
+    if selection.session is not None or selection.project is None:  # else the whole project goes, and has no copies
+        sessions |= await working.clear_quoting(db, passages, within, own=False)
+        sessions |= await working.clear_quoting(db, Passages(texts, fragments), within, own=True)
+        paths = {change.path for fact in gone for change in fact.changes}
+        await _strip_anchors(db, Passages(texts | paths | selection.incidental, fragments), within)
+        await _trim(db, selection.trimmed, Passages(lines_of(texts, SHORTEST)))
+    await marks.add(db, [marks.of_call(*call) for call in await working.latest_calls(db, sessions)])
+    await legacy.cut_out(db, spellings(selection.text) if selection.text else await _adopted_texts(db, selection))
+    await working.clear_telling_of(db, selection.facts)
+    await records.forget_facts(db, selection.facts)
+    await working.clear_orphans(db)
+    await request_scrub(db)
+    return passages
+
+
+async def _strip_anchors(db: Database, passages: Passages, within: Within) -> None:
+    """An anchor that tells of a forgotten fix or attempt keeps just its count and its failure."""
+    found = await copies.entries_quoting(db, passages, [Role.ANCHOR], within)
+    for anchor in (await entries.get(db, found)).values():
+        heading = (anchor.learning_summary or "").partition("\n")[0]
+        kept = [] if passages.are_in(heading) else [heading]
+        await records.set_notice(db, anchor.id, "\n".join([*kept, quote(anchor.raw_log.partition("\n")[0])]))
+
+
+async def _trim(db: Database, ids: Collection[int], passages: Passages) -> None:
+    def trimmed(text: str | None) -> str | None:
+        return text and "\n".join("…" if passages.are_in(line) else line for line in text.split("\n"))
+
+    for number, *texts in await records.contents(db, ids):
+        await records.set_content(db, number, [trimmed(text) for text in texts])
+
+
+async def _erase_entries(db: Database, ids: list[int], selection: Selection, now: float) -> None:
+    chat = [each for each in (await episodes.get(db, ids)).values() if each.role is Role.TRANSCRIPT]
+    await marks.add(db, [marks.of_record(each.episode) for each in chat])
+    if not selection.is_scope:  # it was chosen for what it says
+        await marks.add(db, [marks.of_text(each.episode.text) for each in chat])
+    await working.clear_pointing_at(db, ids)
+    await working.clear_orphans(db)
+    await records.detach(db, ids)
+    await entries.move(db, ids, State.PURGED, Reason.FORGOTTEN, now)
+    await request_scrub(db)
 
 
 async def _adopted_texts(db: Database, selection: Selection) -> set[str]:
     """What the Rust Vlk may have copied from these entries into its own facts."""
-    chosen = (await entries.get(db, sorted(selection.entries)[:_FOLLOW_COPIES_OF])).values()
+    chosen = (await entries.get(db, sorted(selection.entries)[:_BATCH])).values()
     texts = [entry.learning_summary or entry.raw_log for entry in chosen if entry.project == EVERY_PROJECT]
-    return {text for text in (*texts, *selection.lines) if len(text) >= _SHORTEST_QUOTE}
-
-
-def files_holding(database: str, text: str) -> list[str]:
-    """Which of the database and the files beside it hold the text. Close the database first, or its locks are lost."""
-    needles, holding = [each.encode() for each in spellings(text)], []
-    for path in (*sorted(glob.glob(glob.escape(database) + "*")), *spool.waiting(database)):
-        with suppress(OSError), open(path, "rb") as file:
-            window, overlap = b"", max(map(len, needles))
-            while chunk := file.read(1 << 22):
-                window = window[-overlap:] + chunk
-                if any(needle in window for needle in needles):
-                    holding.append(path)
-                    break
-    return holding
-
-
-async def request_scrub(db: Database) -> None:
-    """Note, in the transaction that forgets something, that its bytes are still to be erased."""
-    await meta.put(db, SCRUB_DUE, new_uid(0))
-
-
-async def scrub(engine: Engine) -> bool:
-    """Erase what forgetting left in the index, the file's free space and the WAL. Returns whether all is done.
-
-    Raises StoreError if the disk has no room for the rewrite. What is done is not done again, since a reader that
-    stays would make the WAL grow by the whole file in every cycle.
-    """
-    async with engine.db.outside() as db:
-        request = await meta.get(db, SCRUB_DUE)
-    if request is None:
-        return True
-    try:
-        await _once(engine, request, "index scrubbed", scrub_index)
-        await _once(engine, request, "file rewritten", _rewrite)
-    finally:
-        emptied = await _empty_wal(engine)  # without the rewrite too: it takes out nearly all, and frees space
-    if emptied:
-        async with engine.db.write() as db:
-            if await meta.get(db, SCRUB_DUE) == request:  # else someone has forgotten more meanwhile
-                await meta.put(db, SCRUB_DUE, None)
-    return emptied
-
-
-async def _once(engine: Engine, request: str, name: str, work: Callable[[Engine], Awaitable[None]]) -> None:
-    async with engine.db.outside() as db:
-        if await meta.get(db, name) == request:
-            return
-    await work(engine)
-    async with engine.db.write() as db:
-        await meta.put(db, name, request)
-
-
-async def _rewrite(engine: Engine) -> None:
-    async with engine.db.outside() as db:
-        await erasure.vacuum(db)
-
-
-async def _empty_wal(engine: Engine) -> bool:
-    for _ in range(20):
-        async with engine.db.outside() as db:
-            if await erasure.empty_wal(db):
-                return True
-        await engine.db.pause(0.05)
-    return False
+    return {text for text in (*texts, *selection.failures) if len(text) >= TELLING}

@@ -4,7 +4,7 @@ import json
 import os
 
 from vlk.hosts.records import Call, Json, Record, Task, string, tables
-from vlk.model import Edit, Refusal, Step, Tool
+from vlk.model import PROGRAMS, Edit, Refusal, Step, Tool
 from vlk.text.decoding import decode
 
 _TOOLS: dict[str, Tool] = {
@@ -29,6 +29,18 @@ def is_own(name: str) -> bool:
     return name.removeprefix("mcp_").removeprefix("_").startswith(_SERVERS)
 
 
+def _is_to_vlk(call: Call) -> bool:
+    """What goes to Vlk or comes from it is a copy of the memory, and would outlive being forgotten."""
+    command = command_line(call.arguments.get("command") or call.arguments.get("cmd"))
+    if tool_of(call.name) != "shell" or not any(name in command for name in PROGRAMS):
+        return is_own(call.name)
+    from vlk.commands.pipelines import pipelines_of
+    from vlk.commands.wrappers import program_name
+
+    own = set(map(program_name, PROGRAMS))
+    return any(each.name in own for pipeline in pipelines_of(command) for each in pipeline)
+
+
 def answered(
     call: Call,
     output: str,
@@ -44,7 +56,7 @@ def answered(
 
     `diff` is the host's own, if it made one. A run whose output is lost past a cut is `unfinished`: it proves nothing.
     """
-    if is_own(call.name):
+    if _is_to_vlk(call):
         return []
     unfinished = any((unfinished, timed_out, task))
     step = step_of(call, diff)._replace(output=output, exit_code=exit_code, unfinished=unfinished, timed_out=timed_out)
@@ -53,7 +65,7 @@ def answered(
 
 def refused(call: Call, reason: str, refusal: Refusal) -> list[Record]:
     """The record of a call that a person, a permission rule or a policy hook kept from running."""
-    if is_own(call.name):
+    if _is_to_vlk(call):
         return []
     step = step_of(call)._replace(output=reason, unfinished=True, refusal=refusal)
     return [Record(call.id, "tool", step=step, ran=False)]

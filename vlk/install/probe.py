@@ -18,7 +18,7 @@ from vlk import __version__
 from vlk.configs import commands
 from vlk.configs.formats.document import look_up
 from vlk.configs.setup import HookEntry, Server, Setup
-from vlk.model import VlkError
+from vlk.model import PROGRAMS, VlkError
 from vlk.secrets.redact import redact
 from vlk.text.quote import inline
 
@@ -105,7 +105,7 @@ def probe_hook(host: Setup, hook: HookEntry) -> str:
 
 
 def _find(host: Setup, words: list[str], path: str | None) -> None:
-    scripts = [word for word in words[1:4] if os.path.isabs(word) and os.path.basename(word) in commands.PROGRAMS]
+    scripts = [word for word in words[1:4] if os.path.isabs(word) and os.path.basename(word) in PROGRAMS]
     if program := next((each for each in (words[0], *scripts) if not shutil.which(each, path=path)), None):
         raise VlkError(f"The program {program} is missing, or cannot be run. Run `{host.install_command}`.")
 

@@ -1,5 +1,7 @@
 """The `vlk_*` tools that keep, correct and erase what is believed."""
 
+from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -11,9 +13,11 @@ from vlk.curate.naming import ref_of
 from vlk.forget import erasing
 from vlk.lessons.keeping import Learned, remember, time_travel
 from vlk.model import VlkError
-from vlk.refs import entry_ref, parse_ref
+from vlk.refs import entry_ref, fact_ref, parse_ref
 from vlk.server.tool import MOST_ROWS, Arguments, Caller, Id, Limit, RefText, Text, Tool, as_json, tool
 from vlk.text.quote import inline
+
+_MOST_NAMED = 20
 
 
 class Remember(Arguments):
@@ -132,28 +136,36 @@ async def vlk_resolve_contradiction(call: Caller, given: Resolve) -> str:
 class Forget(Arguments):
     timeline_id: Id | None = None
     episode_id: Text = ""
+    ref: RefText = Field("", description="f12 for a fact")
 
 
 @tool("alters")
 async def vlk_forget(call: Caller, given: Forget) -> str:
-    """Erase an entry or episode for good, with every copy of its text. For secrets, or when the user asks."""
-    if (given.timeline_id is None) == (not given.episode_id):
-        raise VlkError("Give either timeline_id or episode_id.")
-    if given.timeline_id is None:
-        selection = await erasing.select_episode(call.engine, call.scope.project, given.episode_id)
+    """Erase an entry, episode or fact for good, with every copy of its text. For secrets, or when the user asks."""
+    engine, project = call.engine, call.scope.project
+    if sum(map(bool, (given.timeline_id, given.episode_id, given.ref))) != 1:
+        raise VlkError("Give either timeline_id or episode_id, or else ref.")
+    if given.episode_id:
+        selection = await erasing.select_episode(engine, project, given.episode_id)
     else:
-        selection = await erasing.select_entries(call.engine, call.scope.project, [given.timeline_id])
-    erased = await erasing.forget(call.engine, selection)
-    reply = f"Forgotten and PURGED: timeline id {_listed(sorted(selection.entries))}."
+        selection = await erasing.select(engine, project, [parse_ref(given.ref or str(given.timeline_id))])
+    erased = await erasing.forget(engine, selection)
+    said = []
+    if selection.entries:
+        said.append(f"Forgotten and PURGED: timeline id {_listed(map(str, sorted(selection.entries)))}.")
     if selection.facts:
-        reply += f" Facts that quoted it and went too: {len(selection.facts)}."
-    if others := await erasing.lookalikes(call.engine, call.scope.project, selection):
-        reply += f" Its error line is also in other entries, which stay unless you forget them too: {_listed(others)}."
-    return reply if erased else f"{reply} The file is busy or short of space, so a later cycle erases the last bytes."
+        said.append(f"Facts forgotten: {_listed(map(fact_ref, sorted(selection.facts)))}.")
+    if others := await erasing.lookalikes(engine, project, selection):
+        staying = _listed(map(str, others))
+        said.append(f"Its error line is also in other entries, which stay unless you forget them too: {staying}.")
+    if not erased:
+        said.append("The file is busy or short of space, so a later cycle erases the last bytes.")
+    return " ".join(said) or "It was forgotten already."
 
 
-def _listed(ids: list[int]) -> str:
-    return ", ".join(map(str, ids[:20])) + " and more" * (len(ids) > 20)
+def _listed(names: Iterable[str]) -> str:
+    first = list(islice(names, _MOST_NAMED + 1))
+    return ", ".join(first[:_MOST_NAMED]) + " and more" * (len(first) > _MOST_NAMED)
 
 
 TOOLS = [member for member in list(globals().values()) if isinstance(member, Tool)]

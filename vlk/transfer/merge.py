@@ -11,7 +11,6 @@ from typing import Literal
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.forget import erasing
-from vlk.forget import sql as erasure
 from vlk.model import MACHINE, Role, State, StoreError
 from vlk.revisions.sql import claims
 from vlk.timeline.rules.transitions import Reason
@@ -132,7 +131,7 @@ async def _advance(db: Database, known: Row, record: EntryRecord) -> None:
             await incoming.keep_tombstone(db, entry)
         return
     if record.is_forgotten:
-        await _forget_entries(db, [entry], record.moves[-1].moved_at)
+        await erasing.erase(db, erasing.Selection(entries=frozenset([entry])), record.moves[-1].moved_at)
         return
     for state, reason, moved_at in record.moves[1:]:
         if (
@@ -145,13 +144,6 @@ async def _advance(db: Database, known: Row, record: EntryRecord) -> None:
         await incoming.extend_lesson(db, entry, record.expires_at)
 
 
-async def _forget_entries(db: Database, ids: list[int], now: float) -> None:
-    await erasure.blank_excerpts(db, ids)
-    await erasure.drop_traces(db, ids, ())
-    await entries.move(db, ids, State.PURGED, Reason.FORGOTTEN, now)
-    await erasing.request_scrub(db)
-
-
 async def _merge_fact(db: Database, record: FactRevision, now: float) -> None:
     known = await incoming.fact(db, record.uid)
     if known is None or known["forgotten"] or known["project"] != record.project:
@@ -159,10 +151,7 @@ async def _merge_fact(db: Database, record: FactRevision, now: float) -> None:
     if record.status == "revoked":
         await incoming.revoke_fact(db, known["id"])
     if record.is_forgotten:
-        if anchors := await incoming.anchors_quoting(db, known["id"]):
-            await _forget_entries(db, anchors, now)
-        await erasure.forget_facts(db, [known["id"]])
-        await erasing.request_scrub(db)
+        await erasing.erase(db, erasing.Selection(facts=frozenset([known["id"]])), now)
         return
     before = await incoming.rows_changed(db)
     await adding.add_witnesses(db, {known["id"]: record})

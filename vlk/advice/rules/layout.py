@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from vlk.model import ANCHOR_TAG, Author, Entry, Role, State
 from vlk.secrets.redact import safe
-from vlk.text.lazy import pattern
-from vlk.text.quote import inert, inline, quote
+from vlk.text.quote import inert, inline, name, quote
 from vlk.text.tokens import clip, clip_middle, estimate
 from vlk.timeline.rules.importance import Standing, ranked
 from vlk.tuples import NamedTuple
@@ -13,7 +12,6 @@ from vlk.tuples import NamedTuple
 OPENING_TOKENS = 500
 _FOOTER_TOKENS = 28
 _SMALLEST = 25  # tokens; a shorter piece of an entry would say nothing
-_BARE_NAME = pattern(r"(?a)[\w./\\@:+~-]{1,80}")
 
 Opponents = Mapping[int, tuple[int, int]]  # a lesson -> the contradiction, and the lesson on its other side
 
@@ -101,5 +99,5 @@ def _parts(entry: Entry, opposed: tuple[int, int] | None, byline: Byline) -> tup
     return f"{tag} {label} {text}", ""
 
 
-def _is_bare_name(name: str) -> bool:
-    return bool(_BARE_NAME.fullmatch(name))
+def _is_bare_name(text: str) -> bool:
+    return bool(text) and name(text) == text

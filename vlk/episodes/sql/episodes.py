@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
 from vlk.episodes.rules import canonical, episode_id, episode_uid
+from vlk.episodes.sql import marks
 from vlk.model import Episode, Role, Scope, State
 from vlk.revisions.revising import supersede
 from vlk.revisions.sql import claims
@@ -168,7 +169,9 @@ async def add_transcript(db: Database, scope: Scope, episodes: list[Episode], no
     """Add records that only their session recalls until it is adopted. Returns how many were new."""
 
     async def add_all(db: Database) -> int:
-        added = [await add(db, scope, episode, now, Role.TRANSCRIPT) for episode in episodes]
+        forgotten = await marks.forgotten_among(db, scope, episodes)
+        kept = [episode for episode in episodes if marks.host_id(episode) not in forgotten]
+        added = [await add(db, scope, episode, now, Role.TRANSCRIPT) for episode in kept]
         return len(added) - added.count(None)
 
     return await db.together(add_all)

@@ -78,18 +78,6 @@ async def earlier_rivals(db: Database, fact: int) -> list[int]:
     return [row[0] for row in rows]
 
 
-async def anchors_quoting(db: Database, fact: int) -> list[int]:
-    """The anchors whose notice tells of a fix for this fact's failure."""
-    rows = await db.all(
-        """SELECT DISTINCT t.id FROM semantic_facts f
-           CROSS JOIN semantic_facts g ON g.project = f.project AND g.diagnostic = f.diagnostic
-           CROSS JOIN fact_evidence e ON e.fact_id = g.id CROSS JOIN agent_timeline t ON t.id = e.timeline_id
-           WHERE f.id = ? AND f.type = 'fix' AND t.role = 'anchor' AND instr(t.learning_summary, 'went away after')""",
-        (fact,),
-    )
-    return [row[0] for row in rows]
-
-
 async def add_fact_details(db: Database, fact: int, details: DetailsRecord) -> None:
     """A revision's details are set once, but it may be that only one of two stores has revoked it."""
     values = vars(details) | {"fact": fact, "rule": json.dumps(details.rule, ensure_ascii=False)}
