@@ -131,3 +131,24 @@ def test_a_pass_of_the_test_itself_lifts_its_anchor(agent, command, lifts):
         agent.pytest("test_total")
     agent.run(command, pytest_output())
     assert bool(agent.anchors()) is not lifts
+
+
+def test_a_failure_that_has_moved_to_another_line_shows_an_unseen_change(agent):
+    for line, flag in ((6, ""), (9, "-v"), (12, "| tail")):
+        agent.run(f"go test ./... {flag}", f"--- FAIL: TestTotal (0.00s)\n    cart_test.go:{line}: got 2\nFAIL\n", 1)
+    assert len(agent.notices) == 1
+
+
+def test_a_rebase_that_reaches_its_next_conflict_is_progress(agent):
+    for _ in range(4):
+        agent.run("git add . && git rebase --continue", "CONFLICT (content): Merge conflict in app.py\n", 1)
+        agent.edit()
+    assert not agent.notices
+
+
+@pytest.mark.parametrize(("openings", "loops"), [(["linking shop", "packing tax", "signing mail"], 0), ([""] * 3, 1)])
+def test_a_closing_line_with_no_cause_counts_only_if_all_the_output_is_the_same(agent, openings, loops):
+    for opening in openings:
+        agent.run("./build", f"{opening}\nBUILD FAILED\n", 1)
+        agent.edit()
+    assert len(agent.notices) == loops

@@ -82,6 +82,7 @@ def _run_of(seen: Observation, position: Position) -> Run:
         check=seen.check,
         parts=seen.parts,
         log=seen.log if is_single else "",
+        output=digest(*filter(str.isalpha, seen.log[-2000:].split())),
         call=digest(seen.check, seen.command),
         line=seen.line.text if seen.line else "",
         habits=habits_in(seen.line.text) if seen.line else (),

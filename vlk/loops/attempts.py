@@ -55,10 +55,12 @@ async def judge(db: Database, scope: Scope, run: Run, now: float) -> Judgement:
     if failure is None:
         return judgement
 
-    around = _around(judgement, showing, arrivals, absent)
+    shrank = any(verdict.event is RunEvent.CLEARED for verdict in gone)
+    has_new = any(not streak.attempts for streak in showing)
+    around = Around(bool(judgement.intended), has_new, shrank)
     latest = await streaks.last_change(db, scope)
     for streak, diagnostic in zip(showing, found, strict=True):
-        beside = around._replace(traded=around.traded and streak.key in standing)
+        beside = around if streak.is_open else around._replace(has_arrivals=False)
         recent, earlier = judgement.since(streak.last.change), judgement.since(streak.began)
         judgement.shown.append(_verdict(Case(streak, diagnostic, failure.total, run, beside, recent, earlier), latest))
     return judgement
@@ -119,20 +121,6 @@ def _departures(absent: Sequence[Streak], run: Run, has_arrivals: bool) -> list[
     return [verdict for streak, event in judged if event and (verdict := table.absent(streak, event))]
 
 
-def _around(
-    judgement: Judgement, showing: Sequence[Streak], arrivals: Sequence[Streak], absent: Sequence[Streak]
-) -> Around:
-    latest = max((streak.last.change for streak in showing), default=0)
-    recent = changes.edits(judgement.since(latest))
-    wrote_test = any(aim.was_written(streak.diagnostic, recent) for streak in arrivals if not streak.attempts)
-    displaced = any(streak.is_open for streak in absent)
-    return Around(
-        red_green=bool(judgement.intended),
-        traded=bool(arrivals) and (wrote_test or displaced),
-        shrank=any(verdict.event is RunEvent.CLEARED for verdict in judgement.gone),
-    )
-
-
 def _verdict(case: Case, latest_change: int) -> Verdict:
     before, run, diagnostic = case.streak, case.run, case.diagnostic
     assert run.reading.failure is not None
@@ -150,6 +138,7 @@ def _verdict(case: Case, latest_change: int) -> Verdict:
         habits=run.habits,
         details=_remembered(before.last.details, diagnostic.detail),
         tree=run.tree,
+        output=run.output,
     )
     if before.attempts and events.is_compared(case):
         before = before._replace(inherited=True)

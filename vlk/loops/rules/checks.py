@@ -38,6 +38,9 @@ def is_another_view(check: str, other: str, diagnostic: Diagnostic) -> bool:
     """Whether two checks differ only in how much of the same run they show."""
     if check == other or picks(check, diagnostic) or picks(other, diagnostic):
         return True
+    kept, dropped = set(check.split()) <= set(other.split()), set(other.split()) - set(check.split())
+    if kept and not any(word.startswith("-") for word in dropped):
+        return True  # the same call, for fewer of its operands
     return diagnostic.nature in (Nature.TEST, Nature.BUILD) and _selection_left_out(check) == _selection_left_out(other)
 
 
@@ -45,11 +48,11 @@ def file_name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
-def _selection_left_out(check: str) -> tuple[str, set[str]]:
-    """The program, and the flags that do more than select."""
-    words = check.partition("\n")[2].split()
-    flags = {word.partition("=")[0] for word in words if word.startswith("-")}
-    return "".join(words[:1]), flags - {*_SELECTORS}
+def _selection_left_out(check: str) -> set[str]:
+    """The program, its subcommand, and the flags that do more than select."""
+    program, *arguments = check.partition("\n")[2].split() or [""]
+    flags = {word.partition("=")[0] for word in arguments if word.startswith("-")}
+    return {program, *filter(str.isalpha, arguments[:1]), *flags} - {*_SELECTORS}
 
 
 def _narrows(check: str, wider: str) -> bool:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from vlk.commands.detours import Detour
 from vlk.loops.rules import aim, changes, checks
 from vlk.loops.rules.changes import Logged
-from vlk.loops.rules.streak import RunEvent, Streak
+from vlk.loops.rules.streak import RunEvent, Status, Streak
 from vlk.model import Diagnostic, Failure, Nature, Reading
-from vlk.output.identity import has_advanced
+from vlk.output.identity import has_advanced, is_boilerplate
+from vlk.text.lazy import pattern
 from vlk.tuples import NamedTuple
 
 MAX_STEPS_BETWEEN = 60
+_PLACE = pattern(r"\.[a-z]{1,5}:\d+")
 _CAN_PASS_BY_WAITING = (Nature.TRANSIENT, Nature.SETUP, Nature.CRASH, Nature.OTHER)
 
 
@@ -21,6 +23,7 @@ class Run(NamedTuple):
     check: str
     parts: tuple[str, ...]  # the checks that it is made of, if several
     log: str  # empty unless it shows a single diagnostic
+    output: str  # a hash of its words
     call: str  # a hash of the call as it was typed
     line: str  # the shell line, if it does more than look
     habits: tuple[str, ...]
@@ -37,7 +40,7 @@ class Around(NamedTuple):
     """What the same run did to the other diagnostics."""
 
     red_green: bool = False  # a test that the agent wrote has passed
-    traded: bool = False  # one that is new took the place of another, or is a test just written
+    has_arrivals: bool = False  # some have come that were not there when this one last showed
     shrank: bool = False  # some have gone, and none is new
 
 
@@ -103,6 +106,10 @@ def _is_retry(case: Case) -> bool:
     return case.run.call in case.streak.last.calls
 
 
+def _is_blind_retry(case: Case) -> bool:
+    return _is_retry(case) and not has_changed(case)
+
+
 def _is_in_same_batch(case: Case) -> bool:
     if not case.run.batch or case.run.batch != case.streak.last.batch:
         return False
@@ -111,9 +118,16 @@ def _is_in_same_batch(case: Case) -> bool:
 
 
 def _is_second_look(case: Case) -> bool:
-    if not case.run.in_shell or _is_retry(case) or has_changed(case):
+    if not case.run.in_shell or _is_retry(case) or has_changed(case) or _shows_unseen_change(case):
         return False
     return checks.is_another_view(case.run.check, case.streak.last.check, case.diagnostic)
+
+
+def _shows_unseen_change(case: Case) -> bool:
+    """Another failure has come between, or the code has moved to another line."""
+    before, now = (_PLACE.findall(each.line) for each in (case.streak.diagnostic, case.diagnostic))
+    has_moved = all((before, now)) and before != now
+    return case.streak.status is not Status.OPEN or has_moved
 
 
 def _has_fewer(case: Case) -> bool:
@@ -137,13 +151,21 @@ def _is_polling(case: Case) -> bool:
 
 
 def _has_moved_on(case: Case) -> bool:
+    if "--continue" in case.run.check.split() and has_changed(case):  # a rebase has reached its next commit
+        return True
     recent, earlier = changes.edits(case.recent), changes.edits(case.earlier)
     return aim.has_moved_on(case.streak.diagnostic, case.diagnostic, recent, earlier)
 
 
 def _is_busy(case: Case) -> bool:
     is_clearing_up = case.around.shrank and case.total > case.streak.fewest  # after a wide change
-    return is_clearing_up or case.around.traded
+    return (is_clearing_up or case.around.has_arrivals) and not _is_blind_retry(case)
+
+
+def _shows_no_cause(case: Case) -> bool:
+    """Any cause may end in the same closing line, so all of the output has to be the same."""
+    is_same_output = case.run.output == case.streak.last.output
+    return is_boilerplate(case.diagnostic) and not (is_same_output or _is_blind_retry(case))
 
 
 def _is_background(case: Case) -> bool:
@@ -159,14 +181,15 @@ _SHOWINGS = (
     (RunEvent.REPORTED, _is_reported),
     (RunEvent.DETOUR, _is_on_a_detour),
     (RunEvent.SAME_BATCH, _is_in_same_batch),
+    (RunEvent.ADVANCED, _has_advanced),
     (RunEvent.SECOND_LOOK, _is_second_look),
     (RunEvent.FEWER, _has_fewer),
-    (RunEvent.ADVANCED, _has_advanced),
     (RunEvent.RED_GREEN, _follows_red_green),
     (RunEvent.POLLED, _is_polling),
     (RunEvent.MOVED_ON, _has_moved_on),
     (RunEvent.BUSY, _is_busy),
     (RunEvent.BACKGROUND, _is_background),
+    (RunEvent.NO_CAUSE, _shows_no_cause),
     (RunEvent.CHANGED, has_changed),
     (RunEvent.RETRIED, _is_retry),
 )

@@ -37,6 +37,7 @@ class RunEvent(StrEnum):
     MOVED_ON = "moved on"
     BUSY = "busy"
     BACKGROUND = "background"
+    NO_CAUSE = "no cause"
     PASSED = "passed"
     CLEARED = "cleared"
     REPLACED = "replaced"
@@ -64,8 +65,9 @@ COUNTS = {
     RunEvent.POLLED: (Count.STANDS, "the agent was waiting for something that may pass by itself"),
     RunEvent.DETOUR: (Count.STANDS, "the run was of other code: a stash, a checkout or a rollback"),
     RunEvent.MOVED_ON: (Count.STANDS, "the agent had mended it in one place, and met it in the next"),
-    RunEvent.BUSY: (Count.STANDS, "the agent was at work on another failure"),
+    RunEvent.BUSY: (Count.STANDS, "the other failures had changed, so the agent was at work on those"),
     RunEvent.BACKGROUND: (Count.STANDS, "it failed before the agent's work, and the agent was not working on it"),
+    RunEvent.NO_CAUSE: (Count.STANDS, "the output gave no cause, so this may be another failure"),
 }
 # The runs in which it did not show, though it would have.
 ABSENCES = {
@@ -101,6 +103,7 @@ class Showing(NamedTuple):
     habits: tuple[str, ...] = ()  # hashes of what the failing call itself did, which is therefore no remedy
     details: tuple[str, ...] = ()  # the assertions at which a test has failed, the latest last
     tree: str = ""  # empty if unknown
+    output: str = ""  # a hash of its words
 
 
 class Streak(NamedTuple):
