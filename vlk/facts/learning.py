@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vlk.db.database import Database
 from vlk.facts import beliefs
+from vlk.facts.lookup import facts_about
 from vlk.facts.rules import credit, diffs, fixes
 from vlk.facts.rules.credit import Credit, Suspect
 from vlk.facts.sql import facts, tellings
@@ -81,9 +82,7 @@ async def _stands(db: Database, scope: Scope, fix: Fact, verdict: Verdict, judge
 
 
 async def _known(db: Database, scope: Scope, found: Sequence[Streak]) -> dict[str, list[Fact]]:
-    keys = {streak.key: diagnostic_key(streak.diagnostic) for streak in found}
-    known = await facts.about(db, scope.project, keys.values())
-    return {streak: [fact for fact in known if fact.diagnostic == key] for streak, key in keys.items()}
+    return await facts_about(db, scope.project, {streak.key: streak.diagnostic for streak in found})
 
 
 def _fixes(known: Sequence[Fact]) -> list[Fact]:

@@ -10,7 +10,9 @@ from vlk.text.digest import digest, new_uid
 from vlk.timeline.sql.entries import NEXT_NUMBER
 from vlk.tuples import NamedTuple
 
-SELECT_FACT = f"SELECT {', '.join(Fact._fields)} FROM semantic_facts "
+FIELDS = ", ".join(Fact._fields)
+SELECT_FACT = f"SELECT {FIELDS} FROM semantic_facts "
+_CURRENT_KEY = "iif(:supersedes, (SELECT current_key FROM semantic_facts WHERE id = :supersedes), :diagnostic)"
 
 
 class Evidence(NamedTuple):
@@ -31,16 +33,6 @@ async def get(db: Database, ids: Iterable[int]) -> dict[int, Fact]:
     return {row[0]: fact_of(row) for row in rows}
 
 
-async def about(db: Database, project: str, keys: Iterable[str]) -> list[Fact]:
-    """The live facts about these diagnostics, the best supported first."""
-    rows = await db.all(
-        SELECT_FACT + "WHERE project = ? AND diagnostic IN (SELECT value FROM json_each(?)) AND status = 'live' "
-        "ORDER BY author <> 'person', changes = '[]', evidence_count DESC, id DESC",
-        (project, listed(keys)),
-    )
-    return [fact_of(row) for row in rows]
-
-
 async def last_used(db: Database, project: str | None, limit: int) -> list[Fact]:
     """Live facts, of one project or all, the most recently used first."""
     rows = await db.all(
@@ -54,9 +46,10 @@ async def last_used(db: Database, project: str | None, limit: int) -> list[Fact]
 async def same_as(db: Database, fact: Fact) -> Fact | None:
     """The live or revoked fact that has this one's type, key and changes."""
     row = await db.one(
-        SELECT_FACT + "WHERE project = ? AND diagnostic = ? AND status IN ('live', 'revoked') AND type = ? "
-        "AND changes = ? ORDER BY id DESC",
-        (fact.project, fact.diagnostic, fact.type, json.dumps(fact.changes, ensure_ascii=False)),
+        f"""{SELECT_FACT} WHERE (project = :project AND diagnostic = :diagnostic
+                                  OR project = :project AND current_key = :diagnostic)
+            AND status IN ('live', 'revoked') AND type = :type AND changes = :changes ORDER BY id DESC""",
+        {**fact._asdict(), "changes": json.dumps(fact.changes, ensure_ascii=False)},
     )
     return fact_of(row) if row else None
 
@@ -73,8 +66,9 @@ async def add(db: Database, fact: Fact) -> int:
         uid = new_uid(fact.created_at)
     names = [name for name in Fact._fields if name not in ("id", "evidence_count")]
     added: int = await db.value(
-        f"INSERT INTO semantic_facts (id, {', '.join(names)}, uid, last_used) "
-        f"VALUES ({NEXT_NUMBER}, {', '.join(':' + name for name in names)}, :uid, :created_at) RETURNING id",
+        f"INSERT INTO semantic_facts (id, {', '.join(names)}, uid, last_used, current_key) "
+        f"VALUES ({NEXT_NUMBER}, {', '.join(':' + name for name in names)}, :uid, :created_at, {_CURRENT_KEY}) "
+        "RETURNING id",
         {**fact._asdict(), "changes": changes, "rule": json.dumps(fact.rule, ensure_ascii=False), "uid": uid},
     )
     return added
