@@ -23,7 +23,7 @@ from vlk.projects.scope import scope_of
 from vlk.settings import Location, Settings
 
 BASELINE = [sys.executable, "-c", "import json, sqlite3"]
-TARGETS = {"failing": 2.5, "passing": 2.0}
+TARGETS = {"failing": 2.2, "passing": 1.9}
 COMMAND = "python -m pytest tests/test_cart.py"
 PASSED = "tests/test_cart.py ....\n\n============ 4 passed in 0.12s ============\n"
 FAILED = """tests/test_cart.py ...F
@@ -45,10 +45,10 @@ FAILED tests/test_cart.py::test_total - KeyError: '{key}'
 def payload(host, session, call, output, exit_code, folder):
     common = {"session_id": session, "cwd": folder, "transcript_path": f"{folder}/{host}-{session}.jsonl"}
     common |= {"tool_name": "Bash", "tool_input": {"command": COMMAND}, "tool_use_id": call}
-    if host == "claude" and exit_code:
-        return common | {"hook_event_name": "PostToolUseFailure", "error": f"Exit code {exit_code}\n{output}"}
     if host == "claude":
-        return common | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output, "stderr": ""}}
+        call = {name: common.pop(name) for name in ("tool_name", "tool_input", "tool_use_id")}
+        shown = f"Exit code {exit_code}\n{output}" if exit_code else output
+        return common | {"hook_event_name": "PostToolBatch", "tool_calls": [call | {"tool_response": shown}]}
     if host == "codex":
         item = {"type": "CommandExecution", "id": call, "command": ["bash", "-lc", COMMAND], "cwd": folder}
         item |= {"aggregated_output": output, "exit_code": exit_code}
@@ -103,7 +103,7 @@ def measure(host, database, folder, rounds, env):
             output = FAILED.replace("test_total", f"test_{name}").format(key=name) if exit_code else PASSED
             event = json.dumps(payload(host, name, f"call-{call}", output, exit_code, folder))
             (spent, printed), (baseline, _) = cpu(hook, event, env), cpu(BASELINE, "", env)
-            if ("[SYSTEM ANCHOR]" in printed) != (call == 2):
+            if ("has now come 3 times" in printed) != (call == 2):
                 faults = [fault.message for fault in recent_faults(database)]
                 raise SystemExit(f"{host} answered step {call + 1} with {printed!r}. Its errors: {faults}")
             if number:  # the first round compiles the bytecode
@@ -120,7 +120,7 @@ def main():
     missed = False
     with tempfile.TemporaryDirectory() as folder:
         env = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "VLK_", "CLAUDE_"))}
-        env |= {"PYTHONPYCACHEPREFIX": f"{folder}/bytecode", "XDG_CONFIG_HOME": folder}
+        env["XDG_CONFIG_HOME"] = folder
         print(f"{'entries':>8}  {'host':<9} failing  passing   (targets: {TARGETS['failing']}, {TARGETS['passing']})")
         for entries in sorted({0, options.entries}):
             database = f"{folder}/store{entries}.db"

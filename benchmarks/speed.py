@@ -133,7 +133,7 @@ class Bench:
                 link.symlink_to(path)
                 for kind, ratio in hook.measure("claude", str(link), folder, 4, self.env).items():
                     ratios[kind, size].append(ratio)
-        for kind, must, aim in (("failing", 2.5, 1.8), ("passing", 2, "")):
+        for kind, must, aim in (("failing", 2.2, 1.8), ("passing", 1.9, 1.5)):
             yield (
                 f"Hook CPU on a {kind} command, against its floor",
                 f"{median(ratios[kind, SMALL]):.2f}",

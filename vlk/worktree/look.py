@@ -1,11 +1,11 @@
 """Asking git what differs from HEAD. It takes no lock, runs nothing that the repository names, and fetches nothing."""
 
 import os
-import subprocess
 import time
 
 from vlk.secrets.redact import safe
 from vlk.worktree.rules import GONE, Tree, read_status
+from vlk.worktree.running import output_of
 
 DEADLINE = 0.7  # seconds
 _MAX_FILES = 5000
@@ -23,7 +23,7 @@ def look_at(worktree: str, seconds: float = DEADLINE) -> Tree | None:
         return None
     try:
         head, paths = read_status(_status(worktree, time.monotonic() + seconds))
-    except (OSError, ValueError, subprocess.SubprocessError):
+    except (OSError, ValueError):
         return None
     if not head or len(paths) > _MAX_FILES:
         return None
@@ -43,16 +43,7 @@ def _status(worktree: str, deadline: float) -> str:
 
 def _git(worktree: str, deadline: float, *arguments: str) -> str:
     variables = {name: value for name, value in os.environ.items() if name not in _MISLEADING} | _VARIABLES
-    done = subprocess.run(
-        [_program(), "-C", worktree, *arguments],
-        env=variables,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        timeout=deadline - time.monotonic(),
-        check=True,
-    )
-    return os.fsdecode(done.stdout)
+    return os.fsdecode(output_of([_program(), "-C", worktree, *arguments], variables, deadline))
 
 
 def _program() -> str:

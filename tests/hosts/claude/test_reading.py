@@ -119,6 +119,8 @@ def test_a_background_run_says_nothing_of_an_edit_made_while_it_ran(recorded):
 @pytest.mark.parametrize(
     ("event", "command"),
     [
+        ("PostToolBatch", "python3 hang.py"),
+        ("PostToolUse", "python3 hang.py"),
         ("PostToolBatch", "python3 -B hang.py"),
         ("PostToolUseFailure", "python3 -B hang.py"),
     ],
