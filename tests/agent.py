@@ -1,7 +1,7 @@
 """A scripted agent for the engine's tests, and output in the shapes of real tools."""
 
 from tests.support import SCOPE, query
-from vlk.advice import context
+from vlk.advice import briefing, context
 from vlk.browse import knowledge
 from vlk.capture import record
 from vlk.db.plain import run_now
@@ -60,7 +60,12 @@ class Agent:
         return run_now(context.fetch_context(self.engine, self.scope))
 
     def opening(self):
-        return run_now(context.opening_context(self.engine, self.scope))
+        async def brief():
+            async with self.engine.db.write() as db:
+                return await briefing.after_compaction(db, briefing.Audience(self.scope), self.engine.clock())
+
+        self.engine.clock.now += 60
+        return run_now(brief())
 
     def beliefs(self, words=""):
         return run_now(knowledge.known(self.engine, self.scope, words, 50))

@@ -46,8 +46,8 @@ def test_an_installed_copy_runs_the_demo_outside_the_checkout(source, tmp_path):
     shipped = {path.relative_to(site) for path in (site / "vlk").rglob("*")}
     assert {p.relative_to(ROOT) for p in (ROOT / "vlk").rglob("*.*") if p.suffix != ".pyc"} <= shipped
     shown = run(venv / "bin" / ("vlk-core" if source == "wheel" else "vlk2"), "demo", cwd=tmp_path)
-    assert "2  PRESENT" in shown and "3  PAST" in shown and "4  FUTURE" in shown
-    assert "[SYSTEM ANCHOR] Vlk: this failure has now come 3 times." in shown
+    assert shown.count("`python check.py` fails; `SHOP_DB=memory python check.py` works") == 2
+    assert "Vlk: this failure has now come 3 times." in shown
     assert not list(Path.home().rglob("*.db"))
 
 

@@ -1,15 +1,15 @@
 from tests.support import query
-from vlk.advice.context import opening_context
+from vlk.advice.context import fetch_context
 from vlk.model import Scope
 
 
 async def test_a_lesson_reaches_the_projects_sessions_until_it_is_revoked(run, engine):
     agent = Scope("shop", "tuesday", host="claude")
     assert run("lesson", "Use", "pnpm").stdout == "Lesson #1 kept for shop.\n"
-    assert "Use pnpm" in await opening_context(engine, agent)
-    assert await opening_context(engine, Scope("blog")) == ""
+    assert "Use pnpm" in await fetch_context(engine, agent)
+    assert "pnpm" not in await fetch_context(engine, Scope("blog"))
     assert run("revoke", 1).stdout == "Revoked lesson #1: Use pnpm\n"
-    assert await opening_context(engine, agent) == ""
+    assert "pnpm" not in await fetch_context(engine, agent)
     assert "only a FUTURE constraint" in run("revoke", 1, status=1).stderr
 
 

@@ -17,7 +17,12 @@ NO_TEXT = """
     semantic_facts: uid type status
     episodes: episode_id outcome polarity supersedes superseded_by local_to
     backlog: job
+    bases: head
+    briefings: lessons facts
     calls: id
+    denials: call
+    recipe_runs: form
+    refusals: command
     changes: kind
     looks: head
     showings: call_id event

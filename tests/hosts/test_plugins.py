@@ -135,7 +135,7 @@ def test_hermes_is_told_of_a_loop_in_valid_json_and_again_after_compaction(tmp_p
 
     for count in (40, 6):
         on.pre_api_request(session_id="main", message_count=count)
-    assert "Vlk remembers" in crash_in(on, "main", 9)
+    assert "Failing: " in crash_in(on, "main", 9)
     arguments = on.tool_request(session_id="child", tool_name="mcp__vlk__memory_context", args={})["args"]
     assert (arguments["_vlk_session"], arguments["_vlk_agent"]) == ("main", "child")
 

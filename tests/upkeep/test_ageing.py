@@ -130,7 +130,7 @@ def test_1000_loops_and_pins_and_lessons_beyond_the_budget_still_fit_it(agent):
         run_now(curate.pin(agent.engine, None, add_lesson(agent, prose(number, 2000)), True))
     assert len(agent.anchors()) == 1000
     assert 4000 < estimate(agent.context()) <= 8000 and "left out" in agent.context()
-    assert 0 < estimate(agent.opening()) <= 500
+    assert 0 < estimate(agent.opening()) <= 800
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from vlk.commands.action import action_of
 from vlk.commands.shell_words import as_word
+from vlk.knowhow.rules.outcome import Outcome, outcome_from, outcome_of
 from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
 from vlk.output.identity import without_secrets
 from vlk.output.reader import by_kind, fingerprint_anything, read
@@ -41,6 +42,7 @@ class Observation(NamedTuple):
     parts: tuple[str, ...] = ()
     failed: bool = False  # by its output or its exit code
     tree: "Tree | None" = None  # None if unknown
+    outcome: Outcome = Outcome()
 
     @property
     def is_a_note(self) -> bool:
@@ -51,9 +53,8 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
     """What a step shows. Only a failure's output is kept."""
     step = step._replace(command=safe(step.command), folder=encodable(step.folder or scope.worktree))
     if step.refusal:  # it never ran, and that is no failure of the agent's
-        return Observation(
-            Reading(None, False), "", call_id=encodable(step.call_id), batch=encodable(step.batch), tool="other"
-        )
+        seen = Observation(Reading(None, False), "", call_id=encodable(step.call_id), batch=encodable(step.batch))
+        return seen._replace(tool="other", outcome=outcome_of(step, seen.reading, scope.worktree))
     if len(step.output) > MAX_LOG_READ:
         half = MAX_LOG_READ // 2 - 100
         step = step._replace(output=f"{step.output[:half]}\n[... output clipped ...]\n{step.output[-half:]}")
@@ -80,6 +81,7 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
         call_id=encodable(step.call_id),
         batch=encodable(step.batch),
         tool=step.tool,
+        outcome=outcome_of(step, reading, scope.worktree),
     )
     if failure is None:
         return seen
@@ -199,4 +201,5 @@ def from_json(value: list[Any]) -> Observation:
         from vlk.worktree.rules import Tree
 
         seen = seen._replace(tree=Tree(*seen.tree))
-    return seen._replace(reading=reading, changes=changes, line=seen.line and Change(*seen.line))
+    line = seen.line and Change(*seen.line)
+    return seen._replace(reading=reading, changes=changes, line=line, outcome=outcome_from(seen.outcome))

@@ -2,10 +2,12 @@
 
 import time
 
+from vlk.advice.sql import briefings
 from vlk.capture import spool, writing
 from vlk.capture.delivery import Delivery, size_of
 from vlk.capture.sql import events
 from vlk.db.engine import Engine
+from vlk.hosts.registry import host_named
 from vlk.model import IDLE_AFTER
 
 _MAX_NOTICES = 3
@@ -30,17 +32,12 @@ async def receive(
     # What is slow to observe, before the lock is taken.
     finished = await writing.finished_tasks(engine, delivery)
     delivery = await writing.with_look(engine, delivery)
-    opening = ""
-    if kind == "compacted" or (kind in writing.STARTS and not scope.agent):
-        from vlk.advice.context import opening_context
-
-        opening = await opening_context(engine, scope)
 
     # Its steps, each through `record.apply`: loops, facts, know-how. Then the advice.
     async with db.write():
         await writing.arrive(engine, delivery, time.process_time() if place else 0.0)
         await writing.write(engine, delivery, finished)
-        text = await _advice(engine, delivery, speaks, opening)
+        text = await _advice(engine, delivery, speaks)
 
     if kind == "end":
         from vlk.capture.scan import end_session
@@ -49,15 +46,30 @@ async def receive(
     return text
 
 
-async def _advice(engine: Engine, delivery: Delivery, speaks: bool, opening: str) -> str:
-    db, scope = engine.db, delivery.scope
+async def _advice(engine: Engine, delivery: Delivery, speaks: bool) -> str:
+    db, kind, scope, at = engine.db, delivery.kind, delivery.scope, delivery.at
     if not speaks:
-        if opening:
-            await events.keep_notice(db, scope, opening, delivery.at)
+        if kind == "compacted" and (text := await _briefing(engine, delivery)):
+            await events.keep_notice(db, scope, text, at)
         return ""
-    notices = list(dict.fromkeys(await events.take_notices(db, scope, delivery.at - IDLE_AFTER)))
-    # The opening shows the open loops, so it stands in for their notices.
-    return opening or "\n\n".join(notices[-_MAX_NOTICES:])
+    notices = list(dict.fromkeys(await events.take_notices(db, scope, at - IDLE_AFTER)))
+    is_opening = kind == "compacted" or kind in writing.STARTS
+    text = await _briefing(engine, delivery) if is_opening or not await briefings.is_up_to_date(db, scope, at) else ""
+    if text and kind == "compacted":
+        return text  # it shows the open loops, so it stands in for their notices
+    return "\n\n".join(filter(None, [text, *notices[-_MAX_NOTICES:]]))
+
+
+async def _briefing(engine: Engine, delivery: Delivery) -> str:
+    from vlk.advice import briefing
+
+    db, kind, scope, at = engine.db, delivery.kind, delivery.scope, delivery.at
+    audience = briefing.Audience(scope, host_named(scope.host).instructions, engine.settings.token_budget)
+    if kind == "compacted":
+        return await briefing.after_compaction(db, audience, at)
+    if kind in writing.STARTS:
+        return await briefing.at_start(db, audience, at, delivery.parent if kind == "forked" else None)
+    return await briefing.news(db, audience, at)
 
 
 async def _read_transcript(engine: Engine, delivery: Delivery, deadline: float) -> None:

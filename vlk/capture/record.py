@@ -3,6 +3,7 @@
 from vlk.capture.observe import Observation, observe, observe_state
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.knowhow import noting
 from vlk.loops.sql import steps
 from vlk.model import ANCHOR_TAG, MAX_LOG_READ, Scope, Step, VlkError
 from vlk.timeline.sql import sessions
@@ -95,14 +96,25 @@ async def apply(
     await sessions.touch(db, scope, now, calls=1)
     position = await steps.advance(db, scope, seen.waits, now)
     await _note_changes(db, scope, seen, now)
+    answer = "" if late else await _know_how(db, scope, seen, now, history)
     if not seen.log and not await _may_resolve(db, scope, seen):
-        return Recorded()  # as most steps do, which then load none of the rest
+        return Recorded(notice=answer)  # as most steps do, which then load none of the rest
 
     from vlk.capture import runs
 
     if late or seen.is_a_note:
-        return await runs.keep_log(db, scope, seen, stored, now)
-    return await runs.take(engine, scope, seen, position, now, stored, history)
+        return (await runs.keep_log(db, scope, seen, stored, now))._replace(notice=answer)
+    return await runs.take(engine, scope, seen, position, now, stored, history, answer)
+
+
+async def _know_how(db: Database, scope: Scope, seen: Observation, now: float, history: bool) -> str:
+    """Learn from the form of the call, and answer a known trap that it fell into."""
+    met = await noting.take_in(db, scope, seen.outcome._replace(batch=seen.batch), now)
+    if history or not met:
+        return ""
+    from vlk.advice import answers
+
+    return await answers.answer(db, scope, seen.outcome, met, now)
 
 
 async def note_gap(db: Database, scope: Scope, now: float) -> None:

@@ -3,13 +3,15 @@
 import json
 from collections.abc import Mapping
 
-from vlk.advice import anchors, hints
+from vlk.advice import anchors, answers, hints
 from vlk.advice.hints import Told
 from vlk.capture.observe import Observation
 from vlk.capture.record import Recorded
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts import learning
+from vlk.knowhow import failing
+from vlk.knowhow import sql as knowhow
 from vlk.loops import attempts, logs, verdicts
 from vlk.loops.rules.changes import habits_in
 from vlk.loops.rules.events import Run
@@ -25,8 +27,16 @@ from vlk.worktree.rules import Tree, changed
 
 
 async def take(
-    engine: Engine, scope: Scope, seen: Observation, position: Position, now: float, stored: int | None, history: bool
+    engine: Engine,
+    scope: Scope,
+    seen: Observation,
+    position: Position,
+    now: float,
+    stored: int | None,
+    history: bool,
+    answer: str,
 ) -> Recorded:
+    """`answer` is what know-how has to say of the call's form, which takes the place of a hint."""
     db, failure, threshold = engine.db, seen.reading.failure, engine.settings.loop_threshold
     run = _run_of(seen, position)
     if seen.tree:
@@ -44,13 +54,23 @@ async def take(
     learned = await learning.learn(db, scope, judgement, run.tree, now)
     known: Mapping[str, list[Fact]] = await learning.put_to_the_test(db, scope, judgement, now)
 
+    # Know-how: the evidence for a stumble, and the failures that the commit had already.
+    if log and seen.outcome.complaints:
+        await knowhow.attach_entry(db, scope, log, now)
+    await failing.resolve(db, scope, [verdict.streak.key for verdict in judgement.gone], now)
+    excused = []
+    if failure and seen.tree:
+        excused = await failing.take_in(db, scope, failure.diagnostics, seen.tree, seen.outcome.folder, log, now)
+
     # Advice: a notice if it is a loop, else perhaps a hint.
     known = {} if history else known
     held = await anchors.hold(engine, scope, judgement, anchor, known, now)
     judgement = judgement.with_anchor(held.anchor, held.keys)
     told = held.notice
-    if held.anchor is None:
+    if held.anchor is None and not answer:
         told = await hints.hint(db, scope, [verdict.streak for verdict in judgement.shown], known, now)
+        answer = await answers.known_failures(db, scope, excused, failure, now) if failure else ""
+    told = told._replace(text="\n".join(filter(None, (told.text, answer))))
     told = Told() if history else told
 
     await attempts.save(db, scope, seen.check, judgement, now)

@@ -1,32 +1,31 @@
-"""`demo`: the real server and the SDK's client, and a small program that really fails."""
+"""`demo`: three scripted agents, a small program that really fails, and the engine that the hooks use."""
 
-import asyncio
-import json
 import os
 import subprocess
 import sys
 import tempfile
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from vlk.advice import briefing
+from vlk.capture.record import record_step
 from vlk.cli.common import with_settings
+from vlk.db.engine import Engine, plain_engine
+from vlk.db.plain import run_now
+from vlk.model import ANCHOR_TAG, Edit, Scope, Step
 from vlk.settings import Location, Settings
 
-if TYPE_CHECKING:
-    from mcp import Client
-
 _PROJECT = "demo"
-_COMMAND = "python invoice.py"
+_SCRIPT = "check.py"
 _PROGRAM = """\
+import os
+
+database = os.environ["SHOP_DB"]
 prices = {"tea": 3, "milk": 2}
-
-def total(order):
-    return sum(prices[item] for item in order)
-
-print(total(["tea", "scone"]))
+order = ["tea", "milk"]
+print("total:", sum(prices[item] for item in order))
 """
 
 
@@ -34,7 +33,7 @@ print(total(["tea", "scone"]))
 @click.option("--ui", is_flag=True, help="Then open the web page on the demo's data.")
 @with_settings
 def demo(settings: Settings, ui: bool) -> None:
-    """Watch Vlk break a loop, in a temporary database.
+    """Watch Vlk learn from one agent, brief the next and break a loop.
 
     It needs no host, key or network, and leaves your own memory alone.
 
@@ -42,62 +41,80 @@ def demo(settings: Settings, ui: bool) -> None:
     Example:
       vlk-core demo --ui
     """
-    with tempfile.TemporaryDirectory(prefix="vlk-demo-", ignore_cleanup_errors=True) as folder:
-        location = Location(os.path.join(folder, "vlk.db"))
-        asyncio.run(_play(Path(folder), location))
+    with tempfile.TemporaryDirectory(prefix="vlk-demo-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        location = Location(str(folder / "vlk.db"))
+        (folder / _SCRIPT).write_text(_PROGRAM, encoding="utf-8")
+        with plain_engine(location, Settings()) as engine:
+            run_now(_play(engine, folder))
         if ui:
             _show_page(location)
         else:
             click.echo("\nNext: `vlk-core install` sets this up in your agents, where hooks do the recording.")
 
 
-async def _play(folder: Path, location: Location) -> None:
-    from mcp import Client, StdioServerParameters
+async def _play(engine: Engine, folder: Path) -> None:
+    agent = _Agent(engine, folder, "monday")
+    await agent.start("Monday. An agent stumbles, and finds the way by itself.")
+    await agent.check()
+    await agent.check(SHOP_DB="memory")
 
-    arguments = ["-m", "vlk", "serve", "--database", location.path, "--project", _PROJECT, "--loop-threshold", "3"]
-    async with Client(StdioServerParameters(command=sys.executable, args=arguments, cwd=folder)) as client:
-        for attempt in (1, 2, 3):
-            # Each attempt moves the failing line, as an agent's edits would.
-            (folder / "invoice.py").write_text("# another try\n" * attempt + _PROGRAM, encoding="utf-8")
-            ran = subprocess.run([sys.executable, "invoice.py"], cwd=folder, capture_output=True, text=True)
-            if attempt == 3:
-                await _timeline(client, "The timeline before the third run")
-            _section(f"Run {attempt}: {_COMMAND}", ran.stderr.splitlines()[-1], "red")
-            reply = await _call(
-                client, "vlk_record_state", raw_log=ran.stderr, command=_COMMAND, exit_code=ran.returncode
-            )
-            click.secho(textwrap.indent(reply, "  "), fg="yellow" if attempt == 3 else None)
-        await _timeline(client, "The timeline after it")
-        _section("The agent's next context", await _call(client, "vlk_fetch_context"))
+    agent = _Agent(engine, folder, "tuesday")
+    await agent.start("Tuesday. Another falls into the same trap, and gets the answer with the failure.")
+    await agent.check()
+    await agent.check(SHOP_DB="memory")
 
+    agent = _Agent(engine, folder, "wednesday")
+    await agent.start("Wednesday. Two sessions have met the trap, so the next agent is briefed before it starts.")
+    await agent.check(SHOP_DB="memory")
 
-async def _call(client: "Client", tool: str, **arguments: object) -> str:
-    result = await client.call_tool(tool, arguments)
-    text = "".join(getattr(part, "text", "") for part in result.content)
-    if result.is_error:
-        raise click.ClickException(text)
-    return text
+    click.secho("\nThen it gets stuck on a bug of its own, and Vlk breaks the loop.", bold=True)
+    for old, new in (('"milk"]', '"scone"]'), ("prices[item]", "int(prices[item])"), ("int(prices", "float(prices")):
+        await agent.edit(old, new)
+        await agent.check(SHOP_DB="memory")
+    await agent.edit('"milk": 2', '"milk": 2, "scone": 4')
+    await agent.check(SHOP_DB="memory")
 
 
-async def _timeline(client: "Client", title: str) -> None:
-    rows = reversed(json.loads(await _call(client, "vlk_get_history")))
-    lines = [
-        f"{row['id']}  {row['temporal_state']:8} {row['role']:7} {row['raw_log'].splitlines()[-1]}" for row in rows
-    ]
-    _section(title, "\n".join(lines))
+class _Agent:
+    def __init__(self, engine: Engine, folder: Path, session: str) -> None:
+        self.engine, self.script = engine, folder / _SCRIPT
+        self.scope = Scope(_PROJECT, session, str(folder))
+
+    async def start(self, title: str) -> None:
+        click.secho(f"\n{title}", bold=True)
+        async with self.engine.db.write() as db:
+            _told(await briefing.at_start(db, briefing.Audience(self.scope), self.engine.clock()))
+
+    async def check(self, **variables: str) -> None:
+        command = " ".join([*map("=".join, variables.items()), "python", _SCRIPT])
+        environment = {name: value for name, value in os.environ.items() if name != "SHOP_DB"} | variables
+        ran = subprocess.run(
+            [sys.executable, "-I", _SCRIPT], cwd=self.script.parent, env=environment, capture_output=True, text=True
+        )
+        shown = ran.stdout + ran.stderr
+        click.echo(f"  $ {command}")
+        click.secho(f"    {shown.splitlines()[-1]}", fg="red" if ran.returncode else "green")
+        await self._record(Step(command, shown, ran.returncode))
+
+    async def edit(self, old: str, new: str) -> None:
+        self.script.write_text(self.script.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+        click.secho(f"  edits {_SCRIPT}: {old} -> {new}", dim=True)
+        await self._record(Step(f"edit {_SCRIPT}", "", 0, "edit", edits=(Edit(_SCRIPT, f"-{old}\n+{new}"),)))
+
+    async def _record(self, step: Step) -> None:
+        done = await record_step(self.engine, self.scope, step)
+        _told(done.notice.removeprefix(ANCHOR_TAG).strip())
 
 
-def _section(title: str, body: str, colour: str | None = None) -> None:
-    click.secho(f"\n{title}", bold=True)
-    click.secho(textwrap.indent(body, "  "), fg=colour)
+def _told(text: str) -> None:
+    if text:
+        click.secho(textwrap.indent(text, "  "), fg="yellow")
 
 
 def _show_page(location: Location) -> None:
     from vlk.cli.sample import fill
     from vlk.cli.ui import open_page
-    from vlk.db.engine import plain_engine
-    from vlk.db.plain import run_now
-    from vlk.model import Scope
 
     with plain_engine(location, Settings()) as engine:
         run_now(fill(engine, Scope(_PROJECT)))

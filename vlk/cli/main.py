@@ -23,6 +23,7 @@ SECTIONS = {
     },
     "Look": {
         "status": "status",
+        "brief": "brief",
         "ui": "ui",
         "sessions": "timeline",
         "timeline": "timeline",

@@ -245,7 +245,10 @@ def _in_names(words: Sequence[str]) -> Iterator[Hazard]:
     """What the names of the program, its subcommands and its tasks say. A test's name says nothing."""
     for word in words[:12]:
         name = posixpath.basename(word).lower()
-        if name.startswith("-") or "test" in word.lower():
+        is_a_test = (
+            "test" in word.lower() and any(mark in word for mark in ("/", "_", "::")) and not name.endswith(".sh")
+        )
+        if name.startswith("-") or is_a_test:
             continue
         parts = set(name.translate(str.maketrans(":._-=;", "      ")).split())
         for verbs, found in ((_DESTROYING, Hazard.DESTROYS), (_PUBLISHING, Hazard.PUBLISHES)):

@@ -26,6 +26,7 @@ HOLDERS = (
     Holder("showings", ("line", "command"), own=True),
     Holder("showings", ("changes",), fact="fact_id", blank="changes = '[]'"),
     Holder("showings", ("said",), fact="fact_id", blank="said = ''"),
+    Holder("stumbles", ("body",), entry="timeline_id"),
     Holder("tasks", ("command", "folder", "output_file")),
     Holder("notices", ("text",)),
     Holder("revocations", ("reason",), entry="timeline_id", blank="reason = ''"),

@@ -78,13 +78,17 @@ class Hook:
         if not event.session.strip():
             raise VlkError("The host's event names no session. Check that its version is supported.")
         settings = configuration.load(self.flags)
-        if event.kind == "before":
+        if event.kind == "before" and not settings.guard:
             return
         from vlk.projects.scope import Off, scope_of
 
         try:
             scope = scope_of(settings, event.folder, event.session, self.host, event.agent, event.home)
         except Off:
+            return
+        if event.kind == "before":
+            if reason := self.guard(event, scope, settings):
+                self.reply = host.deny(payload, reason)
             return
         if event.own_call and (arguments := _with_scope(table(payload.get("tool_input")), scope)):
             self.reply = host.rewrite(payload, arguments)
@@ -114,6 +118,18 @@ class Hook:
             self.unwritten = None
             self.place.give_up()
             return text
+
+    def guard(self, event: Event, scope: Scope, settings: Settings) -> str:
+        """If anything goes wrong, the call goes through."""
+        from vlk.advice.guard import denial
+        from vlk.db.engine import plain_engine
+        from vlk.db.locate import locate
+        from vlk.db.plain import run_now
+
+        self.location, _ = locate(settings, quiet=True)
+        step = next((record.step for record in event.records if record.step), None)
+        with plain_engine(self.location, settings, _SHORT_LOCK_TIME) as engine:
+            return run_now(denial(engine, scope, step)) if step else ""
 
     def probe(self) -> None:
         from vlk.capture.sessions import probe

@@ -3,10 +3,12 @@
 from collections.abc import Awaitable, Callable
 from math import inf
 
+from vlk.advice.sql import briefings
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.integrity import bytes_used
 from vlk.graph.sql import connected
+from vlk.knowhow import sql as knowhow
 from vlk.loops.sql import steps
 from vlk.model import DAY, State
 from vlk.recall.indexing import scrub_index
@@ -116,6 +118,8 @@ async def drop_working_state(engine: Engine) -> int:
     if await in_batches(engine, lambda db: steps.prune(db, now, _BATCH), _BATCH):
         async with engine.db.write() as db:
             await looks.prune(db, now - steps.KEPT_FOR)
+            await knowhow.prune(db, now)
+            await briefings.prune(db, now)
     async with engine.db.outside() as db:
         found = await sql.empty_sessions(db, now - importance.OLD_AFTER, _BATCH)
     if not found:

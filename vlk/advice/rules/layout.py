@@ -9,7 +9,6 @@ from vlk.text.tokens import clip, clip_middle, estimate
 from vlk.timeline.rules.importance import Standing, ranked
 from vlk.tuples import NamedTuple
 
-OPENING_TOKENS = 500
 _FOOTER_TOKENS = 28
 _SMALLEST = 25  # tokens; a shorter piece of an entry would say nothing
 

@@ -103,7 +103,8 @@ async def set_rule(db: Database, fact: Fact) -> None:
 
 async def note_use(db: Database, ids: Iterable[int], now: float) -> None:
     await db.all(
-        "UPDATE semantic_facts SET last_used = ? WHERE id IN (SELECT value FROM json_each(?))", (now, listed(ids))
+        "UPDATE semantic_facts SET last_used = max(last_used, ?) WHERE id IN (SELECT value FROM json_each(?))",
+        (now, listed(ids)),
     )
 
 

@@ -136,7 +136,9 @@ def _named(line: str, phrase: str) -> Iterator[str]:
 
 
 def _missing_program(named: str, line: str, form: Form, root: str) -> Complaint | None:
-    return Complaint(About.PROGRAM, named, line, form) if named in (form.program, form.core[0]) else None
+    is_its_own_word = line.startswith(f"{named}: ") and not line.endswith("not found")  # `gh: Not Found (HTTP 404)`
+    is_missing = named in (form.program, form.core[0]) and not is_its_own_word
+    return Complaint(About.PROGRAM, named, line, form) if is_missing else None
 
 
 def _missing_path(named: str, line: str, form: Form, root: str) -> Complaint | None:

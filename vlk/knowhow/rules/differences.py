@@ -12,7 +12,7 @@ from vlk.commands.wrappers import names, program_name
 from vlk.knowhow.rules.complaints import About, Complaint
 from vlk.knowhow.rules.corrections import MISSING, SYSTEM, Correction, Trap, error_key, operand_count, target_of
 from vlk.knowhow.rules.failures import named_flags, names_word
-from vlk.knowhow.rules.forms import Form, Words, head_of, is_flag, is_verb, name_of, numberless, spelled
+from vlk.knowhow.rules.forms import EMPTY, Form, Words, head_of, is_flag, is_verb, name_of, numberless, spelled
 from vlk.knowhow.rules.recipes import purpose_of, recipe_of
 
 _MAX_ADDED = 4  # words
@@ -243,7 +243,7 @@ def _empty_value(complaint: Complaint, failed: Form, passed: Form) -> Correction
     head = failed.core[:1]
     if not flag or flag not in failed.core or "" in failed.core or passed.core[:1] != head:
         return None
-    return Correction(Trap.FLAG, spelled([*head, flag]), f"{flag} ''", head, head, (flag,), ("",), note=SYSTEM)
+    return Correction(Trap.FLAG, spelled([*head, flag]), f"{flag} {EMPTY}", head, head, (flag,), (EMPTY,), note=SYSTEM)
 
 
 def _flags_only_in(form: Form, other: Form) -> Words:

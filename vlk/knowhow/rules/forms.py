@@ -14,6 +14,7 @@ from vlk.tuples import NamedTuple
 Words = tuple[str, ...]
 
 BACKTICKS = "`"
+EMPTY = "''"
 _MAX_FORMS = 16
 _MAX_WORDS = 40
 _MAX_WORD = 200
@@ -120,7 +121,7 @@ def name_of(word: str) -> str:
 
 def marks_of(word: str) -> list[str]:
     if not is_flag(word):
-        return [word, *word.split(",")[:30], numberless(word)]
+        return [word or EMPTY, *word.split(",")[:30], numberless(word)]
     name, _, value = word.partition("=")
     is_cluster = name[1:].isalpha() and len(name) < 6
     return [name, *value.split(",")[:30], *(f"-{letter}" for letter in name[1:] if is_cluster)]
@@ -256,7 +257,7 @@ def spelled(words: Sequence[str]) -> str:
 
 def _typed(word: str) -> str:
     if not word:
-        return "''"
+        return EMPTY
     if word.endswith(" &&") or not any(mark in word for mark in " *?[]()<>|&;'\"!#"):
         return word
     name, equals, value = word.partition("=")

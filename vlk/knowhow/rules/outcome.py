@@ -8,7 +8,7 @@ from vlk.commands.pipelines import join_path
 from vlk.knowhow.rules.complaints import MAX_LINE, About, Complaint, pointed_in
 from vlk.knowhow.rules.forms import Form, form_from, forms_of, relative
 from vlk.model import Reading, Step
-from vlk.secrets.redact import safe
+from vlk.secrets.redact import names_secret_file, safe
 from vlk.tuples import NamedTuple
 
 _PATH_KEYS = ("path", "file_path", "filePath", "dir_path", "absolute_path", "directory")
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 def outcome_of(step: Step, reading: Reading, root: str) -> Outcome:
     """The step's command must already be redacted."""
     folder = relative(step.folder, root)
-    forms = tuple(forms_in(step, root))
+    forms = () if names_secret_file(step.command) else tuple(forms_in(step, root))
     outcome = Outcome(forms, folder=folder, refused=bool(step.refusal), batch=step.batch, seconds=step.seconds)
     if not forms or step.refusal == "person" or step.unfinished:
         return outcome

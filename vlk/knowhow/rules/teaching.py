@@ -85,7 +85,7 @@ def _hazard_of(rule: Correction) -> str:
         return Hazard.BYPASS
     if rule.trap not in _DIFFERENCE_ALONE:
         return hazard(rule.right)
-    found = set(hazards(f"{spelled(rule.aim)} {rule.right}"))
+    found = set(hazards(f"{spelled(rule.head)} {rule.right}"))
     if is_remote(rule.head[:1]):
         found.discard(Hazard.PUBLISHES)  # only the spelling is told
     return min(found, default="")

@@ -1,0 +1,58 @@
+"""The answer at the failure, for a trap that has been overcome before."""
+
+import posixpath
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from vlk.advice.rules import answers
+from vlk.db.database import Database
+from vlk.facts.sql import tellings
+from vlk.knowhow.rules.outcome import Outcome
+from vlk.knowhow.selecting import has_gone
+from vlk.model import Fact, Failure, Scope
+from vlk.secrets.stored import cleared
+from vlk.text.tokens import estimate
+
+if TYPE_CHECKING:
+    from vlk.knowhow.correcting import Met
+    from vlk.knowhow.failing import Excused
+
+
+async def answer(db: Database, scope: Scope, outcome: Outcome, met: "Sequence[Met]", now: float) -> str:
+    """One answer speaks for the whole step."""
+    heard = await tellings.heard(db, scope, ("hint", "guard"), now)
+    for complaint, fact, path in met:
+        if fact is None:
+            return answers.stray_shell(outcome.folder, path)
+        if fact.id in heard or not _adds_to(fact, f"{complaint.line} {outcome.offer}"):
+            continue
+        if not has_gone(fact, scope.worktree):
+            text = answers.correction(cleared(fact), "" if path == fact.subject else path)
+            await tellings.add(db, scope, {fact.id: estimate(text)}, "hint", now)
+            return text
+    return ""
+
+
+async def known_failures(db: Database, scope: Scope, found: "Sequence[Excused]", failure: Failure, now: float) -> str:
+    """Name, once, the failures that are not the agent's. Those that it saw itself are news only among others."""
+    if not found:
+        return ""
+    heard, shown = await tellings.heard(db, scope, ["hint"], now), len(failure.diagnostics)
+    is_obvious = len(found) == shown and all(each.seen_here for each in found)
+    if is_obvious or all(each.fact.id in heard for each in found):
+        return ""
+    text = answers.known_failures([each.line for each in found], shown, found[0].older_commit)
+    await tellings.add(db, scope, {each.fact.id: estimate(text) // len(found) for each in found}, "hint", now)
+    return text
+
+
+def _adds_to(fact: Fact, error: str) -> bool:
+    """Whether the fact says more than the error does."""
+    right = fact.rule.get("right", "")
+    if fact.author:
+        return True
+    if fact.kind == "policy" or (fact.kind == "path" and not right):
+        return False
+    suggestion = error.lower().partition("did you mean")[2] or error.lower().partition("similar")[2]
+    offered = {posixpath.basename(word.strip("`'\"?,").rstrip(".")) for word in suggestion.split()}
+    return not right or posixpath.basename(right.split()[-1]).lower() not in offered - {""}

@@ -1,0 +1,40 @@
+"""A command that was once refused is never taught, however it is wrapped."""
+
+from vlk.commands.noise import without_noise
+from vlk.db.database import Database
+from vlk.facts import beliefs
+from vlk.knowhow import sql
+from vlk.knowhow.rules.forms import Form, forms_of, subjects_of
+from vlk.knowhow.rules.outcome import Outcome
+from vlk.model import MACHINE, Scope
+
+
+async def note(db: Database, scope: Scope, outcome: Outcome, now: float) -> None:
+    """Remember the refused commands, and end the facts that teach them."""
+    blamed = [complaint.form for complaint in outcome.complaints if complaint.form]
+    working = [form for form in outcome.forms if not form.only_looks]
+    refused = [form for form in blamed or working or outcome.forms if form.effect not in ("tool", "none")]
+    for form in refused:
+        await sql.note_refused(db, scope.project, _plain(form.core))
+    if not refused:
+        return
+    known = await sql.corrections(db, scope.project, (), {each for form in refused for each in subjects_of(form)})
+    for fact in known + await sql.best(db, scope.project, "recipe"):
+        taught = fact.rule.get("command") or fact.rule.get("right", "")
+        if fact.project != MACHINE and await holds_refused(db, scope.project, taught):
+            await beliefs.withdraw(db, fact, "that command was refused", now)
+
+
+async def holds_refused(db: Database, project: str, command: str) -> bool:
+    for form in forms_of(command, "", ""):
+        if await is_refused(db, project, form):
+            return True
+    return False
+
+
+async def is_refused(db: Database, project: str, form: Form) -> bool:
+    return await sql.was_refused(db, project, _plain(form.core))
+
+
+def _plain(words: tuple[str, ...]) -> list[str]:
+    return [words[0].rpartition("/")[2], *without_noise(words)]
