@@ -10,6 +10,7 @@ from typing import Any, Literal
 from vlk.tuples import NamedTuple
 
 PROGRAMS = ("vlk-core", "vlk2")
+SHARED_FILE = ".vlk/knowledge.toml"  # in a worktree. It is also the origin of what was trusted there
 DEFAULT_SESSION = "default"
 MACHINE = "(this machine)"  # the project of facts that hold in every project here, and are never shared
 EVERY_PROJECT = ""  # the project of adopted entries, which had none

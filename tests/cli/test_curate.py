@@ -1,6 +1,8 @@
 from tests.support import query
 from vlk.advice.context import fetch_context
-from vlk.model import Scope
+from vlk.db.plain import run_now
+from vlk.episodes.sql import episodes
+from vlk.model import Episode, Scope
 
 
 async def test_a_lesson_reaches_the_projects_sessions_until_it_is_revoked(run, engine):
@@ -51,3 +53,20 @@ def test_a_fact_is_corrected_revoked_listed_and_restored(run, shop):
     assert "revoked already" in run("revoke", gone["ref"], status=1).stderr
     assert "Default to EUR" in run("restore", f"fact:{first['id']}").stdout
     assert "Only facts and lessons" in run("correct", run.id_of("KeyError", "log"), "x", status=1).stderr
+
+
+def test_an_export_says_when_it_has_chat_and_logs_and_can_leave_them_out(run, shop, engine, database, tmp_path):
+    async def chat(db):
+        async with db.write():
+            await episodes.add_transcript(db, Scope("shop"), [Episode("between us", "chat#1", "1")], 1.0)
+
+    run_now(chat(engine.db))
+    whole = run("export", "-")
+    assert "1 chat record. --no-chat" in whole.stderr and "raw logs. --no-logs" in whole.stderr
+    lean = run("export", tmp_path / "lean.jsonl", "--no-chat", "--no-logs")
+    assert lean.stderr == ""
+    run("import", tmp_path / "lean.jsonl", "--database", tmp_path / "other.db")
+    for private in ("between us", '"role":"log"'):
+        assert private in whole.stdout and private not in (tmp_path / "lean.jsonl").read_text()
+    for sql in ("SELECT count(*) FROM v_facts", "SELECT count(*) FROM v_timeline WHERE role = 'lesson'"):
+        assert query(tmp_path / "other.db", sql) == query(database, sql)

@@ -14,7 +14,7 @@ RECORDS = """
 # These hold hashes, ids, Vlk's own words, or the names of folders and hosts.
 NO_TEXT = """
     agent_timeline: temporal_state constraint_type created_at role fingerprint uid reason
-    semantic_facts: uid type status
+    semantic_facts: uid type status current_key
     episodes: episode_id outcome polarity supersedes superseded_by local_to
     backlog: job
     bases: head
@@ -45,6 +45,7 @@ NO_TEXT = """
     team_projects: name mark
     tellings: occasion
     transcripts: path folder mark waiting
+    trusted: digest
     transitions: from_state to_state reason
 """
 NAMES_ANYWHERE = {"project", "session_id", "agent", "worktree", "host", "origin", "author", "diagnostic"}

@@ -17,10 +17,11 @@ from vlk.db.engine import Engine
 from vlk.db.plain import run_now
 from vlk.forget import erasing, files
 from vlk.forget.erasing import Selection
-from vlk.model import EVERY_PROJECT, VlkError
+from vlk.model import EVERY_PROJECT, SHARED_FILE, VlkError
 from vlk.projects.scope import project_of
 from vlk.refs import Ref, as_ref, entry_ref, fact_ref
 from vlk.settings import Settings
+from vlk.sharing import trusting
 from vlk.team import membership
 from vlk.text.counts import counted
 from vlk.text.quote import encodable
@@ -76,6 +77,7 @@ def forget(
             selection = _select(engine, names, session, whole_project, text)  # it may have been copied meanwhile
         with progress_bar("Erasing") as show:
             erased = run_now(erasing.forget(engine, selection, show))
+        in_file = run_now(trusting.stand_for(engine, selection.entries, selection.facts))
         staying = run_now(erasing.lookalikes(engine, None, selection))
     holding = files.holding(path, text) if matching and erased else []
     if as_json:
@@ -84,6 +86,8 @@ def forget(
         )
     else:
         _report(selection, staying, erased, path)
+        if in_file:
+            output.say(f"It may still be in {SHARED_FILE}, and in git's history. `vlk-core share` updates the file.")
     if holding:
         raise VlkError(
             f"The text is still in {', '.join(holding)}. Vlk does not rewrite the names of projects, sessions and "

@@ -49,6 +49,8 @@ SECTIONS = {
         "ignore": "ignore",
     },
     "Move and share": {
+        "share": "share",
+        "trust": "share",
         "export": "transfer",
         "import": "transfer",
         "backup": "transfer",

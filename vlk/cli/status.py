@@ -19,9 +19,10 @@ from vlk.db import legacy
 from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
-from vlk.model import DAY, StoreError
+from vlk.model import DAY, Scope, StoreError
 from vlk.projects.scope import checkout_of, is_ignored, project_of
 from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path, installed_database
+from vlk.sharing import trusting
 from vlk.text.counts import counted
 from vlk.text.times import utc
 from vlk.tuples import NamedTuple
@@ -72,6 +73,8 @@ def status(settings: Settings, all_projects: bool, as_json: bool) -> None:
             warnings.append(f"Turned off by {settings.sources['off']}: Vlk stores nothing and tells nothing.")
         elif not all_projects and is_ignored(checkout_of(settings)):
             warnings.append("Ignored: Vlk stores nothing and tells nothing here. `vlk-core ignore --undo` ends that.")
+        elif not fault and (untrusted := run_now(trusting.warning(engine, _here(settings)))):
+            warnings.append(untrusted)
         if as_json:
             place = {"project": project, "database": location.path, "exists": exists, "bytes": size}
             print_json(place | _as_json(found) | {"healthy": not fault, "fault": fault or None, "warnings": warnings})
@@ -84,6 +87,10 @@ def status(settings: Settings, all_projects: bool, as_json: bool) -> None:
                 output.say("\n" + advice)
     if fault:
         raise SystemExit(1)
+
+
+def _here(settings: Settings) -> Scope:
+    return Scope(project_of(settings), worktree=checkout_of(settings).worktree)
 
 
 async def _read(engine: Engine, project: str | None) -> _Status:

@@ -12,14 +12,14 @@ from typing import IO, cast
 import click
 
 from vlk.cli.common import opened, with_settings
-from vlk.cli.output import say
+from vlk.cli.output import hint, say
 from vlk.cli.progress import progress_bar
 from vlk.db import backup as backups
 from vlk.db.engine import Engine, plain_engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.db.rescue import readable
-from vlk.model import StoreError, VlkError
+from vlk.model import Role, StoreError, VlkError
 from vlk.projects.scope import project_of
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.counts import counted
@@ -27,6 +27,7 @@ from vlk.text.quote import encodable, printable
 from vlk.transfer.copies import discard
 
 _PLURALS = {"session": "sessions", "entry": "entries", "fact": "facts", "contradiction": "contradictions"}
+_PRIVATE = {Role.TRANSCRIPT: ("chat record", "--no-chat"), Role.LOG: ("raw log", "--no-logs")}
 
 _force_option = click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 
@@ -34,26 +35,33 @@ _force_option = click.option("--force", is_flag=True, help="Replace FILE if it e
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, allow_dash=True))
 @click.option("--project", "only", metavar="NAME", help="Only this project, by its name or a folder in it.")
+@click.option("--no-chat", is_flag=True, help="Leave out your conversations.")
+@click.option("--no-logs", is_flag=True, help="Leave out the raw output of failures.")
 @_force_option
 @with_settings
-def export(settings: Settings, file: str, only: str | None, force: bool) -> None:
+def export(settings: Settings, file: str, only: str | None, no_chat: bool, no_logs: bool, force: bool) -> None:
     """Write the memory to a file of JSON Lines.
 
-    A FILE that ends in .gz is compressed, and - is stdout. It holds your transcripts and logs too.
+    A FILE that ends in .gz is compressed, and - is stdout. It holds your chat and raw logs too, unless you leave them
+    out.
 
     \b
     Example:
-      vlk-core export shop.jsonl.gz --project .
+      vlk-core export shop.jsonl.gz --project . --no-chat --no-logs
     """
     from vlk.transfer import files
 
+    without = [Role.TRANSCRIPT] * no_chat + [Role.LOG] * no_logs
     with _to_copy(settings, file) as engine:
         run_now(files.take_in_spool(engine))
         project = None if only is None else _project_named(engine, only)
         with _output(engine, file, force) as stream, progress_bar("Exporting") as progress:
-            written = run_now(files.export(engine, stream, project, progress))
+            written = run_now(files.export(engine, stream, project, progress, without))
     if file != "-":
         say(f"Exported {tally(written) or 'an empty memory'} to {file}.")
+    for role, (what, flag) in _PRIVATE.items():
+        if written[role]:
+            hint(f"It includes {counted(written[role], what)}. {flag} leaves them out.")
 
 
 @click.command("import")

@@ -215,7 +215,7 @@ def _write(path: Path, text: str) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if not target.exists() or target.stat().st_nlink == 1:
         try:
-            _replace(target, text)
+            replace(target, text)
             return
         except OSError as error:
             if error.errno not in _IRREPLACEABLE or not target.exists():
@@ -226,7 +226,7 @@ def _write(path: Path, text: str) -> None:
         os.fsync(file.fileno())
 
 
-def _replace(target: Path, text: str) -> None:
+def replace(target: Path, text: str) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
     try:
         with open(descriptor, "wb") as file:

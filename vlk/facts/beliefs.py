@@ -23,9 +23,9 @@ async def believe(db: Database, fact: Fact, why: str) -> int | None:
     return await revise(db, old._replace(holds=True, statement=fact.statement, rule=fact.rule), why, fact.created_at)
 
 
-async def revise(db: Database, fact: Fact, why: str, now: float) -> int:
+async def revise(db: Database, fact: Fact, why: str, now: float, origin: str = "") -> int:
     """Store `fact` as the next revision of the one whose id it still has, and record why."""
-    new = fact._replace(revision=fact.revision + 1, supersedes=fact.id, origin="", created_at=now)
+    new = fact._replace(revision=fact.revision + 1, supersedes=fact.id, origin=origin, created_at=now)
     number = await facts.add(db, new)
     await revising.revise(db, "facts", fact.project, fact.id, number, why, now)
     return number

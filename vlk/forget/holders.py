@@ -28,6 +28,7 @@ HOLDERS = (
     Holder("showings", ("said",), fact="fact_id", blank="said = ''"),
     Holder("stumbles", ("body",), entry="timeline_id"),
     Holder("tasks", ("command", "folder", "output_file")),
+    Holder("trusted", ()),
     Holder("notices", ("text",)),
     Holder("revocations", ("reason",), entry="timeline_id", blank="reason = ''"),
     Holder("fact_contradictions", ("reason",), blank="reason = 'forgotten'"),

@@ -8,13 +8,13 @@ import json
 import os
 import tempfile
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from typing import IO, Any
 
 from vlk.capture import spool
 from vlk.db.engine import Engine
-from vlk.model import StoreError, VlkError
+from vlk.model import Role, State, StoreError, VlkError
 from vlk.settings import MEMORY
 from vlk.text.lines import json_lines
 from vlk.timeline.rules.transitions import Reason
@@ -45,16 +45,27 @@ async def has_project(engine: Engine, project: str) -> bool:
         return await outgoing.count(db, project) > 0
 
 
-async def export(engine: Engine, file: IO[bytes], project: str | None, progress: Progress = unwatched) -> Counter[str]:
-    """Write one moment of one project, or of all. Returns how many records of each kind that was."""
+async def export(
+    engine: Engine, file: IO[bytes], project: str | None, progress: Progress = unwatched, without: Collection[Role] = ()
+) -> Counter[str]:
+    """Write one moment of one project, or of all. Counts the records of each kind, and the entries of each role.
+
+    It can go `without` chat and logs. Their tombstones stay, so that what was forgotten is still known as such.
+    """
     written: Counter[str] = Counter()
     async with engine.db.read() as db:
-        total = await outgoing.count(db, project)
+        total, left_out = await outgoing.count(db, project), 0
         _write(file, {"record": "vlk export", "format": FORMAT})
         async for fields in outgoing.everything(db, project):
+            role = fields["role"] if fields["record"] == "entry" and fields["moves"][-1][0] != State.PURGED else ""
+            if role in without:
+                left_out += 1
+                continue
+            if role == Role.LESSON and Role.LOG in without:
+                fields["raw_log"] = ""  # its excerpt
             _write(file, fields)
-            written[counted_as(fields["record"])] += 1
-            progress(written.total() - written["evidence"] - written[""], total)
+            written.update((counted_as(fields["record"]), role))
+            progress(left_out + sum(written[kind] for kind in ("session", "entry", "fact", "contradiction")), total)
     _write(file, {"record": "end"})
     del written[""]
     return written

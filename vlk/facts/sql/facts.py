@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
-from vlk.model import MACHINE, Change, Fact
+from vlk.model import MACHINE, SHARED_FILE, Change, Fact
 from vlk.revisions.sql import lineage
 from vlk.text.digest import digest, new_uid
 from vlk.timeline.sql.entries import NEXT_NUMBER
@@ -111,7 +111,7 @@ async def note_use(db: Database, ids: Iterable[int], now: float) -> None:
 async def retire(db: Database, unused_since: float) -> int:
     rows = await db.all(
         "UPDATE semantic_facts SET status = 'retired' "
-        "WHERE status = 'live' AND last_used < ? AND author <> 'person' RETURNING 1",
-        (unused_since,),
+        "WHERE status = 'live' AND last_used < ? AND author <> 'person' AND origin <> ? RETURNING 1",
+        (unused_since, SHARED_FILE),
     )
     return len(rows)

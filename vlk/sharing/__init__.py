@@ -1,0 +1,1 @@
+"""Sharing with no server, through a file in the repository."""

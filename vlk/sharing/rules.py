@@ -1,0 +1,143 @@
+"""The entries of the shared file, and what makes one valid. The file is someone else's text."""
+
+import json
+import tomllib
+import unicodedata
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, Literal, get_args
+
+from vlk.knowhow.rules.arrivals import vetted
+from vlk.knowhow.rules.corrections import correction_from, is_same
+from vlk.model import SHARED_FILE, Author, Fact, VlkError
+from vlk.secrets.redact import redact
+from vlk.text.digest import digest
+from vlk.text.quote import inline
+from vlk.tuples import NamedTuple
+
+FORMAT = 1
+MAX_BYTES = 512 * 1024
+MAX_ENTRIES = 1000
+MAX_TEXT = 2000
+
+SharedType = Literal["lesson", "correction", "recipe"]
+TYPES: tuple[SharedType, ...] = get_args(SharedType)
+_OTHER_FIELDS = {"lesson": ("by", "expires"), "correction": ("by", "rule"), "recipe": ("by", "rule")}
+_JOINERS = "\u200c\u200d"  # invisible, but Persian and emoji need them
+
+
+class Shared(NamedTuple):
+    """One entry of the file. Unless someone has reworded a fact, its text follows from its rule."""
+
+    type: SharedType
+    text: str
+    by: Author = ""
+    expires: float | None = None
+    rule: Mapping[str, Any] = {}
+
+    @property
+    def digest(self) -> str:
+        """It changes with anything that the entry does, so trust in one entry never covers another."""
+        return digest(json.dumps(self, sort_keys=True), size=16)
+
+    @property
+    def place(self) -> tuple[int, str]:
+        """Where it sorts in the file."""
+        return TYPES.index(self.type), self.text.casefold()
+
+    def has_expired(self, now: float) -> bool:
+        return self.expires is not None and self.expires <= now
+
+    def fields(self) -> dict[str, Any]:
+        expires = self.expires and datetime.fromtimestamp(self.expires, UTC)
+        given = {self.type: self.text, "by": self.by, "expires": expires, "rule": dict(self.rule)}
+        return {name: value for name, value in given.items() if value}
+
+    def is_about(self, other: "Shared") -> bool:
+        """Whether both are the same lesson, trap or command, however it is worded."""
+        if self.type != other.type or self.type == "lesson":
+            return (self.type, self.text) == (other.type, other.text)
+        if self.type == "correction":
+            return is_same(correction_from(self.rule), correction_from(other.rule))
+        return all(self.rule.get(name) == other.rule.get(name) for name in ("command", "folder"))
+
+
+def fact_of(entry: Shared, project: str, now: float) -> Fact:
+    """Raises VlkError if the entry is no fact that Vlk would teach."""
+    kind: Literal["recipe", "correction"] = "recipe" if entry.type == "recipe" else "correction"
+    blank = Fact(0, project, kind, "", "", "", "", entry.text, (), True, "live", 1, None, 0, SHARED_FILE, now)
+    # Anyone can write `by = "person"`, so its words are held to the rules for an agent's.
+    return vetted(blank._replace(rule=entry.rule, author="agent" if entry.by else ""))._replace(author=entry.by)
+
+
+def is_confirmed(fact: Fact) -> bool:
+    """As for the briefing: a correction that only one session has met may be a typo."""
+    is_vouched_for = bool(fact.author) or fact.origin == SHARED_FILE
+    return is_vouched_for or fact.type == "recipe" or fact.evidence_count > 1
+
+
+def parse(text: str) -> list[Shared]:
+    """A file's entries in its own order. Raises VlkError for the first fault, and quotes no more than a name."""
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = "it nests too deeply" if isinstance(error, RecursionError) else inline(str(error))
+        advice = "Resolve its merge conflict" if "\n<<<<<<< " in f"\n{text}" else "Mend it"
+        raise VlkError(f"It is not valid TOML: {cause}. {advice}.") from None
+    if (version := document.pop("format", FORMAT)) != FORMAT or isinstance(version, bool):
+        raise VlkError(f"Its format is not {FORMAT}, which this Vlk reads. Upgrade Vlk.")
+    entries = document.pop("entries", [])
+    if document or not isinstance(entries, list):
+        other = inline(min(document, default="entries"), 40)
+        raise VlkError(f"It may have only `format` and the list `entries`. Mend or remove `{other}`.")
+    if len(entries) > MAX_ENTRIES:
+        raise VlkError(f"It has more than {MAX_ENTRIES:,} entries, which nobody can review. Remove some.")
+    found = []
+    for number, fields in enumerate(entries, 1):
+        try:
+            found.append(checked(fields))
+        except VlkError as error:
+            raise VlkError(f"Entry {number}: {error}") from None
+    return found
+
+
+def checked(fields: object) -> Shared:
+    """An entry as it would be used. Raises VlkError if it may not be."""
+    if not isinstance(fields, dict) or (kind := next((each for each in TYPES if each in fields), None)) is None:
+        raise VlkError('It is no lesson, correction or recipe. Write one such as {lesson = "Use pnpm"}.')
+    if not isinstance(text := fields[kind], str) or not text.strip():
+        raise VlkError(f"Its `{kind}` is blank, or is not text in quotes.")
+    if unknown := fields.keys() - {kind, *_OTHER_FIELDS[kind]}:
+        allowed = " and ".join(_OTHER_FIELDS[kind])
+        raise VlkError(f"It has the field `{inline(min(unknown), 40)}`. A {kind} may have only {allowed}.")
+    if (by := fields.get("by", "")) not in ("", "agent", "person"):
+        raise VlkError('Its `by` is neither "agent" nor "person".')
+    entry = Shared(kind, _checked_text(text), by, _expiry(fields.get("expires")), fields.get("rule", {}))
+    if kind == "lesson":
+        return entry
+    fact = fact_of(entry, "", 0)
+    return entry._replace(text=_checked_text(fact.statement), rule=fact.rule)
+
+
+def _checked_text(text: str) -> str:
+    text = text.replace("\r\n", "\n").strip()
+    if len(text) > MAX_TEXT:
+        raise VlkError(f"Its text has more than {MAX_TEXT:,} characters. Shorten it.")
+    if hidden := next(filter(_is_hidden, text), ""):
+        raise VlkError(f"Its text has the control or invisible character U+{ord(hidden):04X}. Remove that.")
+    if redact(text) != text:
+        raise VlkError("Its text seems to hold a secret. Take that out.")
+    return text
+
+
+def _is_hidden(character: str) -> bool:
+    category = unicodedata.category(character)
+    return category in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp") and character not in "\n\t" + _JOINERS
+
+
+def _expiry(value: object) -> float | None:
+    if value is None:
+        return None
+    if not isinstance(value, datetime) or value.tzinfo is None or not 1970 < value.year < 9999:
+        raise VlkError("Its `expires` is no time with a zone. Write one such as 2027-01-31T09:00:00Z, without quotes.")
+    return float(int(value.timestamp()))
