@@ -11,7 +11,7 @@ from itertools import count
 import pytest
 
 from tests.capture.story import Worker, fixes, loops
-from tests.hosts.hooking import answered_here, hook, steps_counted, told
+from tests.hosts.hooking import CRASH, Session, answered_here, exchange, hook, steps_counted, told
 from tests.stress.trial import holding
 from tests.support import VLK_CORE, query, until
 from vlk.capture import spool
@@ -194,3 +194,27 @@ def test_a_write_of_megabytes_is_seen_with_a_clipped_diff(database):
 
     [(_, changes)] = fixes(database)
     assert "rates.py" in changes and "OLD_0 = 0" in changes and len(changes) < 10_000
+
+
+@pytest.mark.parametrize("read_in_time", [True, False])
+def test_a_step_whose_hook_never_ran_comes_from_the_transcript_and_is_late_if_overtaken(read_in_time, database):
+    session = Session("claude", database)
+
+    def send(event, **fields):
+        answered_here("claude", session.payload(event, **fields), database)
+
+    def run(id, output, hooked=True):
+        session.append(*exchange("Bash", {"command": "python check.py"}, output, output.startswith("Exit"), id))
+        call = {"tool_name": "Bash", "tool_input": {"command": "python check.py"}, "tool_use_id": id}
+        if hooked:
+            send("PostToolBatch", tool_calls=[call | {"tool_response": output}])
+
+    send("SessionStart")
+    run("first", f"Exit code 1\n{CRASH}")
+    run("lost", "1 check passed", hooked=False)
+    if read_in_time:
+        send("Stop")
+    run("last", f"Exit code 1\n{CRASH}")
+    send("Stop")
+    assert steps_counted(database) == 3
+    assert query(database, "SELECT status FROM streaks") == [("open",)], "the pass did not end the failure after it"

@@ -3,8 +3,10 @@
 Two failures may change places, and so may two passes or two changes. Any other exchange could make up a loop or a fix.
 """
 
+from collections.abc import Collection, Sequence
 from typing import Literal
 
+from vlk.model import Step
 from vlk.tuples import NamedTuple
 
 Effect = Literal["failed", "passed", "changed", ""]  # empty for a call that only fetched something
@@ -28,3 +30,9 @@ class Position(NamedTuple):
 
     def after(self, effect: Effect, at: float) -> "Position":
         return self._replace(**{f"{effect}_at": at}) if effect else self  # type: ignore[arg-type]
+
+
+def overtaken(steps: Sequence[Step], counted: Collection[str]) -> set[str]:
+    """The ids of a transcript's steps that came before the batch of the last one that a hook has brought."""
+    last = max((index for index, step in enumerate(steps) if step.call_id in counted), default=0)
+    return {step.call_id for step in steps[:last] if not step.batch or step.batch != steps[last].batch}

@@ -8,6 +8,7 @@ from vlk.capture.cursor import Batch, read_on
 from vlk.capture.delivery import Delivery, size_of
 from vlk.capture.observe import Observation, observe
 from vlk.capture.record import note_gap
+from vlk.capture.rules import overtaken
 from vlk.capture.spool import FOREVER
 from vlk.capture.sql import events, transcripts
 from vlk.capture.sql.transcripts import Transcript
@@ -62,13 +63,12 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
         return False
     batch = _own_part(batch, transcript)
     steps = steps_in(batch.live) if host_named(scope.host).counts_transcript else []
-    ids, counted = [step.call_id for step in steps], set[str]()
+    counted = set[str]()
     if steps:
         async with db.read():
-            counted = await events.counted_calls(db, scope.session, ids)
+            counted = await events.counted_calls(db, scope.session, [step.call_id for step in steps])
+    missed = overtaken(steps, counted)
     steps = [step for step in steps if step.call_id not in counted]
-    # No hook brought these, though one brought a step that came after them.
-    missed = set(ids[: max((index for index, id in enumerate(ids) if id in counted), default=0)])
     observations, records = await db.offload(_prepare, transcript, batch, steps, engine.settings)
     async with db.write():
         latest, now = await transcripts.get(db, path), engine.clock()

@@ -40,6 +40,9 @@ class Place:
         self._stem = os.path.join(database + ".spool", self.name)
         self._descriptor: int | None = None
 
+    def follows(self, name: str) -> bool:
+        return not _agent_in(name) or name < self.name
+
     def hold(self) -> None:
         """Nothing is held until a first event has made the folder, since the database may be someone else's."""
         with suppress(OSError):
@@ -106,26 +109,24 @@ async def _drain(engine: Engine, deadline: float, place: Place | None) -> tuple[
     """How many events were taken in, and whether none is left ahead of the place."""
     database, taken, blocked = engine.db.location.path, 0, set()
     for name in _names(database):
-        stem, suffix = os.path.splitext(name)
-        agent = "".join(stem.split("-")[2:])  # empty in the names of earlier versions, whose events could be anyone's
-        is_own = place is not None and agent in (place.agent, "")
-        if place and agent == place.agent and stem >= place.name:
-            continue
-        if agent in blocked or (not is_own and time.monotonic() > deadline):
+        agent = _agent_in(name)
+        is_due = place.follows(name) if place and agent in (place.agent, "") else time.monotonic() <= deadline
+        if not is_due or agent in blocked:
             continue
         path = os.path.join(database + ".spool", name)
         with suppress(OSError):  # another process got there first, or it is no file of ours
-            if suffix == _FILLED:
-                taken += await _take_in(engine, path)
-            elif _is_in_use(path):
-                blocked |= {agent} - {""}
-                continue
-            elif suffix == _HELD:
-                await _take_in(engine, path)
-            os.remove(path)
-        if suffix == _HELD and os.path.exists(path.removesuffix(_HELD) + _FILLED):
-            blocked.add(agent)  # it was filled after the folder was listed
+            if name.endswith(_FILLED) or not _is_in_use(path):
+                taken += not name.endswith(_DRAFT) and await _take_in(engine, path)
+                os.remove(path)
+        # A place that was held when the folder was listed may since have been filled.
+        if name.endswith(_HELD) and any(map(os.path.exists, (path, path.removesuffix(_HELD) + _FILLED))):
+            blocked.add(agent)
     return taken, place is None or place.agent not in blocked
+
+
+def _agent_in(name: str) -> str:
+    """Empty in the names that earlier versions gave, whose events could be anyone's."""
+    return "".join(name.partition(".")[0].split("-")[2:])
 
 
 def _is_in_use(path: str) -> bool:

@@ -25,10 +25,10 @@ def records_of(event: Event, calls: list[Json]) -> list[Record]:
     found: list[Record] = []
     for fields in reversed(calls):
         call, text = call_in(fields, folder), text_of(fields.get("tool_response"))
-        line, block = (
-            _written(event.transcript, call, "tool_result", deadline) if _is_doubtful(call, text) else ({}, {})
-        )
-        records = results.in_transcript(call, line, block) if block else results.as_shown(call, text)
+        records = results.as_shown(call, text)
+        if _is_doubtful(call, text):
+            line, block = _written(event.transcript, call, "tool_result", deadline)
+            records = results.in_transcript(call, line, block) if block else records
         folder, records = started_in(event, call, records)
         found[:0] = records
     return found
@@ -74,7 +74,7 @@ def _before(transcript: str, call: Call, move: str) -> str:
 def _is_doubtful(call: Call, text: str) -> bool:
     """A file that was overwritten has no diff here, and a denial may be one line in any words."""
     if call.name == "Write":
-        return not text.startswith("File created")
+        return not text.startswith("File created") and len(string(call.arguments.get("content"))) < _TAIL
     if tool_of(call.name) == "edit":
         return not text.startswith(("The file ", "<"))
     return tool_of(call.name) == "shell" and "\n" not in text and not text.startswith(("(", "<", "Exit code "))
