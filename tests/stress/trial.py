@@ -14,6 +14,7 @@ from vlk.settings import Location, Settings
 from vlk.timeline.sql import index as search
 
 OWN_FAULT = "fault of its own"
+_LETTERS = (b"ghklmnprstvz" * 22)[:256]
 
 
 class NotTried(Exception):
@@ -73,10 +74,14 @@ class Trial:
 
     def word(self):
         """Letters that no mask takes for noise, so that no two texts make a loop."""
-        return "".join(self.random.choices("ghklmnprstvz", k=10))
+        return self._letters(10)
 
     def prose(self, words):
-        return " ".join(self.word()[:4] + "\n" * (number % 12 == 11) for number in range(words))
+        letters = self._letters(4 * words)
+        return " ".join(letters[4 * at : 4 * at + 4] + "\n" * (at % 12 == 11) for at in range(words))
+
+    def _letters(self, count):
+        return self.random.randbytes(count).translate(_LETTERS).decode()
 
 
 def answer(server, tool, /, **arguments):

@@ -1,11 +1,16 @@
-"""A year of heavy use through the real engine, on a moved clock."""
+"""A year of heavy use through the real engine, on a moved clock.
+
+Every day has all its sessions, chat, failures, edits and fixes. Reads, which leave only a call's id for two weeks, are
+most of the cost, so only the two months that are compared have all of them, and the other days a twentieth.
+"""
 
 import json
 import resource
+import sqlite3
 import statistics
 import time
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from tests.agent import Agent, key_error
 from tests.hosts.hooking import message
@@ -30,19 +35,23 @@ LEVEL_TABLES += ("semantic_facts", "fact_evidence", "fact_contradictions", "tran
 
 def a_year_of_heavy_use(trial):
     days, kept, usage = trial.sized(365, least=1), [], []
+    months = (range(SETTLED_AFTER, SETTLED_AFTER + 30), range(days - 30, days)) if days >= SETTLED_AFTER + 60 else ()
+    steps = 0
     with trial.engine(max_db_mb=CAP_MB) as engine:
         for day in range(days):
             dawn, costs = engine.clock.now, defaultdict(list)
+            is_whole = not months or any(day in month for month in months)
             for number in range(SESSIONS):
                 agent = Agent(engine, project=f"example.test/p{number % 3}", session=f"day {day} run {number}")
-                _work(trial, agent, costs)
+                steps += _work(trial, agent, costs, is_whole)
+                _time_the_yardstick(costs)
             if day % 3 == 0:
                 kept.append(_keep_for_good(trial, agent))
             with _costing(costs["cycle"]):
                 agent.consolidate()
             trial.expect((size := size_of(trial.database) / 2**20) <= CAP_MB, f"day {day}: the file has {size:.1f} MB")
             usage.append(
-                {name: statistics.median(seconds) for name, seconds in costs.items()}
+                {name: statistics.median(each) / statistics.median(costs["yardstick"]) for name, each in costs.items()}
                 | {"memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, "file": size}
                 | {table: count(trial.database, table) for table in LEVEL_TABLES}
             )
@@ -53,16 +62,15 @@ def a_year_of_heavy_use(trial):
             trial.expect(run_now(read_episode(engine, scope, episode)).episode.text == text, "an episode is gone")
             trial.expect(run_now(search(engine, scope, text)), "a stored episode cannot be found")
     trial.expect_sound()
-    tried = f"{days * SESSIONS * STEPS:,} steps in {days} days, {3 * len(kept)} things to keep; "
-    return tried + f"file at most {max(day['file'] for day in usage):.0f} of {CAP_MB} MB" + _levels(trial, usage)
+    tried = f"{steps:,} steps in {days} days, {3 * len(kept)} things to keep; "
+    return tried + f"file at most {max(day['file'] for day in usage):.0f} of {CAP_MB} MB" + _levels(trial, usage, months)
 
 
-def _levels(trial, usage):
+def _levels(trial, usage, months):
     """Compare the last month with the first in which things are dropped as fast as they come."""
-    if len(usage) < SETTLED_AFTER + 60:
+    if not months:
         return "; too few days to see what stays level"
-    months = (usage[SETTLED_AFTER : SETTLED_AFTER + 30], usage[-30:])
-    early, late = ({name: statistics.median(day[name] for day in month) for name in usage[0]} for month in months)
+    early, late = ({name: statistics.median(usage[day][name] for day in month) for name in usage[0]} for month in months)
     for table in LEVEL_TABLES:
         trial.expect(late[table] <= 1.5 * early[table] + 100, f"{table} grew from {early[table]} to {late[table]} rows")
     ratios = {name: late[name] / early[name] for name in ("memory", "step", "fetch", "search", "cycle")}
@@ -71,9 +79,18 @@ def _levels(trial, usage):
     return "; last month over fifth: " + ", ".join(f"{name} {ratio:.2f}" for name, ratio in ratios.items())
 
 
-def _work(trial, agent, costs):
+def _time_the_yardstick(costs):
+    """A piece of work that never grows. Costs are reckoned in it, since CPU time follows the machine's load."""
+    with _costing(costs["yardstick"]), closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE notes (text TEXT PRIMARY KEY)")
+        for number in range(200):
+            connection.execute("INSERT INTO notes VALUES (?)", (json.dumps({"note": number}),))
+
+
+def _work(trial, agent, costs, is_whole):
     """A session: mostly reads, edits and passes, with failures that are new, and some that come back for ever."""
     chat, pick = trial.folder / f"{agent.scope.session}.jsonl", trial.random
+    steps = 0
     _event(agent, "start", chat)
     for _ in range(4):
         with chat.open("a") as file:
@@ -87,7 +104,9 @@ def _work(trial, agent, costs):
         fixed = pick.random() < 0.8
         if fixed:
             agent.succeed()
-        for number in range(STEPS // 4 - 2 * failures - fixed):
+        reads = STEPS // 4 - 2 * failures - fixed if is_whole else 2
+        steps += 2 * failures + fixed + reads
+        for number in range(reads):
             with _costing(costs["step"]):
                 if number % 10:
                     agent.run("read src/app.py", "import json\n", tool="read", call_id=trial.word())
@@ -99,6 +118,7 @@ def _work(trial, agent, costs):
         run_now(search(agent.engine, agent.scope, f"KeyError {key}"))
     if pick.random() < 0.5:  # hosts often send no end
         _event(agent, "end")
+    return steps
 
 
 def _event(agent, kind, chat=None):
