@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 
 import click
 
-from benchmarks.episode_speed import episode
+from benchmarks.stores import episode
 from tests.support import VLK_CORE
 from vlk.advice import anchors
 from vlk.cli import sample

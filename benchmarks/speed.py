@@ -1,9 +1,10 @@
 """Vlk beside its floors and its peer, in one run. The two sides of every ratio take turns.
 
-    python -m benchmarks.speed [--large N] [--idle SECONDS]
+    python -m benchmarks.speed [PART...] [--large N] [--logs errors.jsonl] [--cpu]
 
 The floors are an SDK server whose tool does nothing, and `python -c "import json, sqlite3"`. The peer is the
-reference memory server, which npm installs into a temporary folder. Memory and idle time are read from /proc.
+reference memory server, which npm installs. It and the filled stores are kept in .bench/ for the next run. Memory and
+CPU time are read from /proc.
 """
 
 import json
@@ -17,60 +18,52 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 
 import click
 
-from benchmarks import episode_speed, hook
-from benchmarks.episode_speed import FLOOR, SCOPE, episode, timed
-from tests.support import VLK_CORE, Server
-from vlk.capture.record import record_state
-from vlk.db.engine import plain_engine
+from benchmarks import hook, stores, team
+from benchmarks.stores import SCOPE, Unshared, episode, failure, question
+from tests.support import VLK_CORE, Server, query
+from tests.team.cluster import Cluster, binaries
+from vlk.db.engine import Engine
 from vlk.db.plain import run_now
-from vlk.episodes.sql import episodes
-from vlk.model import DAY, Step
+from vlk.graph.connectivity import update_graph
 from vlk.settings import Location, Settings
-from vlk.upkeep.cycle import consolidate
 
+PARTS = ("hooks", "start", "peer", "calls", "search", "graph", "sync", "idle")
 PEER = "@modelcontextprotocol/server-memory"
 PEER_VERSION = "2026.8.31"
 SMALL, MIDDLE = 1000, 10_000
-ROUNDS = 300
+ROUNDS = 150
 INITIALIZED = {"jsonrpc": "2.0", "method": "notifications/initialized"}
-
-
-def failure(number):
-    name = episode_speed.WORDS[200 + number % 29_000] + episode_speed.WORDS[200 + number // 29_000]
-    return f"Traceback (most recent call last):\n  File \"app.py\", line {number}, in main\nKeyError: '{name}'\n"
-
-
-def fill(path, size):
-    """One project's history: a fifth failures, the rest episodes, all consolidated."""
-    then = time.time() - 2 * DAY
-
-    async def add(engine, scope, numbers):
-        for number in numbers[::5]:
-            await record_state(engine, scope, Step(f"python job{number}.py", failure(number), 1))
-        async with engine.db.write() as db:
-            for number in numbers[: len(numbers) * 4 // 5]:
-                await episodes.add(db, scope, episode(number), then)
-
-    with plain_engine(Location(str(path)), Settings()) as engine:
-        for start in range(0, size, 200):
-            scope = SCOPE._replace(session=f"old {start}")
-            run_now(add(engine._replace(clock=lambda: then), scope, range(start, start + 200)))
-        run_now(consolidate(engine))
+FLOOR = """
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("floor")
+@server.tool(structured_output=False)
+async def nothing(text: str) -> str:
+    return "{}"
+server.run()
+"""
+UNLINK = """
+    DELETE FROM places WHERE kind <> 'source';
+    DELETE FROM hubs;
+    UPDATE memory_metadata SET strength = 0, connectivity = 0, memberships = '{}';
+    INSERT OR IGNORE INTO backlog SELECT 'place', id FROM agent_timeline WHERE temporal_state <> 'PURGED';
+"""
 
 
 class Bench:
-    def __init__(self, folder, large):
-        self.folder, self.large = folder, large
+    """Each part is a method that yields rows of the table."""
+
+    def __init__(self, folder, large, logs, by_cpu):
+        self.folder, self.large, self.logs, self.by_cpu = folder, large, logs, by_cpu
         self.env = {"HOME": str(folder), "VLK_PROJECT": SCOPE.project, "PATH": os.environ["PATH"]}
-        self.stores = {size: folder / f"mixed{size}.db" for size in (SMALL, large)}
-        for size, path in self.stores.items():
-            fill(path, size)
+
+    def store(self, size, failures=True):
+        return stores.copy_of(size, self.folder, failures)
 
     def vlk(self, path):
         return Server("--allow-ingest", "--database", path, env=self.env, cwd=self.folder, command=(VLK_CORE,))
@@ -80,21 +73,30 @@ class Bench:
         server.send(INITIALIZED)
         return server
 
+    def timed(self, server, tool, /, **arguments):
+        """A call's milliseconds. It must work, and a search must find something."""
+        clock = (lambda: cpu_seconds(server)) if self.by_cpu else time.perf_counter
+        began = clock()
+        result = server.request("tools/call", name=tool, arguments=arguments)["result"]
+        spent = clock() - began
+        assert not result.get("isError") and result["content"][0]["text"] != "[]", (tool, arguments)
+        return 1000 * spent
+
     def start(self):
-        times = defaultdict(list)
-        for _ in range(11):
-            for name, launch in (("vlk", lambda: self.vlk(self.stores[self.large])), ("floor", self.floor)):
+        times, large = defaultdict(list), self.store(self.large)
+        for _ in range(7):
+            for name, launch in (("vlk", lambda: self.vlk(large)), ("floor", self.floor)):
                 began = time.perf_counter()
                 with launch() as server:
                     server.request("tools/list")
-                    times[name].append(1000 * (time.perf_counter() - began))
+                    times[name].append(1000 * (cpu_seconds(server) if self.by_cpu else time.perf_counter() - began))
         yield against("Start to the tool list, against its floor", times["vlk"], times["floor"], 1.25, 1.05)
 
-    def calls(self, idle_seconds):
-        times, chance = defaultdict(list), random.Random(0)
+    def calls(self):
+        times = defaultdict(list)
         with ExitStack() as stack:
             floor = stack.enter_context(self.floor())
-            servers = {size: stack.enter_context(self.vlk(path)) for size, path in self.stores.items()}
+            servers = {size: stack.enter_context(self.vlk(self.store(size))) for size in (SMALL, self.large)}
             for turn in range(ROUNDS):
                 session, number = f"new {turn // 15}", self.large + turn // 3  # every failure comes three times
                 for size, server in servers.items():
@@ -104,43 +106,95 @@ class Bench:
                         "vlk_fetch_context": {},
                     }
                     for tool, arguments in calls.items():
-                        times["floor"].append(timed(floor, "nothing", text=failure(number)))
-                        times[tool, size].append(timed(server, tool, session_id=session, **arguments))
-            for tool in ("vlk_record_state", "memory_store"):
-                yield against(f"`{tool}`, against the floor", times[tool, SMALL], times["floor"], 2.5, 1.2)
-            for tool in ("vlk_record_state", "vlk_fetch_context"):
-                name = f"`{tool}` at {self.large:,} entries, against {SMALL:,}"
-                yield against(name, times[tool, self.large], times[tool, SMALL], 1.5, 1.1)
-            if sys.platform != "linux":
-                return
-            large = servers[self.large]
-            for _ in range(100):
-                large.call("memory_context", query=episode_speed.question(self.large, chance))
-            time.sleep(35)  # a cycle takes in what the calls wrote
-            before = cpu_seconds(large)
-            time.sleep(idle_seconds)
-            idle = (cpu_seconds(large) - before) * 60 / idle_seconds
+                        times[tool, size].append(self.timed(server, tool, session_id=session, **arguments))
+                    times["floor"].append(self.timed(floor, "nothing", text=failure(number)))
+            for turn, log in enumerate(self.logs):
+                step = {"raw_log": log["output"], "command": log["command"], "exit_code": log["exit_code"]}
+                times["log"].append(
+                    self.timed(servers[SMALL], "vlk_record_state", session_id=f"log {turn // 5}", **step)
+                )
+                times["log's floor"].append(self.timed(floor, "nothing", text=log["output"]))
+        if self.logs:
+            yield against(
+                "`vlk_record_state` on real logs, against the floor", times["log"], times["log's floor"], 2.4, 1.3
+            )
+        for tool in ("vlk_record_state", "memory_store"):
+            yield against(f"`{tool}`, against the floor", times[tool, SMALL], times["floor"], 2.5, 1.2)
+        for tool in ("vlk_record_state", "vlk_fetch_context"):
+            name = f"`{tool}` at {self.large:,} entries, against {SMALL:,}"
+            yield against(name, times[tool, self.large], times[tool, SMALL], 1.5, 1.1)
+
+    def search(self):
+        times, chance = defaultdict(list), random.Random(0)
+        with ExitStack() as stack:
+            servers = {size: stack.enter_context(self.vlk(self.store(size))) for size in (MIDDLE, self.large)}
+            for _ in range(ROUNDS):
+                for size, server in servers.items():
+                    error = failure(5 * chance.randrange(size // 5))  # every failure has all its words but two
+                    for name, tool, words in (
+                        ("Search", "vlk_search_memory", question(size, chance)),
+                        ("Search for a traceback", "vlk_search_memory", error),
+                        ("Recall", "memory_context", question(size, chance)),
+                    ):
+                        times[name, size].append(self.timed(server, tool, query=words))
+        for name in ("Search", "Search for a traceback", "Recall"):
+            label = f"{name} at {self.large:,} entries, against {MIDDLE:,}"
+            yield against(label, times[name, self.large], times[name, MIDDLE], 2, 1.2)
+
+    def graph(self):
+        self.rebuild(SMALL)  # which loads NumPy
+        seconds = [self.rebuild(size) for size in (MIDDLE, MIDDLE, self.large, MIDDLE, MIDDLE)]
+        name = f"CPU to rebuild the graph at {self.large:,} entries, against {MIDDLE:,}"
+        yield against(name, [seconds.pop(2)], seconds, self.large // MIDDLE, "", "s")
+
+    def rebuild(self, size):
+        with closing(sqlite3.connect(path := self.store(size))) as connection:
+            connection.executescript(UNLINK)
+        engine, began = Engine(Unshared(Location(str(path))), Settings()), time.process_time()
+        run_now(update_graph(engine))
+        run_now(engine.db.close())
+        return time.process_time() - began
+
+    def sync(self):
+        if not binaries():
+            yield "A first team sync", "not measured: PostgreSQL is missing", "", "", ""
+            return
+        with closing(Cluster()) as cluster:
+            seconds = team.first_sync(self.folder, team.seeded(cluster, self.large), self.large).seconds
+        yield f"CPU for a first team sync of {self.large:,} records", f"{seconds:.1f} s", "", "", ""
+
+    def idle(self):
+        """A server that has worked, and then waits through two cycles."""
+        path, chance = self.store(self.large), random.Random(0)
+        with self.floor() as floor, self.vlk(path) as server:
+            for turn in range(100):
+                floor.call("nothing", text=failure(turn))
+                server.call("vlk_record_state", raw_log=failure(self.large + turn), session_id=f"new {turn // 15}")
+                server.call("memory_store", **stored(self.large + turn))
+                server.call("memory_context", query=question(self.large, chance))
+            while query(
+                path, "SELECT 1 FROM backlog UNION ALL SELECT 1 FROM memory_metadata WHERE evaluated = 0 LIMIT 1"
+            ):
+                time.sleep(1)
+            before = cpu_seconds(server)
+            time.sleep(60)
             name = f"Peak memory at {self.large:,} entries, against its floor"
-            yield against(name, [megabytes(large)], [megabytes(floor)], 2, 1.4, "MB")
-            yield "Idle server, CPU per minute", f"{idle:.3f} s", "", "0.3 s", "0.05 s"
+            yield against(name, [megabytes(server)], [megabytes(floor)], 2, 1.4, "MB")
+            yield "Idle server, CPU per minute", f"{cpu_seconds(server) - before:.3f} s", "", "0.3 s", "0.05 s"
 
     def hooks(self):
         ratios, folder = defaultdict(list), str(self.folder)
+        paths = {size: self.store(size) for size in (SMALL, self.large)}
         for turn in range(4):
-            for size, path in self.stores.items():
+            for size, path in paths.items():
                 # A new name for each turn, so that its sessions and failures are new too.
                 link = self.folder / f"hook{size}_{turn}.db"
                 link.symlink_to(path)
                 for kind, ratio in hook.measure("claude", str(link), folder, 4, self.env).items():
                     ratios[kind, size].append(ratio)
         for kind, must, aim in (("failing", 2.2, 1.8), ("passing", 1.9, 1.5)):
-            yield (
-                f"Hook CPU on a {kind} command, against its floor",
-                f"{median(ratios[kind, SMALL]):.2f}",
-                "",
-                must,
-                aim,
-            )
+            name = f"Hook CPU on a {kind} command, against its floor"
+            yield name, f"{median(ratios[kind, SMALL]):.2f}", "", must, aim
         growth = median(ratios["failing", self.large]) / median(ratios["failing", SMALL])
         yield f"Hook at {self.large:,} entries, against {SMALL:,}", f"{growth:.2f}", "", 1.5, 1.1
 
@@ -148,16 +202,15 @@ class Bench:
         if not shutil.which("npm"):
             yield "Against the peer", "not measured: npm is missing", "", "", ""
             return
-        subprocess.run(["npm", "install", "--silent", "--prefix", self.folder, f"{PEER}@{PEER_VERSION}"], check=True)
+        prefix = stores.KEPT_IN / f"peer-{PEER_VERSION}"
+        if not (program := prefix / "node_modules" / PEER / "dist/index.js").exists():
+            subprocess.run(["npm", "install", "--silent", "--prefix", prefix, f"{PEER}@{PEER_VERSION}"], check=True)
         lines = (json.dumps({"type": "entity", **entity(number)}) for number in range(MIDDLE))
         (self.folder / "peer.jsonl").write_text("\n".join(lines), encoding="utf-8")
-        episode_speed.fill(path := self.folder / "episodes.db", MIDDLE)
-        with plain_engine(Location(str(path)), Settings()) as engine:
-            run_now(consolidate(engine))
-        command = ("node", self.folder / "node_modules" / PEER / "dist/index.js")
+        path = self.store(MIDDLE, failures=False)
         env = self.env | {"MEMORY_FILE_PATH": str(self.folder / "peer.jsonl")}
         times = defaultdict(list)
-        with Server(command=command, env=env, cwd=self.folder) as peer, self.vlk(path) as vlk:
+        with Server(command=("node", program), env=env, cwd=self.folder) as peer, self.vlk(path) as vlk:
             for turn in range(60):
                 # The peer matches substrings, so both get three words in a row from a stored text.
                 words = " ".join(episode(turn * 97).text.split()[4:7])
@@ -167,13 +220,10 @@ class Bench:
                     ("peer search", peer, "search_nodes", {"query": words}),
                     ("search", vlk, "vlk_search_memory", {"query": words}),
                 ):
-                    began = time.perf_counter()
-                    result = server.request("tools/call", name=tool, arguments=arguments)["result"]
-                    times[name].append(1000 * (time.perf_counter() - began))
-                    assert not result.get("isError") and result["content"][0]["text"] != "[]", (name, words)
-        for job in ("store", "search"):
+                    times[name].append(self.timed(server, tool, **arguments))
+        for job, must in (("store", 15), ("search", 10)):
             name = f"Times faster than the peer to {job}, at {MIDDLE:,}"
-            yield against(name, times[f"peer {job}"], times[job], 10, 30)
+            yield against(name, times[f"peer {job}"], times[job], must, 30)
 
 
 def stored(number):
@@ -208,15 +258,19 @@ def hardware():
 
 
 @click.command(help=__doc__)
-@click.option("--large", default=100_000, type=click.IntRange(2 * SMALL), help="Entries in the large store.")
-@click.option("--idle", default=60, type=click.IntRange(1), help="Seconds to watch the idle server.")
-def main(large, idle):
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--large", default=100_000, type=click.IntRange(2 * MIDDLE), help="Entries in the large store.")
+@click.option("--logs", type=click.File(encoding="utf-8-sig"), help="JSON Lines with command, output and exit_code.")
+@click.option("--cpu", is_flag=True, help="Time calls by the server's CPU, which other work on the machine moves less.")
+def main(parts, large, logs, cpu):
     print(f"{hardware()}\n\n| Measure | Measured | Medians | Must | Aim |\n|---|---|---|---|---|", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), large)
-        for part in (bench.hooks(), bench.start(), bench.peer(), bench.calls(idle)):
-            for row in part:
+    real_logs = [json.loads(line) for line in logs or () if line.strip()]
+    for part in parts or PARTS:
+        began = time.monotonic()
+        with tempfile.TemporaryDirectory() as folder:
+            for row in getattr(Bench(Path(folder), large, real_logs, cpu), part)():
                 print(f"| {' | '.join(map(str, row))} |", flush=True)
+        print(f"({part} took {time.monotonic() - began:.0f} s)", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import click
 
@@ -24,10 +25,16 @@ from tests.team.relay import Relay
 from tests.team.stores import Member
 from vlk.episodes.rules import episode_id, episode_uid
 from vlk.model import Episode
-from vlk.team.boundary import Folders, Parcel, pack
+from vlk.team.boundary import Parcel, pack
+from vlk.team.folders import Folders
 from vlk.team.postgres import connected
 
 STORES, ROUNDS, IDLE_SYNCS, TEAM, INTERVAL = 20, 10, 200, 1000, 30
+
+
+class Cost(NamedTuple):
+    seconds: float  # of CPU
+    summary: str
 
 
 def joined(path: Path, url: str) -> Member:
@@ -93,7 +100,7 @@ def samples(count: int) -> Iterator[Parcel]:
         else:
             fields = {**entry, "role": "lesson", "moves": [["FUTURE", "lesson", now]]}
             fields["learning_summary"] = f"Run the migrations before testing module{n}."
-        yield pack(fields, f"dev{n % TEAM}", folders)
+        yield from pack([fields], f"dev{n % TEAM}", folders)
 
 
 def seeded(cluster: Cluster, count: int) -> str:
@@ -105,7 +112,7 @@ def seeded(cluster: Cluster, count: int) -> str:
     return url
 
 
-def command(label: str, database: Path, *arguments: object, url: str = "") -> None:
+def command(database: Path, *arguments: object, url: str = "") -> Cost:
     """Run the real command on a terminal, while another writer keeps asking for the lock as hooks do."""
     screen, terminal = pty.openpty()
     os.set_blocking(screen, False)
@@ -131,11 +138,20 @@ def command(label: str, database: Path, *arguments: object, url: str = "") -> No
     assert ended[1] == 0, drawn
     os.close(screen)
     os.close(terminal)
-    print(
-        f"{label}: {time.monotonic() - started:.1f} s ({ended[2].ru_utime + ended[2].ru_stime:.1f} s of CPU), "
+    seconds = ended[2].ru_utime + ended[2].ru_stime
+    return Cost(
+        seconds,
+        f"{time.monotonic() - started:.1f} s ({seconds:.1f} s of CPU), "
         f"peak {peak / 1024:.0f} MB, {'a' if b'%' in drawn else 'no'} progress bar; "
-        f"another writer waited {1000 * median(waits):.0f} ms (median), {1000 * max(waits):.0f} ms at most"
+        f"another writer waited {1000 * median(waits):.0f} ms (median), {1000 * max(waits):.0f} ms at most",
     )
+
+
+def first_sync(folder: Path, url: str, count: int) -> Cost:
+    with closing(joined(folder / f"reader{count}.db", url)) as member:
+        cost = command(member.path, "sync", url=url)
+        assert member.status().projects[0][4:6] == (count, 0)
+    return cost
 
 
 def server_cpu(cluster: Cluster) -> float:
@@ -176,17 +192,16 @@ def main(records: int) -> None:
         crowd(cluster, folder)
         for count in (100, records):
             url = seeded(cluster, count)
+            print(f"first sync of {count:,}: {first_sync(folder, url, count).summary}")
             members[count] = joined(folder / f"reader{count}.db", url)
-            command(f"first sync of {count:,}", members[count].path, "sync", url=url)
-            assert members[count].status().projects[0][4:6] == (count, 0)
         size = ask(url, "SELECT pg_total_relation_size('vlk.records')")[0][0]
         print(f"the server holds {size / records:.0f} bytes for each record")
         idle(cluster, members)
         full, copy = members[records].path, folder / "copy.db"
-        command(f"export of {records:,}", full, "export", folder / "all.jsonl")
-        command(f"backup of {full.stat().st_size / 1e6:.0f} MB", full, "backup", folder / "backup.db")
+        print(f"export of {records:,}:", command(full, "export", folder / "all.jsonl").summary)
+        print(f"backup of {full.stat().st_size / 1e6:.0f} MB:", command(full, "backup", folder / "backup.db").summary)
         subprocess.run([VLK_CORE, "consolidate", "--database", copy], check=True, capture_output=True)
-        command(f"import of {records:,}", copy, "import", folder / "all.jsonl")
+        print(f"import of {records:,}:", command(copy, "import", folder / "all.jsonl").summary)
 
 
 if __name__ == "__main__":

@@ -63,14 +63,18 @@ def a_year_of_heavy_use(trial):
             trial.expect(run_now(search(engine, scope, text)), "a stored episode cannot be found")
     trial.expect_sound()
     tried = f"{steps:,} steps in {days} days, {3 * len(kept)} things to keep; "
-    return tried + f"file at most {max(day['file'] for day in usage):.0f} of {CAP_MB} MB" + _levels(trial, usage, months)
+    return (
+        tried + f"file at most {max(day['file'] for day in usage):.0f} of {CAP_MB} MB" + _levels(trial, usage, months)
+    )
 
 
 def _levels(trial, usage, months):
     """Compare the last month with the first in which things are dropped as fast as they come."""
     if not months:
         return "; too few days to see what stays level"
-    early, late = ({name: statistics.median(usage[day][name] for day in month) for name in usage[0]} for month in months)
+    early, late = (
+        {name: statistics.median(usage[day][name] for day in month) for name in usage[0]} for month in months
+    )
     for table in LEVEL_TABLES:
         trial.expect(late[table] <= 1.5 * early[table] + 100, f"{table} grew from {early[table]} to {late[table]} rows")
     ratios = {name: late[name] / early[name] for name in ("memory", "step", "fetch", "search", "cycle")}
