@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from vlk.commands import dialects, shell_words
 from vlk.commands.action import action_of, filter_of, only_looks
 from vlk.commands.pipelines import join_path, pipelines_of
+from vlk.knowhow.rules.forms import spelled
 from vlk.model import Edit, Step
 
 SHOP = r"C:\Users\dev\shop"
@@ -56,12 +57,10 @@ def test_replacing_text_in_a_file_is_an_edit_of_it():
     assert [edit.path for edit in action(command).edits] == ["src/cart.py"]
 
 
-@pytest.mark.parametrize(
-    ("command", "variable"),
-    [("$Env:SHOP_DB = 'in memory'; cd api; pytest", "$env:SHOP_DB"), ("set SHOP_DB=in memory&& pytest", "SHOP_DB")],
-)
-def test_a_variable_that_is_set_first_belongs_to_the_command(command, variable):
-    assert pipelines_of(command)[-1][0].variables == (f"{variable}=in memory",)
+@pytest.mark.parametrize("command", ["$env:SHOP_DB='in memory'; pytest", 'set "SHOP_DB=in memory" && pytest'])
+def test_a_variable_that_is_set_first_belongs_to_the_command_and_is_told_as_it_was_typed(command):
+    [[call]] = pipelines_of(command)
+    assert spelled([*call.variables, *call.words]) == command
 
 
 def test_cmdlets_look_and_filter():

@@ -135,5 +135,6 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="replace")  # stored text must print in any locale
-    cli(prog_name="vlk-core")
+            # Stored text must print in any locale. Windows gives a pipe its code page, which holds few alphabets.
+            reconfigure(errors="replace", encoding="utf-8" if os.name == "nt" else None)
+    cli(prog_name="vlk-core", windows_expand_args=False)  # a * or a ~ in a lesson is no pattern

@@ -52,7 +52,7 @@ def _command_in(words: list[str]) -> tuple[str, ...]:
     if name == "if":
         return _command_in(_after_condition(arguments))
     if name == "set" and "=" in "".join(arguments[:1]):
-        return (" ".join(arguments),)
+        return (" ".join((name, *arguments)),)
     if name in ("cd", "chdir"):  # its path may hold spaces without quotes
         return (name, " ".join(word for word in arguments if word.lower() != "/d") or ".")
     return (program, *arguments)

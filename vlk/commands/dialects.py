@@ -10,6 +10,7 @@ _POWERSHELL_OPENINGS = (
     *("$env:", "$Env:", "$LASTEXITCODE", "$ErrorActionPreference"),
     *("Set-", "Get-", "Add-", "New-", "Remove-", "Push-", "Out-", "Select-", "Write-", "Where-", "ForEach-", "Test-"),
 )
+_MAX_VARIABLES = 20
 _MISREAD_BY_SH = ("\\;", '\\"', "\\ ", "`\n")
 
 
@@ -27,6 +28,16 @@ def split(command: str, shell: str = "") -> list[Part]:
 
         return _with_variables(cmd.split(command))
     return parts
+
+
+def as_statement(word: str) -> str:
+    """A variable of PowerShell's or cmd's, as it is typed before a command. Empty for any other word."""
+    name, _, value = word.partition("=")
+    if not is_assignment(word) or name.isidentifier():
+        return ""
+    if name.startswith("set "):
+        return f'set "{word.removeprefix("set ")}" &&'
+    return f'{name}="{value}";' if "$" in value else name + "='" + value.replace("'", "''") + "';"
 
 
 def _shell_of(command: str, parts: list[Part]) -> str:
@@ -47,15 +58,12 @@ def _shell_of(command: str, parts: list[Part]) -> str:
 
 
 def _with_variables(parts: list[Part]) -> list[Part]:
-    """These shells have no `NAME=value command`. A variable that is set just before a command stands for that."""
+    """These shells have no `NAME=value command`. A variable that was set earlier on the line stands for that."""
     joined: list[Part] = []
     variables: tuple[str, ...] = ()
     for part in parts:
         if len(part.words) == 1 and is_assignment(part.words[0]):
-            variables += part.words
-        elif "".join(part.words[:1]).lower() in ("cd", "set-location"):
-            joined.append(part)
+            variables = (*variables, *part.words)[:_MAX_VARIABLES]
         else:
             joined.append(part._replace(words=variables + part.words))
-            variables = ()
-    return [*joined, Part(variables)] if variables else joined
+    return [Part(variables)] if variables and not joined else joined

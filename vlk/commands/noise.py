@@ -1,7 +1,7 @@
 """The flags and variables that alter only how much a program prints, and how."""
 
 from vlk.commands.programs import LOOKS, PACKAGE_CHANGES, Words, is_namesake
-from vlk.commands.wrappers import names, program_name
+from vlk.commands.wrappers import names, program_name, variable_name
 
 _NOISE = names(
     "--verbose --quiet --silent --color --colour --colors --no-color --no-colour --no-colors --ansi --no-ansi "
@@ -76,10 +76,10 @@ def _is_short_noise(name: str, word: str) -> bool:
 
 def selects_tests(assignment: str) -> bool:
     """`TEST=login make check` is another check than `make check`; `PYTHONPATH=src make check` is the same one."""
-    name = assignment.partition("=")[0].upper()
+    name = variable_name(assignment).upper()
     return not names("TEST TESTS TESTOPTS SPEC FILTER PATTERN GREP SUITE TARGET ARGS").isdisjoint(name.split("_"))
 
 
 def is_noise_variable(assignment: str) -> bool:
-    name = assignment.partition("=")[0].upper()
+    name = variable_name(assignment).upper()
     return name in ("CI", "TERM", "COLUMNS", "V", "LANG", "LC_ALL") or any(part in name for part in _NOISE_VARIABLES)

@@ -55,8 +55,12 @@ def program_name(word: str) -> str:
 
 
 def is_assignment(word: str) -> bool:
-    name, equals, _ = word.partition("=")
-    return bool(equals) and name.removeprefix("$env:").isidentifier()
+    return "=" in word and variable_name(word).isidentifier()
+
+
+def variable_name(assignment: str) -> str:
+    """Of `NAME=value`, of PowerShell's `$env:NAME=value`, or of cmd's `set NAME=value`."""
+    return assignment.partition("=")[0].removeprefix("$env:").removeprefix("set ")
 
 
 def unwrap(words: tuple[str, ...]) -> Unwrapped:

@@ -148,13 +148,13 @@ def flags(arguments: Sequence[str]) -> tuple[dict[str, str], list[str]]:
 
 
 def hook_line(words: Sequence[str], never_fails: bool = False) -> str:
-    """A hook's line for the system's shell, which is silent where Vlk is absent.
+    """A hook's line for the system's shell. In sh it is silent where Vlk is absent.
 
     It `never_fails` for a host that takes any failure for a denial. Otherwise the shell gives its process to the hook.
     """
-    program = next((word for word in words if program_name(word) in PROGRAMS), words[0])
-    if WINDOWS:
-        return f"if (Test-Path -LiteralPath {_quoted(program)}) {{ {join(words)} }} ; exit 0"
+    if WINDOWS:  # a bare command reads the same to PowerShell and to cmd
+        return join(words) + " ; exit 0" * never_fails
+    program = next(word for word in words if program_name(word) in PROGRAMS)
     run = f"{join(words)} || true" if never_fails else f"exec {join(words)}"
     return f"test -x {join([program])} || exit 0; {run}"
 
@@ -163,12 +163,8 @@ def join(words: Sequence[str], windows: bool = WINDOWS) -> str:
     """A line for a POSIX shell, or for PowerShell."""
     if not windows:
         return " ".join("~/" + shlex.quote(word[2:]) if word.startswith("~/") else shlex.quote(word) for word in words)
-    quoted = [word if re.fullmatch(r"[\w:\\./-]+", word) else _quoted(word) for word in words]
+    quoted = [word if re.fullmatch(r"[\w:\\./-]+", word) else "'" + word.replace("'", "''") + "'" for word in words]
     return "& " * (quoted[0] != words[0]) + " ".join(quoted)
-
-
-def _quoted(word: str) -> str:
-    return "'" + word.replace("'", "''") + "'"
 
 
 def in_shell(line: str) -> list[str]:

@@ -24,6 +24,7 @@ from vlk.db.threaded import ThreadedDatabase
 from vlk.model import MAX_MESSAGE
 from vlk.server import app, wire
 from vlk.server.background import Background
+from vlk.server.parent import until_host_is_gone
 from vlk.settings import Location, Settings
 
 _CHUNK = 1 << 20
@@ -34,15 +35,19 @@ _LEAVE_WITHIN = 0.4
 def serve_stdio(location: Location, settings: Settings) -> NoReturn:
     wire_out = os.dup(1)
     os.dup2(2, 1)  # a stray print must miss the wire
+    # On Windows a library that looks at stdin as it loads, as NumPy's do, waits for the read that is under way.
+    wire_in = os.dup(0)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(Engine(ThreadedDatabase(location), settings), wire_out))
+        asyncio.run(_serve(Engine(ThreadedDatabase(location), settings), wire_in, wire_out))
     os._exit(0)
 
 
-async def _serve(engine: Engine, wire_out: int) -> None:
+async def _serve(engine: Engine, wire_in: int, wire_out: int) -> None:
     background, over = Background(engine), asyncio.Event()
     server = app.build(engine, background)
-    lines = Lines(await _reader(0), await _writer(wire_out, over.set))
+    lines = Lines(await _reader(wire_in), await _writer(wire_out, wire_in, over.set))
     to_server, from_host = anyio.create_memory_object_stream[SessionMessage | Exception](16)
     to_host, from_server = anyio.create_memory_object_stream[SessionMessage](16)
     if sys.platform != "win32":
@@ -55,7 +60,7 @@ async def _serve(engine: Engine, wire_out: int) -> None:
             server.run(from_host, to_host, server.create_initialization_options()),
             lines.read(to_server),
             lines.write(from_server),
-            _outlive_no_parent(),
+            until_host_is_gone(wire_in),
             over.wait(),
         )
     ]
@@ -141,7 +146,7 @@ async def _reader(descriptor: int) -> asyncio.StreamReader:
     return reader
 
 
-async def _writer(descriptor: int, on_closed: Callable[[], None]) -> Callable[[bytes], None]:
+async def _writer(descriptor: int, wire_in: int, on_closed: Callable[[], None]) -> Callable[[bytes], None]:
     class Watch(asyncio.Protocol):
         def connection_lost(self, exc: Exception | None) -> None:
             on_closed()
@@ -156,14 +161,7 @@ async def _writer(descriptor: int, on_closed: Callable[[], None]) -> Callable[[b
             on_closed()
 
     # asyncio takes a readable output for a closed one, which is wrong for a socket that is the input too.
-    if _is_pipe(descriptor) and not os.path.sameopenfile(0, descriptor):
+    if _is_pipe(descriptor) and not os.path.sameopenfile(wire_in, descriptor):
         transport, _ = await asyncio.get_running_loop().connect_write_pipe(Watch, file)
         return transport.write
     return send
-
-
-async def _outlive_no_parent() -> None:
-    """A killed host's other children may hold stdin open for ever."""
-    parent = os.getppid()
-    while os.getppid() == parent:
-        await asyncio.sleep(1)

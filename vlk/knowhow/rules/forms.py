@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from vlk.commands.dialects import as_statement
 from vlk.commands.noise import is_noise_variable
 from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
 from vlk.commands.programs import MOVES, PRINTS, SEARCHES, Effect, operands
@@ -258,6 +259,8 @@ def spelled(words: Sequence[str]) -> str:
 def _typed(word: str) -> str:
     if not word:
         return EMPTY
+    if statement := as_statement(word):
+        return statement
     if word.endswith(" &&") or not any(mark in word for mark in " *?[]()<>|&;'\"!#"):
         return word
     name, equals, value = word.partition("=")

@@ -55,7 +55,8 @@ def recipe_of(form: Form) -> Recipe | None:
     rest = without_noise((form.core[0], "", *form.words[split:]))[1:]
     kept = _own_words(rest)
     words = [*(each for each in form.setting if not selects_tests(each)), *form.words[:split], *kept]
-    if any(is_scratch(word) or word.startswith("#") or "$" in word for word in words):
+    plain = (word.removeprefix("$env:") for word in words)
+    if any(is_scratch(word) or word.startswith("#") or "$" in word for word in plain):
         return None
     is_open = any(word not in kept and not is_flag(word) for word in rest)
     return Recipe(_purpose_in(form.core[at]), spelled(words) + " …" * is_open, form.folder)
