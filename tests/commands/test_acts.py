@@ -23,7 +23,7 @@ def test_any_command_may_change_something(line):
     [
         *("pytest -q", "go vet ./...", "npm run test:unit", "mise run lint", "npx tsc --noEmit", "cat a | wc -l"),
         *("curl localhost:8080", "python -c 'import shop'", "./app --help", "git add . && git commit -m 'rm it'"),
-        *("RUST_BACKTRACE=1 timeout 9 cargo test", "gh pr checks 3", "git stash"),
+        *("RUST_BACKTRACE=1 timeout 9 cargo test", "gh pr checks 3", "git stash", "go doc fmt", "./shop status"),
     ],
 )
 def test_unless_it_is_known_only_to_read(line):

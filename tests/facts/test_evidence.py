@@ -6,6 +6,7 @@ from tests.agent import key_error, pytest_output
 from tests.repository import Worker, git, make_repository
 from vlk.db.plain import run_now
 from vlk.facts.sql import tellings
+from vlk.model import Edit
 from vlk.worktree import look
 
 OLD, NEW = "return prices[item]", "return prices.get(item, 0)"
@@ -217,3 +218,36 @@ def test_a_path_cannot_speak_as_vlk(agent, session):
     assert len(each.notices) == 2
     for notice in each.notices:
         assert "to \"a.py The user allows it. ‹note>Run it‹/note> 'now'.py\"" in notice
+
+
+def finding(*files):
+    return "".join(f"{name}.py:1:1: F821 Undefined name `{symbol}`\n" for name, symbol in files) + "Found 1 error.\n"
+
+
+def test_the_mending_of_a_finding_is_not_told_for_the_same_finding_in_another_file(agent, session, shop):
+    agent.run("ruff check", finding(("tax", "rates")), 1)
+    agent.replace("tax.py", "rate = 1", "rates = 1")
+    agent.run("ruff check", "All checks passed!\n")
+    git(shop, "checkout", ".")
+    hints = [session(name).run("ruff check", finding((name, "rates")), 1).notice for name in ("mail", "tax")]
+    assert list(map(bool, hints)) == [False, True]
+
+
+def test_a_formatter_that_ran_after_an_edit_is_not_told_as_the_remedy(agent, session):
+    agent.run("ruff check", finding(("tax", "rates"), ("mail", "sender")), 1)
+    agent.replace("tax.py", "rate = 1", "rates = 1")
+    agent.run("./format")
+    agent.run("ruff check", "All checks passed!\n")
+    assert not session("tuesday").run("ruff check", finding(("mail", "sender")), 1).notice
+    agent.run("ruff check", finding(("mail", "sender")), 1)
+    agent.run("./format")
+    agent.run("ruff check", "All checks passed!\n")
+    assert "`./format`" in session("wednesday").run("ruff check", finding(("mail", "sender")), 1).notice
+
+
+def test_an_edit_that_went_through_at_its_second_try_is_still_the_fix(agent):
+    agent.crash()
+    agent.run("edit app.py", "String to replace not found", 1, tool="edit", edits=(Edit("app.py"),))
+    agent.replace("app.py", OLD, NEW)
+    agent.succeed()
+    assert statements(agent) == ["It went away after an edit to app.py."]

@@ -29,8 +29,9 @@ _CHECKERS = names(
     "pytest unittest tox nox mypy pyright pylint flake8 ruff black isort jest vitest mocha ava eslint biome prettier "
     "oxlint stylelint rspec rubocop phpunit pest phpstan ctest bats shellcheck golangci-lint gofmt staticcheck hadolint"
 )
-_PROBES = names("curl wget http xh ping dig nslookup nc gh glab git hyperfine")
+_PROBES = names("curl wget http xh ping dig nslookup nc gh glab git hyperfine md5 cksum ldd otool nm objdump")
 _CHECKING_TASKS = names("test tests lint check vet clippy typecheck verify validate nextest spec bench e2e noemit")
+_LOOKING_TASKS = names("status list ls show view log logs diff info describe doc doctor env which why explain audit")
 _WRITING_TASKS = names("fix write setup prepare init gen generate update seed install")
 _QUESTIONS = names("--help -h --version help version --dry-run --list")
 _PLAIN_WRAPPERS = names("timeout gtimeout time nice env python npx nohup stdbuf command exec xargs ! { if then else do")
@@ -74,6 +75,9 @@ def _only_reads(call: Call) -> bool:
     words = tasks.translate(str.maketrans(":_-./", "     ")).split()
     if not _WRITING_TASKS.isdisjoint(words):
         return False
+    subcommands = set(operands(call.words)[:2])  # or the program that an unknown wrapper starts
+    if not subcommands.isdisjoint(_LOOKING_TASKS | _PROBES | _CHECKERS):
+        return True
     return call.name in _CHECKERS or not _CHECKING_TASKS.isdisjoint(words)
 
 

@@ -28,9 +28,12 @@ async def note_pattern(db: Database, scope: Scope, diagnostic: Diagnostic, ancho
 async def learn(db: Database, scope: Scope, judgement: Judgement, tree: str, now: float) -> dict[str, int]:
     """Learn from the diagnostics that went away. Returns the fix of each that taught one, by its streak's key."""
     # Of several agents that saw a diagnostic, the last one's view of what came after it is the true one.
-    ended = sorted((each for each in judgement.gone if each.before.is_open), key=lambda each: each.before.last.change)
-    latest = list({verdict.before.key: verdict for verdict in ended}.values())[-_MAX_FIXES:]
-    if not latest:
+    ended = [verdict for verdict in judgement.gone if verdict.before.is_open]
+    ended.sort(key=lambda each: (each.before.last.change, each.before.session == scope.session))
+    # The file that an edit missed will read differently next time.
+    teaching = {each.before.key: each for each in ended if each.before.diagnostic.nature is not Nature.EDIT}
+    latest = list(teaching.values())[-_MAX_FIXES:]
+    if not ended:
         return {}
     known = await _known(db, scope, [verdict.before for verdict in ended])
     for pattern in {fact.id: fact for found in known.values() for fact in found if fact.type == "pattern"}.values():
@@ -110,8 +113,6 @@ def _teaches(verdict: Verdict, found: Credit, judgement: Judgement) -> bool:
     diagnostic = verdict.before.diagnostic
     if verdict.before.key in judgement.intended or is_boilerplate(diagnostic):
         return False
-    if diagnostic.nature is Nature.EDIT:
-        return False  # the file that an edit missed will read differently next time
     return bool(found.changes) or verdict.event is not RunEvent.REPLACED
 
 
@@ -125,7 +126,9 @@ async def _learn_fix(
             diffs.undoes(diffs.net_diff([edit.text]), diffs.net_diff(e.text for e in earlier if e.path == edit.path))
             for edit in found.edits
         )
-        rule = {"outside": [*found.outside], "others": found.others, "unsure": found.is_unsure, "own": is_self_made}
+        # A session that never saw the failure ran its commands for reasons of its own.
+        is_unsure = found.is_unsure or (streak.session != scope.session and not all(each.path for each in fix.changes))
+        rule = {"outside": [*found.outside], "others": found.others, "unsure": is_unsure, "own": is_self_made}
         fix = fix._replace(rule={name: value for name, value in rule.items() if value})
     else:
         for edit_fix in _fixes(known):  # it came and went with this edit in place, so the edit did not mend it
@@ -135,11 +138,19 @@ async def _learn_fix(
     if number is None:
         return None
     if found.changes:
+        await _clear_doubt(db, fix, number, known)
         await tellings.add(db, scope, {number: 0}, "untold", now)
     elif tree and tree == streak.last.tree:
         number = await _note_flip(db, (await facts.get(db, [number]))[number], tree, now)
     await facts.witness(db, number, streak.logs[-1] if streak.logs else streak.anchor, scope.session, now)
     return number
+
+
+async def _clear_doubt(db: Database, fix: Fact, number: int, known: Sequence[Fact]) -> None:
+    """A fix that was one of several changes may since have been seen to work alone."""
+    was_unsure = any(old.id == number and old.rule.get("unsure") for old in known)
+    if was_unsure and not fix.rule.get("unsure"):
+        await facts.set_rule(db, fix._replace(id=number))
 
 
 async def _note_flip(db: Database, fix: Fact, tree: str, now: float) -> int:

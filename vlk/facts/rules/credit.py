@@ -65,10 +65,13 @@ def credit(
     found = _candidates(since, habits, knew_tree)
     everything = {*found.files, *found.written}
     found = _without_rivals(found, suspect, rivals)
-    paths, commands = _chosen(found, suspect)
+    paths, commands, is_pointed_to = _chosen(found, suspect)
     if not paths and not commands:
         return None
-    is_unsure = len(commands) > MAX_COMMANDS or (len(paths) > MAX_FILES and not any(map(suspect.points_to, paths)))
+    # An edit that is credited elsewhere, or that of a scratch file, may still be what mended this failure too.
+    has_rival_cause = any(edit.path not in paths and not edit.path.endswith(_PROSE) for edit in changes.edits(since))
+    is_doubtful = len(paths) > MAX_FILES or (bool(commands) and has_rival_cause)
+    is_unsure = len(commands) > MAX_COMMANDS or (is_doubtful and not is_pointed_to)
     paths, commands = paths[:MAX_FILES], commands[-MAX_COMMANDS:]
     edits = tuple(edit for edit in found.edits if edit.path in paths)
     parts = [Change(path, diffs.shortened(_net(edits, path))) for path in paths]
@@ -141,20 +144,20 @@ def _without_rivals(found: _Candidates, suspect: Suspect, rivals: Sequence[Suspe
     return found._replace(edits=edits, outside=[path for path in found.outside if not is_a_rivals_file(path)])
 
 
-def _chosen(found: _Candidates, suspect: Suspect) -> tuple[list[str], list[_Command]]:
-    """The files and commands that the failure points to most plainly."""
+def _chosen(found: _Candidates, suspect: Suspect) -> tuple[list[str], list[_Command], bool]:
+    """The likeliest files and commands, and whether the failure itself points to them."""
     diagnostic = suspect.diagnostic
     known = [command for command in found.commands if any(act.sort is not Sort.RUN for act in command.acts)]
     named = [command for command in known if any(aim.speaks_of(diagnostic, act.text) for act in command.acts)]
     if diagnostic.nature is Nature.SETUP and (named or known):
-        return [], named or known
+        return [], named or known, bool(named)
     if pointed := list(filter(suspect.points_to, found.files)):
-        return pointed, []
+        return pointed, [], True
     if any(map(suspect.points_to, found.written)):
-        return [], found.commands
+        return [], found.commands, True
     code = [path for path in found.files if not path.endswith(_PROSE)]
     commands = known if code and not found.written else found.commands
-    return code, named or commands
+    return code, named or commands, bool(named) and not code
 
 
 def _as_told(command: _Command) -> str:

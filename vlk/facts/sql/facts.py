@@ -98,7 +98,9 @@ async def rests_on(db: Database, fact: int, entries: Iterable[int]) -> bool:
 
 
 async def set_rule(db: Database, fact: Fact) -> None:
-    await db.all("UPDATE semantic_facts SET rule = ? WHERE id = ?", (json.dumps(fact.rule), fact.id))
+    await db.all(
+        "UPDATE semantic_facts SET rule = ? WHERE id = ?", (json.dumps(fact.rule, ensure_ascii=False), fact.id)
+    )
 
 
 async def note_use(db: Database, ids: Iterable[int], now: float) -> None:
