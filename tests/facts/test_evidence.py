@@ -251,3 +251,9 @@ def test_an_edit_that_went_through_at_its_second_try_is_still_the_fix(agent):
     agent.replace("app.py", OLD, NEW)
     agent.succeed()
     assert statements(agent) == ["It went away after an edit to app.py."]
+
+
+def test_a_command_that_was_once_refused_is_never_told(agent, session):
+    agent.run("./tools/prepare", "The user said no.", None, refusal="person")
+    mend_with(agent, "timeout 9 ./tools/prepare")
+    assert agent.fixes() and not mend_with(session("tuesday"), "ls")

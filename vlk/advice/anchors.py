@@ -45,7 +45,7 @@ async def hold(
     looping.sort(key=lambda streak: -streak.attempts)
     lead, diagnostics = looping[0], [streak.diagnostic for streak in looping]
     tried = changes.tried(judgement.since(lead.began), lead.last.habits)
-    fix = next((fix for streak in looping for fix in hints.useful(scope, streak, known)), None)
+    fix = next(iter([fix for streak in looping for fix in await hints.useful(db, scope, streak, known)]), None)
     due = anchor is None or (lead.anchor == anchor and is_due(lead.attempts, threshold))
 
     times = await entries.note_recurrence(db, anchor, 1, now) if anchor else lead.attempts

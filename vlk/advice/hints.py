@@ -8,6 +8,7 @@ from vlk.db.database import Database
 from vlk.facts.rules import diffs
 from vlk.facts.sql import facts, tellings
 from vlk.facts.sql.tellings import AT_A_FAILURE, Occasion
+from vlk.knowhow.refusals import holds_refused
 from vlk.loops.rules.streak import Streak
 from vlk.model import Change, Fact, Scope
 from vlk.text.decoding import decode
@@ -22,10 +23,10 @@ class Told(NamedTuple):
     fact: int | None = None
 
 
-def useful(scope: Scope, streak: Streak, known: Mapping[str, Sequence[Fact]]) -> list[Fact]:
+async def useful(db: Database, scope: Scope, streak: Streak, known: Mapping[str, Sequence[Fact]]) -> list[Fact]:
     """The fixes of this streak's diagnostic that would give the agent something to do, the best first."""
-    worthy = (fix for fix in known.get(streak.key, ()) if telling.is_worth_telling(fix, streak.diagnostic))
-    return [fix for fix in worthy if fix.author or not any(_is_of_no_use(scope, part) for part in fix.changes)]
+    worthy = [fix for fix in known.get(streak.key, ()) if telling.is_worth_telling(fix, streak.diagnostic)]
+    return [fix for fix in worthy if fix.author or not await _is_withheld(db, scope, fix)]
 
 
 async def hint(
@@ -38,7 +39,7 @@ async def hint(
     # One change may have mended several diagnostics, and is then a fact about each.
     stale = {fix.changes for found in known.values() for fix in found if fix.id in heard and fix.changes}
     for streak in shown:
-        for fix in useful(scope, streak, known):
+        for fix in await useful(db, scope, streak, known):
             is_news = fix.id not in heard and fix.changes not in stale
             if is_news and (text := notices.hint(streak.diagnostic, fix)):
                 await note_told(db, scope, fix, text, "hint", now)
@@ -51,9 +52,14 @@ async def note_told(db: Database, scope: Scope, fix: Fact, text: str, occasion: 
     await facts.note_use(db, [fix.id], now)
 
 
+async def _is_withheld(db: Database, scope: Scope, fix: Fact) -> bool:
+    refused = [await holds_refused(db, scope.project, part.text) for part in fix.changes if not part.path]
+    return any(refused) or any(_is_of_no_use(scope, part) for part in fix.changes if part.path)
+
+
 def _is_of_no_use(scope: Scope, edit: Change) -> bool:
     """A file that cannot be read withholds nothing."""
-    if not edit.path or not scope.worktree:
+    if not scope.worktree:
         return False
     if os.path.isabs(edit.path) or edit.path.startswith("../"):
         return True  # it is no file of this project's
