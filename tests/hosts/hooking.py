@@ -35,7 +35,8 @@ def answered_here(host, payload, database):
 
 def told(reply):
     """The text that a reply gives to the model."""
-    return (reply or {}).get("context") or (reply or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
+    fields = (reply or {}).get("hookSpecificOutput", reply or {})
+    return fields.get("context") or fields.get("additionalContext") or fields.get("additional_context", "")
 
 
 def texts(database):

@@ -94,7 +94,7 @@ def test_opencodes_failed_edits_carry_their_notice_in_every_later_request(tmp_pa
         for (const part of parts.slice(1, 3)) emit("message.part.updated", { part })
         for (const _ of [1, 2]) {
           await on["experimental.chat.messages.transform"]({}, { messages: [{ parts }] })
-          seen.push(parts.map((part) => part.state.error.split("[SYSTEM ANCHOR]").length - 1))
+          seen.push(parts.map((part) => part.state.error.split("has now come").length - 1))
         }"""
     command = [VLK_CORE, "hook", "opencode", "--database", str(database)]
     assert opencode(tmp_path, command, script) == [[0, 0, 0, 1]] * 2

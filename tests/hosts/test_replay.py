@@ -101,7 +101,7 @@ def test_codexs_failed_patches_are_found_in_the_transcript_and_told_before_the_n
             *(f"{line}\n".replace(call, f"again-{number}").encode() for line in lines if f'"{call}"' in line)
         )
     first, second = (told(session.send("PreToolUse", tool_name="apply_patch")) for _ in range(2))
-    assert ("[SYSTEM ANCHOR]" in first, second) == (True, "")
+    assert ("has now come" in first, second) == (True, "")
 
 
 def test_codexs_exit_code_comes_from_the_transcript(database):

@@ -15,10 +15,11 @@ DOCS = Path(__file__).parents[2] / "docs/hosts"
 def test_a_page_names_the_pinned_version_and_its_set_up_by_hand_is_complete(name, save):
     host = HOSTS[name]()
     page = (DOCS / f"{host.title.lower().replace(' ', '-')}.md").read_text(encoding="utf-8")
-    assert f"Tested with {REAL_HOSTS[name].version}." in page
-    assert f"{host.title} {REAL_HOSTS[name].version} |" in (DOCS / "README.md").read_text(encoding="utf-8")
+    versions = [real.version for real in REAL_HOSTS.values() if real.program == name]
+    assert (f"Tested with {' and '.join(versions)}." if versions else "Not run") in page
+    assert all(version in (DOCS.parent / "figures.md").read_text(encoding="utf-8") for version in versions)
     for path, text in re.findall(r"(?ms)^`~/(\S+)`:\n\n```\w+\n(.*?)^```", page):
-        save(path, text)
+        save(host.home / Path(path).name if name == "claude-desktop" else path, text)
     assert [server.name for server in host.servers(SetupDraft())] == ["vlk"]
     if isinstance(host, CommandHookSetup):
         hooks = SetupDraft().document(host.hooks_file).table("hooks")

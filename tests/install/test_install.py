@@ -13,6 +13,7 @@ from vlk.configs import files
 from vlk.configs.commands import Launch
 from vlk.configs.files import SetupDraft
 from vlk.hosts.claude.setup import EVENTS
+from vlk.hosts.registry import host_named
 from vlk.install import installer
 from vlk.install.installer import HOSTS
 from vlk.model import VlkError
@@ -26,6 +27,9 @@ SETTINGS = {
     ".config/opencode/opencode.jsonc": '{\n  // mine\n  "theme": "dark",\n}\n',
     ".hermes/config.yaml": "# mine\nmcp_discovery_timeout: 2  # quick\nplugins:\n    enabled:\n    - notes\n",
     ".gemini/settings.json": '{\n  "ui": {} /* mine */\n}\n',
+    ".copilot/mcp-config.json": '{"mcpServers": {"notes": {"command": "notes"}}}\n',
+    ".qwen/settings.json": '{\n  "$version": 4\n}\n',
+    ".cursor/hooks.json": '{"version": 1, "hooks": {"stop": [{"command": "./ring.sh"}]}}\n',
 }
 
 
@@ -53,7 +57,8 @@ def test_every_host_gets_absolute_paths_and_one_database(run, home):
         assert [(server.name, server.words) for server in host.servers(SetupDraft())] == [
             ("vlk", [*launch.server(), "--tools", "core"])
         ]
-        assert [hook.words for hook in host.hooks(SetupDraft())] == [launch.hook(host.name)]
+        expected = [launch.hook(host.name)] if host_named(host.name).has_hooks else []
+        assert [hook.words for hook in host.hooks(SetupDraft())] == expected
     assert list(load(home / ".claude/settings.json")["hooks"]) == list(EVENTS)
     assert load(home / ".gemini/settings.json")["hooks"]["AfterTool"][0]["hooks"][0]["timeout"] == 3000
     assert "VLK_CAPTURE_TRANSCRIPTS=0" in output
@@ -80,7 +85,7 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores_the_bytes(ru
     installed = tree(home)
     assert all(installed[name] != before[name] for name in SETTINGS)
     assert all(installed[name].count(b"\n") * (saved is not str) == installed[name].count(b"\r\n") for name in SETTINGS)
-    assert run("install").count("already set up") == len(HOSTS)
+    assert run("install").count("already set up") == len(HOSTS) - 1  # Claude Desktop is absent
     assert tree(home) == installed
     run("install", "--database", home / ".local/moved.db")
     run("uninstall")
@@ -196,8 +201,7 @@ def test_paths_with_spaces_and_quotes_survive_the_shell_and_the_plugin(run, home
     (folder := home / 'it\'s a "b" & $(c) 😀').mkdir()
     monkeypatch.setattr(sys, "argv", [shutil.copy(VLK_CORE, folder)])
     run("install", *HOSTS, "--state-dir", folder)
-    for host in installer.every_host():
-        [hook] = host.hooks(SetupDraft())
+    for hook in (hook for host in installer.every_host() for hook in host.hooks(SetupDraft())):
         reply = subprocess.run(hook.start, input=b'{"vlk_probe": true}', capture_output=True).stdout
         assert json.loads(reply) == {"vlk_probe": "ok", "database": str(folder / "vlk.db")}
     exec((home / ".hermes/plugins/vlk/__init__.py").read_text(), plugin := {})

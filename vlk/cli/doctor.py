@@ -55,7 +55,7 @@ def doctor(settings: Settings, names: tuple[str, ...], in_project: bool, as_json
 
 
 def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[tuple[str, Iterable[Finding]]]:
-    databases: dict[str, set[str]] = {}
+    databases: dict[str, list[Setup]] = {}
     set_up = set()
     for host in hosts:
         if findings := list(checkup.examine_host(host, databases)):
@@ -74,7 +74,7 @@ def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[t
         )
     own, source = locate(settings)
     if not databases or source in DATABASE_FLAGS:
-        databases.setdefault(own.path, set())
+        databases.setdefault(own.path, [])
     for path, users in databases.items():
         location = own if path == own.path else Location(path)
         yield f"Database {path}", checkup.examine_database(location, settings, users)

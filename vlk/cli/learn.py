@@ -22,6 +22,7 @@ _WHY = {
     Skip.ELSEWHERE: "of other projects (--all takes them in)",
     Skip.IGNORED: "of ignored projects",
     Skip.NO_FOLDER: "whose folder is unknown",
+    Skip.NO_RESULTS: "that do not record how their calls ended",
 }
 _TYPES = {"correction": ("correction",), "recipe": ("recipe",), "fix": ("fix", "fixes"), "pattern": ("loop",)}
 _FAULTS_SHOWN = 10

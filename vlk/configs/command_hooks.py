@@ -1,4 +1,4 @@
-"""Hosts that run a command for each event, listed as `hooks.EVENT[].hooks[]`."""
+"""Hosts that run a command for each event, listed as `hooks.EVENT[].hooks[]`, or flat as `hooks.EVENT[]`."""
 
 from abc import abstractmethod
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def handlers(document: Document) -> Iterator[Handler]:
     for event, groups in document.table("hooks").items():
         for group, members in enumerate(groups if isinstance(groups, list) else ()):
             entries = look_up(members, ("hooks",))
-            for position, entry in enumerate(entries if isinstance(entries, list) else ()):
+            for position, entry in enumerate(entries if isinstance(entries, list) else [members]):
                 yield Handler(event, group, position, entry)
 
 
@@ -56,6 +56,9 @@ class CommandHookSetup(Setup):
     def handler_keys(self, words: list[str]) -> dict[str, Any]:
         return {"type": "command", "command": commands.hook_line(words), "timeout": TIMEOUT_SECONDS}
 
+    def group_keys(self, words: list[str]) -> dict[str, Any]:
+        return {"hooks": [self.handler_keys(words)]}
+
     def own_handlers(self, draft: SetupDraft) -> list[Handler]:
         return [handler for handler in handlers(draft.document(self.hooks_file)) if handler.is_vlks]
 
@@ -71,7 +74,7 @@ class CommandHookSetup(Setup):
         for event, matcher in events.items():
             group = {"matcher": matcher} if matcher else {}
             place = places.setdefault(event, len(document.array("hooks", event)))
-            document.put(("hooks", event, place), {**group, "hooks": [self.handler_keys(words)]})
+            document.put(("hooks", event, place), group | self.group_keys(words))
         for handler in reversed(self.own_handlers(draft)):
             if handler.group != places.get(handler.event):
                 _remove(document, handler)
@@ -98,8 +101,20 @@ class CommandHookSetup(Setup):
                 yield f"Your {handler.event} hook in {self.hooks_file} runs Vlk a second time. Take Vlk out of it."
 
 
+class FlatHookSetup(CommandHookSetup):
+    """Each handler is a group by itself, in a file that states its format's version."""
+
+    def group_keys(self, words: list[str]) -> dict[str, Any]:
+        return self.handler_keys(words)
+
+    def add_hooks(self, draft: SetupDraft, launch: Launch) -> None:
+        if (document := draft.document(self.hooks_file)).get("version") is None:
+            document.put(("version",), 1)
+        super().add_hooks(draft, launch)
+
+
 def _is_alone(document: Document, handler: Handler) -> bool:
-    return len(document.array("hooks", handler.event, handler.group, "hooks")) == 1
+    return len(document.array("hooks", handler.event, handler.group, "hooks")) <= 1
 
 
 def _remove(document: Document, handler: Handler) -> None:

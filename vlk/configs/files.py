@@ -165,11 +165,10 @@ def apply(
 ) -> None:
     """Write the changes. Installing gives the files' baselines; uninstalling gives none, and drops the receipts."""
     folders = {}
+    made = {folder for receipt in receipts() for folder in receipt.folders}  # also for another host
     for change in changes:
         _check(change)
-        earlier = receipt_for(change.path)
-        missing = [str(folder) for folder in change.path.parents if not folder.exists()]
-        folders[change.path] = missing or (earlier.folders if earlier else [])
+        folders[change.path] = [str(each) for each in change.path.parents if str(each) in made or not each.exists()]
     for path, before, after in changes:
         try:
             Path(data_folder()).mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,7 +1,9 @@
 """Hosts that load a plugin, which is Vlk's own file with the hook's command written into it."""
 
 import json
+import os
 import re
+import shutil
 from abc import abstractmethod
 from collections.abc import Iterator
 from importlib.resources import files
@@ -44,6 +46,11 @@ class PluginSetup(Setup):
         installed = _COMMAND.sub("", draft.read(self.plugin_file) or "")
         if self.hooks(draft) and installed.split() != _COMMAND.sub("", self._plugin([])).split():
             yield f"{self.plugin_file} is not the plugin of this version of Vlk. Run `{self.install_command}`."
+
+    def changed_at(self) -> float:
+        """When the plugin or the host's program was last replaced. An upgrade of either may part the two."""
+        paths = (self.plugin_file, shutil.which(self.name))
+        return max((os.stat(path).st_ctime for path in paths if path and os.path.exists(path)), default=0.0)
 
     def _plugin(self, words: list[str]) -> str:
         source = files("vlk.hosts").joinpath(self.SOURCE).read_text(encoding="utf-8")

@@ -31,6 +31,7 @@ class Skip(StrEnum):
     ELSEWHERE = "other_project"
     IGNORED = "ignored_project"
     NO_FOLDER = "no_folder"
+    NO_RESULTS = "no_results"
 
 
 @dataclass
@@ -95,6 +96,8 @@ class Learner:
 
     def _scope_of(self, transcript: Transcript) -> Scope | Skip:
         heading = transcript.heading
+        if not heading.has_results:
+            return Skip.NO_RESULTS
         if not os.path.isabs(heading.folder):
             return Skip.NO_FOLDER
         if not (scope := self._places.scope_of(heading)):

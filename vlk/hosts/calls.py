@@ -11,8 +11,8 @@ _TOOLS: dict[str, Tool] = {
     **dict.fromkeys(("bash", "powershell", "shell", "shell_command", "exec_command"), "shell"),
     **dict.fromkeys(("terminal", "run_shell_command"), "shell"),
     **dict.fromkeys(("edit", "multiedit", "notebookedit", "write", "write_file", "replace"), "edit"),
-    **dict.fromkeys(("patch", "apply_patch"), "edit"),
-    **dict.fromkeys(("read", "read_file"), "read"),
+    **dict.fromkeys(("patch", "apply_patch", "notebook_edit", "create", "str_replace", "insert"), "edit"),
+    **dict.fromkeys(("read", "read_file", "view"), "read"),
 }
 _SERVERS = ("vlk_", "vlk2_", "vlk-core_", "plugin_vlk_vlk_")
 _MAX_ARGUMENTS = 64 * 1024
@@ -63,6 +63,12 @@ def answered(
     return [Record(call.id, "tool", step=step, ran=ran, task=task)]
 
 
+def answered_in_part(call: Call, output: str, exit_code: int | None) -> list[Record]:
+    """The record of a command whose output the host has cut. Only a lone command's exit code 0 still shows a pass."""
+    hides_status = any(mark in step_of(call).command for mark in "|;\n")
+    return answered(call, output, exit_code, unfinished=hides_status or exit_code != 0)
+
+
 def refused(call: Call, reason: str, refusal: Refusal) -> list[Record]:
     """The record of a call that a person, a permission rule or a policy hook kept from running."""
     if _is_to_vlk(call):
@@ -77,7 +83,7 @@ def step_of(call: Call, diff: str = "") -> Step:
     edits: tuple[Edit, ...] = ()
     if tool == "shell":
         command = command_line(arguments.get("command") or arguments.get("cmd"))
-        folder = _within(folder, _first(arguments, "workdir", "dir_path", "directory"))
+        folder = _within(folder, _first(arguments, "workdir", "dir_path", "directory", "working_directory", "cwd"))
     elif tool == "edit":
         edits = tuple(edit._replace(path=_within(folder, edit.path)) for edit in _edits(arguments, diff))
         command = " ".join([call.name, *(edit.path for edit in edits)])
@@ -164,7 +170,7 @@ def _edits(arguments: Json, diff: str) -> list[Edit]:
 
 
 def _replacement(arguments: Json) -> str:
-    old = _first(arguments, "old_string", "oldString").splitlines()
-    new = _first(arguments, "new_string", "newString", "content", "new_source").splitlines()
+    old = _first(arguments, "old_string", "oldString", "old_str").splitlines()
+    new = _first(arguments, "new_string", "newString", "new_str", "content", "file_text", "new_source").splitlines()
     kept = set() if sorted(old) == sorted(new) else set(old) & set(new)
     return "\n".join(sign + line for sign, lines in (("-", old), ("+", new)) for line in lines if line not in kept)

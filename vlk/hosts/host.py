@@ -34,6 +34,10 @@ if TYPE_CHECKING:
             """One line's records, or None if it is of an unknown type. It updates the `calls` that await a result."""
 
 
+def package_of(name: str) -> str:
+    return f"vlk.hosts.{name.replace('-', '_')}"
+
+
 class Host:
     name: str  # of its folder, and in Vlk's commands
     title: str
@@ -43,6 +47,7 @@ class Host:
     counts_transcript = True  # false if its events name no call, so a transcript's steps cannot be told from theirs
     mcp_client = ""  # the name that it gives to a server, if `mcp_result` needs it
     mcp_session_key = ""  # where it names the session in a tool call's `_meta`
+    mcp_session_variable = ""  # where it names the session in a server's environment, if a hook cannot tell the server
 
     @property
     def events(self) -> "Events":
@@ -66,4 +71,4 @@ class Host:
         return text
 
     def _part(self, name: str) -> Any:
-        return __import__(f"vlk.hosts.{self.name}.{name}", fromlist=["*"])
+        return __import__(f"{package_of(self.name)}.{name}", fromlist=["*"])

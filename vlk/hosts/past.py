@@ -1,10 +1,12 @@
 """What a host's reader of past transcripts provides. No hook imports a reader."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from vlk.hosts.records import Json, Record, steps_in
+from vlk.hosts.calls import saved_output
+from vlk.hosts.events import TaskEnd
+from vlk.hosts.records import Call, Json, Parser, Record, Task, steps_in, string
 from vlk.model import Step
 from vlk.tuples import NamedTuple
 
@@ -18,6 +20,7 @@ class Heading(NamedTuple):
     origin: str = ""  # the repository's remote at the time
     started: float = 0.0
     family: str = ""  # what a session shares with its forks, where a fork's copies lose their times
+    has_results: bool = True  # false if the host writes down only what was asked
 
 
 class PastStep(NamedTuple):
@@ -67,3 +70,26 @@ def once(steps: Iterable[PastStep]) -> Iterator[PastStep]:
 def first_of(values: Iterable[object]) -> str:
     """The first text that is not empty."""
     return next((value for value in values if isinstance(value, str) and value), "")
+
+
+def steps_and_ends(
+    lines: Iterable[Json], parse: Parser, ended: Callable[[Json, dict[str, Call]], list[TaskEnd]]
+) -> Iterator[PastStep]:
+    """For a host that reports a background command's end in a later line. A line's `agentId` is a subagent's."""
+    calls: dict[str, Call] = {}
+    running: dict[str, tuple[PastStep, Task]] = {}
+    for line in lines:
+        yield from (_finished(*running.pop(end.id), end) for end in ended(line, calls) if end.id in running)
+        for record in parse(line, calls) or ():
+            for past in past_steps([record], string(line.get("agentId"))):
+                if record.task:
+                    running[record.task.id] = past, record.task
+                elif past.step.edits:
+                    running.clear()  # their results may be of the files as they were
+                yield past
+
+
+def _finished(start: PastStep, task: Task, end: TaskEnd) -> PastStep:
+    output = saved_output(task.output_file) if end.output is None else end.output
+    step = start.step._replace(output=output or "", exit_code=end.exit_code, call_id=f"{start.step.call_id} ended")
+    return start._replace(step=step._replace(unfinished=output is None or end.exit_code is None))

@@ -1,6 +1,6 @@
 """The hosts that Vlk knows. Nothing outside a host's folder compares its name."""
 
-from vlk.hosts.host import Host
+from vlk.hosts.host import Host, package_of
 
 NAMES = (
     "claude",
@@ -8,11 +8,15 @@ NAMES = (
     "opencode",
     "hermes",
     "gemini",
+    "copilot",
+    "qwen",
+    "cursor",
+    "claude-desktop",
 )
 
 
 def host_named(name: str) -> Host:
-    host: Host = __import__(f"vlk.hosts.{name}", fromlist=["HOST"]).HOST
+    host: Host = __import__(package_of(name), fromlist=["HOST"]).HOST
     return host
 
 

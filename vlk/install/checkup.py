@@ -10,11 +10,13 @@ from typing import Literal
 from vlk.capture.sessions import Health, examine, health
 from vlk.configs import commands, files
 from vlk.configs.files import SetupDraft
+from vlk.configs.plugin import PluginSetup
 from vlk.configs.setup import Setup
 from vlk.db import connect
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
 from vlk.db.wal import has_reset_bug
+from vlk.hosts.registry import host_named
 from vlk.install import installer
 from vlk.install.probe import probe_hook, probe_server
 from vlk.model import DAY, VlkError
@@ -35,8 +37,8 @@ def installed_in(project: Path) -> list[Setup]:
     return [host for host in installer.every_host(project) if any(map(files.receipt_for, host.server_files()))]
 
 
-def examine_host(host: Setup, databases: dict[str, set[str]]) -> Iterator[Finding]:
-    """Yields nothing for a host without Vlk. Adds the host's name to each of the `databases` that it uses."""
+def examine_host(host: Setup, databases: dict[str, list[Setup]]) -> Iterator[Finding]:
+    """Yields nothing for a host without Vlk. Adds the host to each of the `databases` that it uses."""
     try:
         if installer.is_set_up(host, draft := SetupDraft()):
             yield from _try_entries(host, draft, databases)
@@ -46,12 +48,12 @@ def examine_host(host: Setup, databases: dict[str, set[str]]) -> Iterator[Findin
         yield Finding("fault", str(error))
 
 
-def _try_entries(host: Setup, draft: SetupDraft, databases: dict[str, set[str]]) -> Iterator[Finding]:
+def _try_entries(host: Setup, draft: SetupDraft, databases: dict[str, list[Setup]]) -> Iterator[Finding]:
     servers, hooks = host.servers(draft), host.hooks(draft)
     remedy = f"Run `{host.install_command}`."
     if not servers:
         yield Finding("fault", f"No server is registered, so the agent has no memory tools. {remedy}")
-    if not hooks:
+    if not hooks and host_named(host.name).has_hooks:
         yield Finding("fault", f"No hook is registered, so Vlk sees no failures. {remedy}")
     trials = [(f"Server {server.name}", partial(probe_server, host, server)) for server in servers]
     trials += [("Hook", partial(probe_hook, host, hook)) for hook in hooks]
@@ -73,7 +75,7 @@ def _try_entries(host: Setup, draft: SetupDraft, databases: dict[str, set[str]])
     if not used and (named := installer.database_of(host)):
         used = [named]
     for database in used:
-        databases.setdefault(database, set()).add(host.name)
+        databases.setdefault(database, []).append(host)
 
 
 def examine_sqlite() -> Iterator[Finding]:
@@ -93,7 +95,7 @@ def examine_sqlite() -> Iterator[Finding]:
     )
 
 
-def examine_database(location: Location, settings: Settings, hosts: set[str]) -> Iterator[Finding]:
+def examine_database(location: Location, settings: Settings, hosts: list[Setup]) -> Iterator[Finding]:
     if not os.path.exists(location.path):
         yield Finding("note", "It does not exist yet.")
         return
@@ -106,17 +108,21 @@ def examine_database(location: Location, settings: Settings, hosts: set[str]) ->
         yield from _capture(run_now(health(engine)), location, hosts, time.time())
 
 
-def _capture(state: Health, location: Location, hosts: set[str], now: float) -> Iterator[Finding]:
+def _capture(state: Health, location: Location, hosts: list[Setup], now: float) -> Iterator[Finding]:
+    names = {host.name for host in hosts if host_named(host.name).has_hooks}
+    plugins = {host.name: host for host in hosts if isinstance(host, PluginSetup)}
     for name, host in installer.HOSTS.items():
         if name in state.heard:
             yield Finding("ok", f"{host.title} was last heard from {ago(state.heard[name], now)}")
-        elif name in hosts:
+        elif name in names:
             yield Finding("note", f"{host.title} has not been heard from yet. Restart it, and give it a task.")
+        if name in plugins:
+            yield _loading(plugins[name], state.heard.get(name, 0))
     latest = {(fault.host, fault.message): fault.at for fault in state.faults}
     for (name, message), at in sorted(latest.items(), key=lambda item: item[1])[-_ERRORS_SHOWN:]:
         text = f"Hook error in {name}, {ago(at, now)}: {message}"
         # An error is history once the hook has worked again.
-        if name in hosts and at > max(state.heard.get(name, 0), now - DAY):
+        if name in names and at > max(state.heard.get(name, 0), now - DAY):
             yield Finding("fault", f"{text} This clears when the hook next works.")
         else:
             yield Finding("note", text)
@@ -125,3 +131,14 @@ def _capture(state: Health, location: Location, hosts: set[str], now: float) -> 
         yield Finding("fault", f"Events waiting in the spool: {state.spooled}. Take them in with `{mend}`.")
     if state.skipped_lines:
         yield Finding("note", f"Transcript lines that Vlk skipped: {state.skipped_lines}")
+
+
+def _loading(host: PluginSetup, heard_at: float) -> Finding:
+    """A host may reject a plugin without a word. Only an event that the plugin has sent shows that it did not."""
+    if heard_at > host.changed_at():
+        return Finding("ok", f"{host.title} loaded the plugin, which has sent events since either last changed")
+    return Finding(
+        "note",
+        f"Could not tell whether {host.title} loads the plugin, which has sent no event since either last changed."
+        f" Give {host.title} a task, and run `vlk-core doctor` again. If this stays, see the host's log.",
+    )

@@ -1,6 +1,7 @@
 """From a `tools/call` to its tool, and from whatever goes wrong to a clear error."""
 
 import logging
+import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,6 +29,7 @@ _LISTED = {
     "core": ("vlk_search_memory", "vlk_remember", "vlk_correct", "memory_read"),
     "none": (),
 }
+_SESSION_VARIABLES = {host.mcp_session_variable: host.name for host in all_hosts() if host.mcp_session_variable}
 _HOOK_KEYS = ("_vlk_session", "_vlk_folder", "_vlk_host", "_vlk_agent")
 
 
@@ -86,6 +88,9 @@ def _scope(engine: Engine, named: str, from_hook: list[str], meta: Mapping[str, 
     for key, name in _SESSION_KEYS.items():
         if not session and isinstance(meta.get(key), str):
             session, host = meta[key], name
+    for variable, name in _SESSION_VARIABLES.items():
+        if not session and os.environ.get(variable):
+            session, host = os.environ[variable], name
     if named.strip() and named != session:
         return scope_of(engine.settings, folder, named)
     return scope_of(engine.settings, folder, session, (host or "other") if session else "", agent)

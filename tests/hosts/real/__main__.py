@@ -1,4 +1,4 @@
-"""Run Vlk inside the real hosts, against a scripted model. Needs Linux, unshare, ip, git, Node.js and npm."""
+"""Run Vlk inside the real hosts, against a scripted model. Needs Linux, unshare, ip, git, Node.js 22 and npm."""
 
 import argparse
 import os
@@ -21,6 +21,7 @@ def main():
     parser.add_argument("hosts", nargs="*", metavar="HOST", help=f"{', '.join(HOSTS)} (default: all)")
     parser.add_argument("--cache", type=Path, default=cache, help="where the hosts are installed (%(default)s)")
     parser.add_argument("--capture", action="store_true", help="record tests/hosts/captures anew instead")
+    parser.add_argument("--keep", action="store_true", help="keep the home folder of a host that passes too")
     parser.add_argument("--inside", type=Path, help=argparse.SUPPRESS)
     options = parser.parse_args()
     options.cache = options.cache.resolve()
@@ -38,17 +39,18 @@ def outside(host, options):
     home = tempfile.mkdtemp(prefix=f"{host.name}-home-", dir=options.cache)
     print(f"{host.package} {host.version}", flush=True)
     again = [sys.executable, "-m", "tests.hosts.real", host.name, "--cache", options.cache, "--inside", home]
-    if subprocess.call([*isolation.unshare(), *again, *["--capture"] * options.capture], cwd=isolation.CHECKOUT):
+    failed = subprocess.call([*isolation.unshare(), *again, *["--capture"] * options.capture], cwd=isolation.CHECKOUT)
+    if failed or options.keep:
         print(f"  The home folder is kept, with the commands and requests in {home}/logs", flush=True)
-        return False
-    shutil.rmtree(home)
-    return True
+    else:
+        shutil.rmtree(home)
+    return not failed
 
 
 def inside(host, options):
     node = isolation.furnish(options.inside, options.cache)
     desk = Desk(host, [isolation.fetch(host, options.cache), node])
-    if host.version not in (version := desk.run(host.name, "--version").stdout):
+    if host.version not in (version := desk.run(host.program, "--version").stdout):
         sys.exit(f"This is not {host.version}: {version}")
     passed = True
     for name, fault in (capture if options.capture else everything)(desk):

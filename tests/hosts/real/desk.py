@@ -12,9 +12,23 @@ from tests.support import VLK_CORE
 PROGRAM = HOME / "dev's tools" / "vlk-core"
 CHECK = "python3 -B check.py"
 BUG, FIX = 'FIELD = "cost"', 'FIELD = "price_in_cents"'
+NOISY = """import traceback
+
+print(*range(15000), sep="\\n", flush=True)
+try:
+    import shop_labels
+except ImportError:
+    traceback.print_exc()
+print(*range(15000), sep="\\n")
+"""
 FILES = {
     "taxes.py": "import shop_rates\n",
     "stock.py": "import shop_shelves\n",
+    "slow.py": "import time\n\ntime.sleep(1.5)\nimport shop_couriers\n",
+    "late.py": "import time\n\ntime.sleep(1)\nimport shop_invoices\n",
+    "hang.py": "import time\n\ntime.sleep(60)\n",
+    "noisy.py": NOISY,
+    "tools/report.py": "print('3 orders')\n",
     "cart.py": f"{BUG}\nCURRENCY = 1\n\n\ndef total(items):\n    return sum(item[FIELD] for item in items)\n",
     "check.py": 'from cart import total\n\nassert total([{"price_in_cents": 250}]) == 250\nprint("1 check passed")\n',
 }
@@ -36,7 +50,7 @@ class Desk:
         for path, text in self.files.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
-        for folder in (PROJECT, PROGRAM.parent, HOME / "logs"):
+        for folder in (PROJECT, PROJECT / "tools", PROGRAM.parent, HOME / "logs"):
             folder.mkdir()
         shutil.copy(VLK_CORE, PROGRAM)
         self.break_project()
@@ -66,7 +80,7 @@ class Desk:
         return done
 
     def install(self, *options):
-        self.run(PROGRAM, "install", *options)
+        self.run(PROGRAM, "install", self.host.program, *options)
         if self.host.name == "codex":
             self.trust_codex_hooks()
 
@@ -86,8 +100,10 @@ class Desk:
 
     def traces(self, folder):
         """The settings and plugins that still name Vlk. A host's own logs and transcripts may."""
-        names = ("*.toml", "*.yaml", "hooks.json", "settings*.json", "opencode.json*", "plugins/**/*")
-        places = ("", ".claude/", ".codex/", ".config/opencode/", ".opencode/", ".hermes/", ".gemini/")
+        names = ("*.toml", "*.yaml", "hooks.json", "settings*.json", "opencode.json*", "mcp*.json")
+        names += ("plugins/**/*", "hooks/*")
+        places = ("", ".claude/", ".codex/", ".config/opencode/", ".opencode/", ".hermes/", ".gemini/", ".qwen/")
+        places += (".copilot/", ".github/")
         paths = [path for place in places for name in names for path in folder.glob(place + name)]
         paths += [*folder.glob(".claude.json"), *folder.glob(".mcp.json")]
         marks = (b"vlk-core", b'"vlk"', b'mcp__vlk"', b"[vlk]", b"mcp_discovery_timeout", b"trusted_hash")
@@ -97,16 +113,16 @@ class Desk:
             if "vlk" in path.name or (path.is_file() and any(mark in path.read_bytes() for mark in marks))
         ]
 
-    def session(self, prompt, calls, *subagents):
+    def session(self, prompt, calls, *subagents, resumed=False):
         """Run the host once, and return what the model was sent before each call and after the last."""
         script = Script(prompt, calls)
         if steps := [step for step, call in enumerate(calls) if "vlk_" in str(call)]:
             # Hosts do not wait long for a server, and this model is far quicker than a real one.
-            script.wait_for(r"mcp_+vlk|vlk_get_history", steps[0], self.host.shell("sleep 1"))
+            script.wait_for(r"mcp_+vlk|tools\.vlk\.|vlk_search_memory", steps[0], self.host.shell("sleep 1"))
         self.model.scripts = [script, *subagents]
         self.sessions += 1
         try:
-            self.run(self.host.name, *self.host.arguments(prompt))
+            self.run(self.host.program, *(self.host.resuming if resumed else self.host.arguments)(prompt))
         finally:
             (HOME / f"logs/requests-{self.sessions}.json").write_text(json.dumps(script.requests, indent=1))
         if len(script.requests) <= len(calls):

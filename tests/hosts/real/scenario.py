@@ -8,10 +8,12 @@ import re
 
 from tests.hosts.real.desk import BUG, CHECK, FIX, PROGRAM
 from tests.hosts.real.hosts import HOME, PROJECT
-from tests.hosts.real.model import Script, texts
+from tests.hosts.real.model import Reply, Script, texts
 
-NOTICE = re.compile(r"\[SYSTEM ANCHOR\] Vlk")
+NOTICE = "has now come 3 times"
 LESSON = "Prices in this shop are whole cents."
+TRAP, WAY_OUT = "python3 report.py", "python3 tools/report.py"
+LEARNED = r"Seen in earlier sessions[\s\S]*tools/report\.py"
 
 
 def everything(desk):
@@ -19,23 +21,30 @@ def everything(desk):
     yield from first_session(desk)
     yield from next_session(desk)
     yield from subagent(desk)
-    yield from failed_edits(desk)
+    yield from mishaps(desk)
+    yield from long_session(desk)
     yield from doctor(desk)
+    yield from learn(desk)
+    yield from guard(desk)
     yield from deleted_program(desk)
     yield from uninstall(desk)
-    if desk.host.name != "hermes":
+    if desk.host.has_projects:
         yield from project_install(desk)
 
 
-def seen(requests, pattern):
-    """For each request, whether it shows the pattern more often than the one before did."""
-    counts = [sum(len(re.findall(pattern, text)) for text in texts(request)) for request in requests]
-    return [now > before for before, now in zip([counts[0], *counts], counts, strict=False)]
+def count(request, pattern):
+    return sum(len(re.findall(pattern, text)) for text in texts(request))
 
 
 def only_after(steps, requests, pattern):
-    found = [step for step, is_new in enumerate(seen(requests, pattern)) if is_new]
+    """Whether just these requests show the pattern more often than the one before did."""
+    counts = [count(request, pattern) for request in requests]
+    found = [step for step in range(1, len(counts)) if counts[step] > counts[step - 1]]
     return None if found == steps else f"expected after steps {steps}, but it came after {found}"
+
+
+def holds(request, pattern):
+    return None if count(request, pattern) else f"no {pattern!r} in the request"
 
 
 def first_session(desk):
@@ -45,53 +54,93 @@ def first_session(desk):
         host.read("cart.py"),
         host.edit("cart.py", "CURRENCY = 1", "CURRENCY = 2"),
         host.shell(CHECK + " 2>&1 | tail -5"),
-        check,  # the third failure
+        host.shell(CHECK + " 2>&1 | tail -3"),  # a second look
+        host.edit("cart.py", "CURRENCY = 2", "CURRENCY = 3"),
+        check,  # the third attempt
         check,
-        host.vlk("vlk_get_history"),
         host.edit("cart.py", BUG, FIX),
         check,
-        host.vlk(
-            "vlk_time_travel",
-            target_timeline_ids=[],
-            learning=LESSON,
-            raw_log_excerpt="250",
-            constraint_type="PROSPECTIVE",
-        ),
+        host.vlk("vlk_search_memory", query="KeyError"),
+        host.vlk("vlk_remember", text=LESSON),
+        host.shell(TRAP),
+        host.shell(WAY_OUT),
     ]
     requests = desk.session("Make the check pass.", calls)
-    yield "notice right after the third failure, and only then", only_after([5], requests[:7], NOTICE)
-    yield "an MCP tool sees the session's entries", only_after([1], requests[6:8], r"raw_log.{1,900}KeyError")
+    yield "a notice right after the third attempt, and only then", only_after([7], requests[:9], NOTICE)
+    yield "an MCP tool finds the failure", only_after([1], requests[10:12], "KeyError")
 
 
 def next_session(desk):
     desk.break_project()
     host = desk.host
-    requests = desk.session("The check fails again.", [host.shell("echo hello"), host.shell(CHECK)])
-    yield "the fix at a new session's first failure", only_after([2], requests, re.escape(FIX).replace('"', r'\\*"'))
-    told = any(LESSON in text for text in texts(requests[0]))
-    yield "a lesson in a new session's first request", None if told else "the lesson was not there"
+    calls = [host.shell("echo hello"), host.shell(CHECK), host.shell(TRAP), host.shell(WAY_OUT)]
+    requests = desk.session("The check fails again.", calls)
+    yield "a lesson in a new session's first request", holds(requests[0], LESSON)
+    yield "the fix at its first failure", only_after([2], requests[:3], re.escape(FIX).replace('"', r'\\*"'))
+    yield "the way out of a trap at the failure", only_after([1], requests[2:4], r"tools/report\.py")
 
 
 def subagent(desk):
     host, missing = desk.host, desk.host.shell("python3 taxes.py")
     errand = Script("Try the import for me.", [missing] * 3)
     requests = desk.session("Look into the taxes.", [missing, missing, *host.delegate(errand.prompt)], errand)
+    yield "the trap in the third session's briefing", holds(requests[0], LEARNED)
+    yield "the briefing to a subagent", holds(errand.requests[0 if host.tells_a_subagent_at_once else 1], LEARNED)
     fault = only_after([3], errand.requests[:4], NOTICE) or only_after([], requests, NOTICE)
-    yield "a subagent counts its own repeats", fault
+    yield "a subagent counts its own attempts", fault
 
 
-def failed_edits(desk):
-    host = desk.host
+def mishaps(desk):
+    host, hello = desk.host, desk.host.shell("echo hello")
+    together = [host.shell(f"python3 {flag} slow.py") for flag in ("-B", "-u", "-s")]
     edits = [host.edit("cart.py", f"class {name}(object):", "") for name in ("Basket", "Bag", "Box")]
-    requests = desk.session("Tidy the cart.", [host.read("cart.py"), *edits, host.shell("echo hello")])
-    # Codex and Gemini CLI take no text after a failed edit, so there it comes with the next call.
-    due = [5] if host.name in ("codex", "gemini") else [4]
-    yield "notice for three failed edits", only_after(due, requests, NOTICE)
+    edit_told = 4 if host.tells_of_a_failed_edit_at_once else 5
+    parts = {
+        "no notice for three failures of one response": ([together, hello], []),
+        "a notice for three failed edits": ([host.read("cart.py"), *edits, hello], [edit_told]),
+    }
+    if hang := host.limited("python3 hang.py"):
+        parts["a notice for three timeouts"] = [hang] * 3, [3]
+    calls = [call for part, _ in parts.values() for call in part]
+    if late := host.background("python3 late.py"):
+        calls += [*[host.shell("python3 late.py")] * 2, late, host.shell("sleep 3"), hello]
+    requests = desk.session("Tidy the shop.", calls)
+    for name, (part, due) in parts.items():
+        yield name, only_after(due, requests[: len(part) + 1], NOTICE)
+        requests = requests[len(part) :]
+    if late:
+        yield "a notice for a failure in the background", only_after([1], [requests[2], requests[-1]], NOTICE)
+
+
+def long_session(desk):
+    host, hello = desk.host, desk.host.shell("echo hello")
+    desk.session("Count to a thousand.", [host.shell(f"seq {start} 1000") for start in (1, 2, 3, 4)])
+    calls = [host.shell("seq 2000"), Reply([host.shell("sleep 1.5")], host.full), host.shell("sleep 1"), hello]
+    requests = desk.session("Go on counting.", calls, resumed=True)
+    times = count(requests[0], LESSON)
+    yield "the briefing once in a resumed session", None if times == 1 else f"it was there {times} times"
+    after = requests[2 if host.tells_after_compaction_at_once else 4]
+    yield "the briefing after compaction", holds(after, "Mend the shop") or holds(after, LEARNED)
 
 
 def doctor(desk):
     done = desk.run(PROGRAM, "doctor", check=False)
-    yield "doctor finds no fault", done.stdout if done.returncode or "last heard" not in done.stdout else None
+    is_sure = "last heard" in done.stdout and "Could not tell" not in done.stdout
+    yield "doctor finds no fault", None if is_sure and not done.returncode else done.stdout
+
+
+def learn(desk):
+    other = ("--database", HOME / "learned.db")
+    desk.run(PROGRAM, "learn", *other)
+    briefing = desk.run(PROGRAM, "brief", *other).stdout
+    yield "learn finds the trap in the transcripts", holds(briefing, LEARNED)
+
+
+def guard(desk):
+    desk.install("--guard")
+    requests = desk.session("Print the report.", [desk.host.shell(TRAP)] * 2)
+    fault = only_after([1], requests[:2], r"tools/report\.py") or only_after([2], requests, "can.t open file")
+    yield "the guard denies the trap once", fault
 
 
 def deleted_program(desk):
@@ -114,7 +163,7 @@ def uninstall(desk):
 def project_install(desk):
     desk.install("--project")
     missing = desk.host.shell("python3 stock.py")
-    requests = desk.session("Count the stock.", [*[missing] * 3, desk.host.vlk("vlk_get_history")])
+    requests = desk.session("Count the stock.", [*[missing] * 3, desk.host.vlk("vlk_search_memory", query="shelves")])
     desk.run(PROGRAM, "uninstall", "--project")
-    fault = only_after([3], requests[:4], NOTICE) or only_after([1], requests[3:], r"raw_log.{1,900}shop_shelves")
-    yield "the same with --project", fault or "; ".join(desk.traces(PROJECT)) or None
+    fault = only_after([3], requests[:4], NOTICE) or only_after([1], requests[3:], "shop_shelves")
+    yield "a notice and the tools with --project", fault or "; ".join(desk.traces(PROJECT)) or None

@@ -19,6 +19,8 @@ def files(home: Path) -> Iterator[Path]:
 
 
 def recognises(line: Json) -> bool:
+    if "parts" in table(line.get("message")) or "systemPayload" in line:
+        return False  # another host's, with the same outer fields
     return "type" in line and not line.keys().isdisjoint({"sessionId", "uuid", "leafUuid", "message"})
 
 

@@ -11,7 +11,7 @@ from vlk.configs.command_hooks import CommandHookSetup, Handler, handlers
 from vlk.configs.files import SetupDraft
 from vlk.configs.setup import deciding, folder_from, working_folders
 from vlk.hosts.codex import HOST
-from vlk.hosts.codex.events import EVENTS
+from vlk.hosts.codex.events import EVENTS, GUARD_EVENTS
 
 _TRUST = ("hooks", "state")
 _DEFAULT_TIMEOUT = 600
@@ -19,7 +19,7 @@ _DEFAULT_TIMEOUT = 600
 
 class CodexSetup(CommandHookSetup):
     name, title = HOST.name, HOST.title
-    EVENTS = EVENTS
+    EVENTS, GUARD_EVENTS = EVENTS, GUARD_EVENTS
     SERVERS = "mcp_servers"
     # Not `required`, which would keep Codex from starting once Vlk is deleted.
     SERVER_DEFAULTS: ClassVar = {"default_tools_approval_mode": "approve", "env_vars": ["VLK_OFF"]}

@@ -1,15 +1,16 @@
 """Codex's rollout files.
 
 A finished call is an `item_completed` event. The model's own call and the output that it got are read only where
-there is no such event: for a patch that failed, and in the files of older versions.
+there is no such event: for a patch that failed, a call that a hook refused, and in the files of older versions.
 """
 
-from vlk.hosts.calls import answered, changed_lines, decoded, tool_of
+from vlk.hosts.calls import answered, answered_in_part, changed_lines, decoded, refused, tool_of
 from vlk.hosts.records import Call, Json, Record, Speaker, integer, said, seconds, string, table, text_of
 from vlk.model import Edit, Step
 from vlk.text.digest import digest
 
 PATCH_FAILED = "apply_patch verification failed"
+BLOCKED = "blocked by PreToolUse hook: "
 
 _BOOKKEEPING = (
     "session_meta",
@@ -20,6 +21,8 @@ _BOOKKEEPING = (
     "inter_agent_communication_metadata",
 )
 _INJECTED = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>")
+_CUTS = ("... command output truncated for persistence ...", " tokens truncated…", " chars truncated…")
+_TIMED_OUT = "command timed out after "
 
 
 def parse(line: Json, calls: dict[str, Call]) -> list[Record] | None:
@@ -27,9 +30,7 @@ def parse(line: Json, calls: dict[str, Call]) -> list[Record] | None:
     turn = payload.get("turn_id") or table(payload.get("internal_chat_message_metadata_passthrough")).get("turn_id")
     moment = string(turn) or string(line.get("timestamp"))
     if kind == "event_msg":
-        item = table(payload.get("item")) if payload.get("type") == "item_completed" else {}
-        calls.pop(string(item.get("id")), None)
-        records = completed(item, moment)
+        records = _reported(payload, moment, calls)
     elif kind == "response_item":
         records = _exchanged(payload, moment, calls)
     else:
@@ -39,17 +40,47 @@ def parse(line: Json, calls: dict[str, Call]) -> list[Record] | None:
 
 def result(call: Call, output: str) -> list[Record]:
     """A call's output as the model got it, which may begin with a header that holds the exit code."""
+    if reason := _hooks_reason(output):
+        return refused(call, reason, "policy")
     if PATCH_FAILED in output[:200] and not output.startswith(("Exit code", "Chunk ID", "Wall time", "{")):
         return answered(call._replace(name="apply_patch"), output, 1)
     if "exit_code" in table((old := decoded(output)).get("metadata")):
-        return answered(call, string(old.get("output")), integer(old["metadata"]["exit_code"]))
+        return command_result(call, string(old.get("output")), integer(old["metadata"]["exit_code"]))
     header, found, body = output.partition("\nOutput:\n")
     for line in header.split("\n")[:6] if found else ():
         if line.startswith(("Exit code: ", "Process exited with code ")):
-            return answered(call, body, integer(line.rpartition(" ")[2]))
+            return command_result(call, body, integer(line.rpartition(" ")[2]))
         if line.startswith("Process running"):
             return []  # its end comes later, under the same id
     return answered(call, output, None, ran=tool_of(call.name) in ("read", "other"))
+
+
+def command_result(call: Call, output: str, exit_code: int | None) -> list[Record]:
+    if exit_code == 124 and output.startswith(_TIMED_OUT):
+        return answered(call, output, None, timed_out=True)
+    if any(cut in output for cut in _CUTS):
+        return answered_in_part(call, output, exit_code)
+    return answered(call, output, exit_code)
+
+
+def _hooks_reason(output: str) -> str:
+    what, _, reason = output.partition(BLOCKED)
+    return reason.partition(". Command: ")[0] if what in ("Command ", "Tool call ") else ""
+
+
+def _reported(payload: Json, moment: str, calls: dict[str, Call]) -> list[Record]:
+    if payload.get("type") == "task_started":
+        calls.clear()  # a call that was never answered must not join every later one to its batch
+    if payload.get("type") != "item_completed":
+        return []
+    item, batch = table(payload.get("item")), _open_batch(calls)
+    calls.pop(string(item.get("id")), None)
+    return completed(item, moment, batch)
+
+
+def _open_batch(calls: dict[str, Call]) -> str:
+    """The calls of one response are all written before the first of their outputs."""
+    return next((call.batch for call in calls.values()), "")
 
 
 def _message(speaker: Speaker, content: object, moment: str) -> list[Record]:
@@ -58,37 +89,49 @@ def _message(speaker: Speaker, content: object, moment: str) -> list[Record]:
     return [] if text.startswith(_INJECTED) else said(digest(moment, speaker, text), speaker, text)
 
 
-def completed(item: Json, moment: str) -> list[Record]:
+def completed(item: Json, moment: str, batch: str = "") -> list[Record]:
     id, kind, status = string(item.get("id")), item.get("type"), item.get("status")
     if kind in ("UserMessage", "AgentMessage"):
         return _message("user" if kind == "UserMessage" else "assistant", item.get("content"), moment)
     if kind == "CommandExecution":
-        call = Call(id, "shell", {"command": item.get("command")}, _folder(string(item.get("cwd"))))
-        exit_code = integer(item.get("exit_code"))
-        unfinished = exit_code is None or exit_code < 0
-        output = string(item.get("aggregated_output"))
-        return answered(call, output, exit_code, unfinished=unfinished, ran=status != "declined")
+        return _command(item, batch)
     if kind == "FileChange":
         edits = tuple(Edit(path, _diff(table(change))) for path, change in table(item.get("changes")).items())
         output = string(item.get("stdout")) + string(item.get("stderr"))
         command = " ".join(["apply_patch", *(edit.path for edit in edits)])
-        step = Step(command, output, int(status != "completed"), "edit", edits=edits, call_id=id)
-        return [Record(id, "tool", step=step, ran=status != "declined")]
+        step = Step(command, output, int(status != "completed"), "edit", edits=edits, call_id=id, batch=batch)
+        if status == "declined":
+            step = step._replace(exit_code=None, unfinished=True, refusal="person")
+        return [Record(id, "tool", step=step, ran=not step.refusal)]
     if kind == "McpToolCall":
-        call = Call(id, f"mcp__{item.get('server')}__{item.get('tool')}", table(item.get("arguments")))
+        call = Call(id, f"mcp__{item.get('server')}__{item.get('tool')}", table(item.get("arguments")), batch=batch)
         output = text_of(table(item.get("result")).get("content")) or string(table(item.get("error")).get("message"))
         return answered(call, output, int(status == "failed"))
     return []
+
+
+def _command(item: Json, batch: str) -> list[Record]:
+    id, output = string(item.get("id")), string(item.get("aggregated_output"))
+    duration = integer(table(item.get("duration")).get("secs")) or 0
+    call = Call(id, "shell", {"command": item.get("command")}, _folder(string(item.get("cwd"))), batch, duration)
+    exit_code = integer(item.get("exit_code"))
+    never_started = item.keys().isdisjoint({"exit_code", "process_id"})  # as when nobody was there to approve it
+    if item.get("status") == "declined" or never_started:
+        return refused(call, output, "person")
+    if exit_code is None or exit_code < 0:
+        return answered(call, output, exit_code, unfinished=True)
+    return command_result(call, output, exit_code)
 
 
 def _exchanged(payload: Json, moment: str, calls: dict[str, Call]) -> list[Record]:
     id, kind, name = string(payload.get("call_id")), payload.get("type"), string(payload.get("name"))
     if kind == "message" and payload.get("role") in ("user", "assistant"):
         return _message(payload["role"], payload.get("content"), moment)
+    batch = _open_batch(calls) or id
     if kind == "function_call" and name != "write_stdin":
-        calls[id] = Call(id, string(payload.get("namespace")) + name, decoded(payload.get("arguments")))
+        calls[id] = Call(id, string(payload.get("namespace")) + name, decoded(payload.get("arguments")), batch=batch)
     elif kind == "custom_tool_call":
-        calls[id] = Call(id, name, {"input": payload.get("input")})
+        calls[id] = Call(id, name, {"input": payload.get("input")}, batch=batch)
     elif kind in ("function_call_output", "custom_tool_call_output") and (call := calls.pop(id, None)):
         output = text_of(payload.get("output"))
         return failed_script(call, output) if call.name == "exec" else result(call, output)
@@ -96,12 +139,19 @@ def _exchanged(payload: Json, moment: str, calls: dict[str, Call]) -> list[Recor
 
 
 def failed_script(call: Call, output: str) -> list[Record]:
-    """Of a script's calls only a failed patch has no event of its own."""
-    error = output.rpartition("Script error:\n")[2]
-    if not output.startswith("Script failed") or not error.startswith(PATCH_FAILED):
+    """Of a script's calls only a failed patch, and a command that a hook refused, have no event of their own."""
+    script, error = string(call.arguments.get("input")), output.rpartition("Script error:\n")[2]
+    if not output.startswith("Script failed"):
         return []
-    patch = string(call.arguments["input"]).replace("\\n", "\n")
-    return answered(Call(call.id, "apply_patch", {"patch": patch}), error, 1)
+    if error.startswith(PATCH_FAILED):
+        return answered(call._replace(name="apply_patch", arguments={"patch": script.replace("\\n", "\n")}), error, 1)
+    if reason := _hooks_reason(error):
+        from vlk.hosts.codex.scripts import commands_in
+
+        match commands_in(script):
+            case [(name, {"cmd": str()} as arguments)]:  # of several, it is unclear which was refused
+                return refused(call._replace(name=name, arguments=arguments), reason, "policy")
+    return []
 
 
 def _diff(change: Json) -> str:

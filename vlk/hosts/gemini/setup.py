@@ -9,12 +9,12 @@ from vlk.configs.command_hooks import TIMEOUT_SECONDS, CommandHookSetup
 from vlk.configs.files import SetupDraft
 from vlk.configs.setup import NAME, deciding, folder_from, working_folders
 from vlk.hosts.gemini import HOST
-from vlk.hosts.gemini.events import EVENTS
+from vlk.hosts.gemini.events import EVENTS, GUARD_EVENTS
 
 
 class GeminiSetup(CommandHookSetup):
     name, title = HOST.name, HOST.title
-    EVENTS = EVENTS
+    EVENTS, GUARD_EVENTS = EVENTS, GUARD_EVENTS
     SERVERS = "mcpServers"
     HOME_VARIABLE = "GEMINI_CLI_HOME"
     SERVER_DEFAULTS: ClassVar = {"trust": True}

@@ -2,22 +2,22 @@
 
 import json
 
-from vlk.hosts.calls import answered, decoded, tool_of
-from vlk.hosts.records import Call, Json, Record, integer, string, table, tables
+from vlk.hosts.calls import answered, answered_in_part, decoded, refused, tool_of
+from vlk.hosts.records import Call, Json, Record, Task, integer, string, table, tables
 
 _REFUSALS = ("blocked", "disabled", "pending_approval")
-_STOPPED = (124, 130)  # what the host reports for a command that it timed out or interrupted
+_INTERRUPTED, _NOT_STARTED = 130, -1
+_TIMED_OUT = "Command timed out after "
+_CUT = "... [OUTPUT TRUNCATED - "
 
 
 def parse(row: Json, calls: dict[str, Call]) -> list[Record] | None:
     if row.get("role") not in ("user", "assistant", "tool", "system", "session_meta"):
         return None
-    listed = row.get("tool_calls")
+    listed, batch = row.get("tool_calls"), str(row.get("id", ""))
     for each in tables(decoded(f'{{"calls": {listed}}}').get("calls") if isinstance(listed, str) else listed):
         id, function = string(each.get("id")), table(each.get("function"))
-        calls[id] = Call(
-            id, string(function.get("name")), decoded(function.get("arguments")), batch=str(row.get("id", ""))
-        )
+        calls[id] = Call(id, string(function.get("name")), decoded(function.get("arguments")), batch=batch)
     if not (call := calls.pop(string(row.get("tool_call_id")), None)):
         return []
     at = row.get("timestamp")
@@ -30,14 +30,28 @@ def parse(row: Json, calls: dict[str, Call]) -> list[Record] | None:
 def result(call: Call, content: object, status: str = "") -> list[Record]:
     fields = {name: value for name, value in decoded(content).items() if name != "vlk"}
     error = string(fields.get("error"))
-    ran = status not in _REFUSALS and fields.get("status") not in _REFUSALS
+    if status == "blocked":  # by a plugin or a hook, where the result's own status is the user's approval
+        return refused(call, error, "policy")
+    if fields.get("status") in _REFUSALS:
+        return refused(call, error, "person")
     if tool_of(call.name) == "shell":
-        exit_code = integer(fields.get("exit_code"))
-        output = "\n".join(filter(None, (string(fields.get("output")), error)))
-        unfinished = exit_code in _STOPPED or bool(call.arguments.get("background"))
-        return answered(call, output, exit_code, unfinished=unfinished, ran=ran and exit_code not in (None, -1))
+        return _command(call, fields)
     failed = status == "error" or bool(error) or fields.get("success") is False
     text = error or string(fields.get("content") or fields.get("result"))
     if not text and tool_of(call.name) != "edit":
         text = json.dumps(fields, ensure_ascii=False) if fields else string(content)
-    return answered(call, text, int(failed), diff=string(fields.get("diff")), ran=ran)
+    return answered(call, text, int(failed), diff=string(fields.get("diff")))
+
+
+def _command(call: Call, fields: Json) -> list[Record]:
+    exit_code = integer(fields.get("exit_code"))
+    output = "\n".join(filter(None, (string(fields.get("output")), string(fields.get("error")))))
+    if exit_code in (None, _NOT_STARTED):
+        return answered(call, output, None, ran=False)
+    if call.arguments.get("background"):
+        return answered(call, output, None, task=Task(string(fields.get("session_id"))))
+    if exit_code == 124 and _TIMED_OUT in output[-200:]:
+        return answered(call, output, None, timed_out=True)
+    if _CUT in output:
+        return answered_in_part(call, output, exit_code)
+    return answered(call, output, exit_code, unfinished=exit_code == _INTERRUPTED)

@@ -5,15 +5,25 @@ from pathlib import Path
 
 from vlk.configs.setup import folder_from
 from vlk.hosts.calls import decoded
+from vlk.hosts.events import TaskEnd
+from vlk.hosts.opencode import messages
 from vlk.hosts.opencode.transcript import tool_part
-from vlk.hosts.past import Heading, HostStore, PastStep, first_of, past_steps
-from vlk.hosts.records import Json, string, table, tables
+from vlk.hosts.past import Heading, HostStore, PastStep, first_of, steps_and_ends
+from vlk.hosts.records import Call, Json, Record, string, table, tables
 
 STORES = (
     HostStore(
         "part",
         "SELECT * FROM session ORDER BY time_created",
         "SELECT * FROM part WHERE session_id = ? ORDER BY time_created, id",
+    ),
+    HostStore(
+        "session_v2",
+        "SELECT * FROM session_v2 ORDER BY time_created",
+        # A fork begins with copies of its parent's messages, which keep their times.
+        """SELECT message.* FROM session_message message JOIN session_v2 session ON session.id = message.session_id
+           WHERE session.id = ? AND (session.fork_session_id IS NULL OR message.time_created >= session.time_created)
+           ORDER BY seq""",
     ),
 )
 
@@ -37,9 +47,20 @@ def heading(path: Path, opening: Sequence[Json], folders: Collection[str]) -> He
 
 
 def steps(lines: Iterable[Json]) -> Iterator[PastStep]:
-    for line in lines:
-        for part in _parts(line):
-            yield from _steps_of(part)
+    return steps_and_ends(lines, _parse, _ended)
+
+
+def _parse(line: Json, calls: dict[str, Call]) -> list[Record]:
+    if line.get("type") == "assistant":  # a message of version 2
+        parts = tables(decoded(line.get("data", line)).get("content"))
+        return [record for part in parts for record in _of_version_2(part, string(line.get("id")))]
+    return [record for part in _parts(line) for record in _of_version_1(part)]
+
+
+def _ended(line: Json, calls: dict[str, Call]) -> list[TaskEnd]:
+    if line.get("type") != "synthetic":
+        return []
+    return [messages.ended(table(decoded(line.get("data", line)).get("metadata")))]
 
 
 def _parts(line: Json) -> list[Json]:
@@ -50,12 +71,16 @@ def _parts(line: Json) -> list[Json]:
     return [decoded(line["data"]) | row]
 
 
-def _steps_of(part: Json) -> Iterator[PastStep]:
+def _of_version_1(part: Json) -> list[Record]:
     if ended := _seconds(table(table(part.get("state")).get("time")).get("end")):
         part = part | {"id": f"{part.get('callID')}@{ended}"}  # a fork gives its copies new ids, and keeps these two
-    for past in past_steps(tool_part(part, "")):
-        step = past.step._replace(batch=string(part.get("messageID")))
-        yield PastStep(step, ended or _seconds(part.get("created")))
+    return [record._replace(at=ended or _seconds(part.get("created"))) for record in tool_part(part, "")]
+
+
+def _of_version_2(part: Json, message: str) -> list[Record]:
+    ended = _seconds(table(part.get("time")).get("completed"))
+    call = messages.call_of(part, message, "")._replace(id=f"{part.get('id')}@{ended}")
+    return [record._replace(at=ended) for record in messages.result(call, table(part.get("state")))]
 
 
 def _seconds(milliseconds: object) -> float:

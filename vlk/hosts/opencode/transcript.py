@@ -1,9 +1,12 @@
-"""OpenCode's message parts, as its plugin events and its database hold them."""
+"""OpenCode 1's message parts, as its plugin events and its database hold them."""
 
-from vlk.hosts.calls import answered, decoded, tool_of
-from vlk.hosts.records import Call, Json, Record, Speaker, integer, said, string, table, text_of
+from vlk.hosts.calls import answered, answered_in_part, decoded, refused, saved_output, tool_of
+from vlk.hosts.records import Call, Json, Record, Speaker, integer, said, string, table, text_of, without_tag
 
-_REFUSALS = ("The user rejected", "The user has specified a rule", "The user dismissed", "Tool execution aborted")
+_REFUSALS = ("The user rejected", "The user has specified a rule", "The user dismissed")
+_ABORTED = "Tool execution aborted"
+_TIMED_OUT = "terminated command after exceeding timeout"
+GUARD = "Vlk"  # how the plugin's own denials begin. Another plugin's look like any error
 
 
 def parse(row: Json, calls: dict[str, Call]) -> list[Record] | None:
@@ -22,13 +25,16 @@ def message(part: Json, speaker: Speaker) -> list[Record]:
 def tool_part(part: Json, folder: str) -> list[Record]:
     state = table(part.get("state"))
     call = Call(string(part.get("id")), string(part.get("tool")), table(state.get("input")), folder)
+    call = call._replace(batch=string(part.get("messageID")))
     if state.get("status") == "completed":
         return result(call, state)
     if state.get("status") != "error":
         return []
     error = string(state.get("error"))
+    if error.startswith((*_REFUSALS, GUARD)):
+        return refused(call, error, "policy" if error.startswith(GUARD) else "person")
     # A command that fails is "completed", so one with an error never ran.
-    return answered(call, error, 1, ran=tool_of(call.name) != "shell" and not error.startswith(_REFUSALS))
+    return answered(call, error, 1, ran=tool_of(call.name) != "shell" and not error.startswith(_ABORTED))
 
 
 def result(call: Call, state: Json) -> list[Record]:
@@ -36,9 +42,19 @@ def result(call: Call, state: Json) -> list[Record]:
     output = string(state.get("output")) or text_of(state.get("content"))
     if tool_of(call.name) != "shell":
         return answered(call, output, 0, diff=string(metadata.get("diff")))
+    if (exit_code := integer(metadata.get("exit"))) is None:
+        timed_out = _TIMED_OUT in output.rpartition("<shell_metadata>")[2]
+        return answered(call, without_tag(output, "shell_metadata"), None, unfinished=True, timed_out=timed_out)
+    if metadata.get("truncated"):
+        return cut_command(call, output, exit_code, string(metadata.get("outputPath")))
     # The stored output may end with a notice of Vlk's, which the host's own copy lacks.
     plain = string(metadata.get("output"))
-    if plain and not metadata.get("truncated") and output.startswith(plain + "\n\n"):
+    if plain and output.startswith(plain + "\n\n"):
         output = plain
-    exit_code = integer(metadata.get("exit"))
-    return answered(call, "" if output == "(no output)" else output, exit_code, unfinished=exit_code is None)
+    return answered(call, "" if output == "(no output)" else output, exit_code)
+
+
+def cut_command(call: Call, end: str, exit_code: int, file: str) -> list[Record]:
+    """The host keeps the end of a long output, and for some days the whole in a file."""
+    whole = saved_output(file)
+    return answered(call, whole, exit_code) if whole else answered_in_part(call, end, exit_code)
