@@ -25,7 +25,7 @@ from statistics import median
 import click
 
 from benchmarks import hook, stores, team
-from benchmarks.stores import SCOPE, Unshared, episode, failure, question
+from benchmarks.stores import SCOPE, UNLINK, Unshared, episode, failure, question
 from tests.support import VLK_CORE, Server, query
 from tests.team.cluster import Cluster, binaries
 from vlk.db.engine import Engine
@@ -46,12 +46,6 @@ server = MCPServer("floor")
 async def nothing(text: str) -> str:
     return "{}"
 server.run()
-"""
-UNLINK = """
-    DELETE FROM places WHERE kind <> 'source';
-    DELETE FROM hubs;
-    UPDATE memory_metadata SET strength = 0, connectivity = 0, memberships = '{}';
-    INSERT OR IGNORE INTO backlog SELECT 'place', id FROM agent_timeline WHERE temporal_state <> 'PURGED';
 """
 
 

@@ -27,6 +27,13 @@ from vlk.upkeep.cycle import consolidate
 
 KEPT_IN = Path(__file__).parents[1] / ".bench"
 SCOPE = Scope("bench")
+# SQL that leaves the whole graph to be built again.
+UNLINK = """
+    DELETE FROM places WHERE kind <> 'source';
+    DELETE FROM hubs;
+    UPDATE memory_metadata SET strength = 0, connectivity = 0, memberships = '{}';
+    INSERT OR IGNORE INTO backlog SELECT 'place', id FROM agent_timeline WHERE temporal_state <> 'PURGED';
+"""
 
 _SESSION = 200  # entries
 _SYLLABLES = [first + second for first in "bdfgklmnprtvz" for second in "aiou"]

@@ -16,3 +16,5 @@ END;
 -- What a hub adds to the input of its entries, for being shared among sessions.
 ALTER TABLE hubs ADD COLUMN reach REAL NOT NULL DEFAULT 0;
 INSERT OR IGNORE INTO backlog SELECT 'hub', region FROM hubs;
+
+CREATE INDEX facts_dead ON semantic_facts (last_used) WHERE status IN ('retired', 'superseded');

@@ -31,6 +31,7 @@ SETTLED_AFTER = 130  # days; the longest that anything unused is kept, and a lit
 # What may grow with the pins, lessons and episodes that are kept for ever has a share of them, not of the steps.
 LEVEL_TABLES = ("sessions", "turns", "transcripts", "notices", "agents", "streaks", "sightings", "changes", "calls")
 LEVEL_TABLES += ("semantic_facts", "fact_evidence", "fact_contradictions", "transitions", "hubs", "backlog")
+LEVEL_TABLES += ("ageing", "showings", "positions", "looks", "stumbles", "briefings")
 
 
 def a_year_of_heavy_use(trial):

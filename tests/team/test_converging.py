@@ -187,7 +187,7 @@ def test_ageing_stays_on_its_machine_and_a_renewal_does_not(ann, bob, clock):
     assert bob.rows("SELECT expires_at FROM agent_timeline")[0][0] > clock.now + 2 * HOUR
     before = bob.knowledge()
     for _ in range(3):
-        clock.now += 100 * DAY
+        clock.now += 50 * DAY
         run_now(consolidate(ann.engine))
     assert ann.rows("SELECT status FROM semantic_facts") == [("retired",)]
     assert ann.sync().sent == 0

@@ -84,6 +84,29 @@ def test_the_sweep_reads_a_protected_entry_only_now_and_then(agent, clock):
     assert agent.sql("SELECT due_at > ? FROM ageing", clock.now + 7 * DAY) == [(1,)]
 
 
+def test_a_facts_evidence_holds_other_logs_of_its_failure_but_not_its_neighbours(agent, tomorrow, clock):
+    beside = agent.record("an unrelated note").timeline_id
+    agent.crash()
+    agent.edit()
+    agent.succeed()
+    again = tomorrow.crash().timeline_id
+    clock.now += 80 * DAY
+    agent.consolidate()
+    assert (agent.state(beside), agent.state(again)) == ("PURGED", "PAST")
+
+
+def test_a_retired_fact_goes_after_half_a_year_unused(agent, clock):
+    agent.crash()
+    agent.edit()
+    agent.succeed()
+    held = []
+    for days in (91, 88, 2):
+        clock.now += days * DAY
+        agent.consolidate()
+        held.append(agent.sql("SELECT status FROM v_facts"))
+    assert held == [[("retired",)], [("retired",)], []]
+
+
 def test_what_is_protected_or_linked_to_it_outlasts_the_rest(engine, clock):
     pinned, fixed, noted, plain = (Agent(engine, session=name) for name in ("pinned", "fixed", "noted", "plain"))
     pin = pinned.record("a pinned note").timeline_id

@@ -21,11 +21,14 @@ _HUB_WEIGHT = """
         1.0)
 """
 _KIND = "CASE a.kind " + " ".join(f"WHEN '{kind}' THEN {number}" for number, kind in enumerate(KINDS)) + " END"
+# Whether the entry at the place `b` holds what is linked to it there. A third of all logs are a fact's evidence, so
+# they hold only the logs of their own failure.
 _KEEPS_ITS_LINKS = """EXISTS (
     SELECT 1 FROM agent_timeline t JOIN memory_metadata m ON m.timeline_id = t.id WHERE t.id = b.timeline_id AND (
-        m.pinned OR t.role = 'episode' OR (t.role = 'lesson' AND t.temporal_state = 'FUTURE') OR EXISTS (
+        m.pinned OR t.role = 'episode' OR (t.role = 'lesson' AND t.temporal_state = 'FUTURE')
+        OR (b.kind = 'fingerprint' AND EXISTS (
             SELECT 1 FROM fact_evidence w JOIN semantic_facts f ON f.id = w.fact_id
-            WHERE w.timeline_id = t.id AND f.status = 'live')))
+            WHERE w.timeline_id = t.id AND f.status = 'live'))))
 """
 _IDS = "(SELECT value FROM json_each(:ids))"
 
@@ -39,9 +42,9 @@ class Link(NamedTuple):
 
 
 async def connected(db: Database, ids: Iterable[int]) -> set[int]:
-    """Those with a direct link to a pin, a live lesson, a live fact's evidence or a stored episode.
+    """Those that are linked to a pin, a live lesson or a stored episode, or show the failure of a live fact's evidence.
 
-    Sharing a hub is a direct link, and an entry that is itself one of those four shares its own hubs.
+    Sharing a hub is a link, and an entry shares its own hubs.
     """
     rows = await db.all(
         f"""WITH held AS MATERIALIZED (

@@ -52,6 +52,7 @@ async def consolidate(engine: Engine, ages: bool = True) -> Cycle:
     started, did, error = time.monotonic(), {}, ""
     by_age: dict[str, Task] = {
         "facts retired": _retire,
+        "dead facts dropped": purge.drop_dead_facts,
         "purged with age": purge.sweep,
         "tombstones dropped": purge.drop_tombstones,
         "old sessions dropped": purge.drop_working_state,

@@ -65,7 +65,7 @@ async def _purge_for_room(engine: Engine, ids: list[int]) -> int:
 async def keep_size(engine: Engine) -> int:
     cap, purged = engine.settings.max_db_mb * 1024 * 1024, 0
     while (used := await _bytes_used(engine)) > cap:
-        if await _drop_dead_facts(engine):
+        if await drop_dead_facts(engine, importance.FACTS_RETIRE_AFTER):
             continue
         trimmed = await _trim(engine, used - _HEADROOM * cap)
         if trimmed:
@@ -77,9 +77,8 @@ async def keep_size(engine: Engine) -> int:
     return purged
 
 
-async def _drop_dead_facts(engine: Engine) -> int:
-    """Facts that retired or were superseded long ago stay addressable only while there is room for them."""
-    before = engine.clock() - importance.FACTS_RETIRE_AFTER
+async def drop_dead_facts(engine: Engine, unused_for: float = importance.DEAD_FACTS_GO_AFTER) -> int:
+    before = engine.clock() - unused_for
     return await in_batches(engine, lambda db: sql.drop_dead_facts(db, before, _BATCH), _BATCH)
 
 

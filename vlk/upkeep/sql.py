@@ -106,10 +106,16 @@ async def drop_tombstones(db: Database, before: float, most: int) -> int:
 
 
 async def drop_dead_facts(db: Database, unused_since: float, most: int) -> int:
-    """Delete retired and superseded facts with their evidence. The tombstones of `forget` stay."""
+    """Delete retired and superseded facts with their evidence, but not what a standing fact has revised last.
+
+    That revision holds who changed the fact, and why. The tombstones of `forget` stay too.
+    """
     rows = await db.all(
         """DELETE FROM semantic_facts WHERE id IN (
-               SELECT id FROM semantic_facts WHERE status IN ('retired', 'superseded') AND last_used < ? LIMIT ?)
+               SELECT id FROM semantic_facts f WHERE status IN ('retired', 'superseded') AND last_used < ?
+                 AND NOT EXISTS (
+                     SELECT 1 FROM semantic_facts WHERE supersedes = f.id AND +status IN ('live', 'revoked'))
+               LIMIT ?)
            RETURNING 1""",
         (unused_since, most),
     )

@@ -9,6 +9,7 @@ from vlk.tuples import NamedTuple
 STALE_AFTER = DAY
 OLD_AFTER = 30 * DAY
 FACTS_RETIRE_AFTER = 90 * DAY
+DEAD_FACTS_GO_AFTER = 2 * FACTS_RETIRE_AFTER
 HALF_LIFE = 7 * DAY
 ORDINARY = 0.125  # the importance of a PAST log that nothing has met again
 

@@ -63,7 +63,7 @@ async def add_entries(db: Database, records: Mapping[int, EntryRecord], arrival:
                            temporal_state, reason, moved_at, created_at, scanned)""",
         rows,
     )
-    await _link_revisions(db, "agent_timeline", records)
+    await _link_revisions(db, records)
     await _restore_use(db, records)
     await _restore_moves(db, records, arrival, now)
 
@@ -95,10 +95,10 @@ def _entry_row(it: EntryRecord, arrival: Reason) -> tuple[object, ...]:
     return (it.uid, it.role.value, it.origin, int(it.private), *says, *moved, created_at, int(scanned))
 
 
-async def _link_revisions(db: Database, table: str, records: Mapping[int, EntryRecord | FactRevision]) -> None:
+async def _link_revisions(db: Database, records: Mapping[int, EntryRecord]) -> None:
     await db.many(
-        f"""UPDATE {table} SET supersedes = (SELECT id FROM {table} WHERE uid = ? AND project = ? AND id < ?)
-            WHERE id = ?""",
+        """UPDATE agent_timeline
+           SET supersedes = (SELECT id FROM agent_timeline WHERE uid = ? AND project = ? AND id < ?) WHERE id = ?""",
         [(it.supersedes, it.project, number, number) for number, it in records.items() if it.supersedes],
     )
 
@@ -147,17 +147,17 @@ async def add_episode_tombstone(db: Database, entry: int, project: str, name: st
 
 async def add_facts(db: Database, records: Mapping[int, FactRevision], now: float) -> None:
     """Add each under its id."""
-    await db.insert(
-        """semantic_facts (id, uid, project, type, diagnostic, kind, subject, line, statement, changes,
-                           holds, status, flips, revision, origin, created_at, last_used, rule, author)""",
-        [_fact_row(fact, record, now) for fact, record in records.items()],
-    )
-    await _link_revisions(db, "semantic_facts", records)
-    # A track record goes on with the next revision.
-    await db.many(
-        "UPDATE tellings SET fact_id = ? WHERE fact_id = (SELECT supersedes FROM semantic_facts WHERE id = ?)",
-        [(fact, fact) for fact, record in records.items() if record.supersedes],
-    )
+    into = """semantic_facts (id, uid, project, type, diagnostic, kind, subject, line, statement, changes, holds,
+                              status, flips, revision, origin, created_at, last_used, rule, author, supersedes)"""
+    await db.insert(into, [(*_fact_row(fact, it, now), None) for fact, it in records.items() if not it.supersedes])
+    # A revision goes in with its link, on which the schema passes on the track record of the one before.
+    for fact, record in records.items():
+        if record.supersedes:
+            before = await db.value(
+                "SELECT id FROM semantic_facts WHERE uid = ? AND project = ? AND id < ?",
+                (record.supersedes, record.project, fact),
+            )
+            await db.insert(into, [(*_fact_row(fact, record, now), before)])
     await add_witnesses(db, records)
 
 
