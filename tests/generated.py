@@ -11,6 +11,7 @@ import vlk
 from vlk.cli.main import SECTIONS, cli
 from vlk.db.connect import connect
 from vlk.db.engine import plain_engine
+from vlk.loops.rules.streak import COUNTS, Count
 from vlk.server.dispatch import listing
 from vlk.settings import MEMORY, PARSERS, Location, Settings
 from vlk.timeline.rules.transitions import MOVES, Reason
@@ -59,8 +60,17 @@ def state_diagram():
     return "\n".join(["```mermaid", "stateDiagram-v2", *lines, "```", "", note])
 
 
+def verdict_table():
+    effects = {Count.GOES_UP: "Another attempt", Count.STANDS: "No attempt", Count.RESTARTS: "A first attempt"}
+    rows = ["| It is | Because |", "|---|---|"]
+    for effect, title in effects.items():
+        reasons = [reason for count, reason in COUNTS.values() if count is effect]
+        rows += [f"| {'' if place else title} | {reason} |" for place, reason in enumerate(reasons)]
+    return "\n".join(rows)
+
+
 def refreshed(page):
-    parts = {"commands": command_table, "states": state_diagram}
+    parts = {"commands": command_table, "states": state_diagram, "verdicts": verdict_table}
     marked = r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)"
     return re.sub(marked, lambda found: f"{found[1]}{parts[found[2]]()}\n{found[3]}", page, flags=re.S)
 

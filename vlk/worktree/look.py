@@ -7,7 +7,7 @@ from vlk.secrets.redact import safe
 from vlk.worktree.rules import GONE, Tree, read_status
 from vlk.worktree.running import output_of
 
-DEADLINE = 0.7  # seconds
+DEADLINE = 0.8  # seconds
 _MAX_FILES = 5000
 
 _STATUS = ("status", "--porcelain=v2", "--branch", "-z", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
