@@ -146,3 +146,10 @@ def test_follow_prints_one_json_object_on_each_line(run):
             assert json.loads(process.stdout.readline())["learning_summary"] == "Be kind"
         finally:
             process.terminate()
+
+
+def test_a_first_install_offers_to_learn():
+    terminal = Terminal("install", "gemini")
+    terminal.answer("Run it now?", "y")
+    assert "No host has kept" in terminal.read()
+    assert "Run it now?" not in Terminal("install", "gemini").read()

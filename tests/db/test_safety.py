@@ -13,8 +13,7 @@ import vlk
 from tests.hosts.hooking import Session
 from tests.support import VLK_CORE, Server, query, stored_bytes
 from tests.support import vlk as run
-from vlk.db import wal
-from vlk.db.connect import connect
+from vlk.db.connect import LOG_LIMIT, connect
 from vlk.db.plain import run_now
 from vlk.db.threaded import ThreadedDatabase
 from vlk.install.checkup import examine_sqlite
@@ -59,7 +58,7 @@ def test_the_log_stays_short_and_is_copied_only_under_the_write_lock(engine, dat
 
     for _ in range(30):
         run_now(write())
-    assert os.path.getsize(f"{database}-wal") < 1.5 * wal.LIMIT
+    assert os.path.getsize(f"{database}-wal") < 1.5 * LOG_LIMIT
     run_now(write())
     writer, before = connect(Location(str(database)), 1), database.stat().st_mtime_ns
     assert writer.execute("PRAGMA wal_autocheckpoint").fetchone()[0] == 0

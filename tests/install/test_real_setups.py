@@ -72,9 +72,9 @@ def test_a_hook_that_was_wrapped_by_hand_becomes_one_entry_and_then_none(run, sa
 )
 def test_a_hook_that_only_mentions_vlk_or_has_other_work_stays(run, save, command):
     path = save(".claude/settings.json", with_stop_hook(command))
-    assert ("a second time" in run("install")) == command.endswith("; lint")
+    assert ("also runs Vlk" in run("install")) == command.endswith("; lint")
     assert stop_hooks(path)[0] == command
-    run("uninstall")
+    assert ("also runs Vlk" in run("uninstall")) == command.endswith("; lint")
     assert stop_hooks(path) == [command]
 
 

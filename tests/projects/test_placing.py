@@ -232,8 +232,29 @@ def test_a_team_knows_a_project_by_the_name_under_which_it_was_joined(disk):
     disk.git("shop", "remote", "set-url", "origin", "https://example.test/newco/store")
     assert f"Sharing {NAME}" in disk.run("shop", "team", "join")
     leaving = [json.loads(line) for line in disk.run("shop", "sync", "--dry-run").splitlines() if line[:1] == "{"]
-    assert [(record["role"], record["project"]) for record in leaving] == [("lesson", NAME), ("episode", NAME)]
+    entries = [(record["role"], record["project"]) for record in leaving if record["record"] == "entry"]
+    assert entries == [("lesson", NAME), ("episode", NAME)]
     assert "Indent with tabs" in disk.run("shop", "search", "tabs")
+
+
+def test_a_backup_knows_a_project_by_the_origin_that_it_got_later(disk):
+    disk.repository("shop")
+    disk.teach("shop", "Indent with tabs")
+    disk.git("shop", "remote", "add", "origin", SHOP)
+    disk.project("shop")
+    disk.run(".", "backup", "moved.db")
+    disk.repository("elsewhere", SHOP)
+    assert "Indent with tabs" in disk.run("elsewhere", "brief", "--database", disk.root / "moved.db")
+
+
+def test_copies_of_a_template_that_follow_each_other_stay_apart(disk):
+    disk.repository("template")
+    projects = set()
+    for name in ("first", "second", "third"):  # a file system gives each the inodes of the one before
+        shutil.copytree(disk.root / "template", disk.root / name)
+        projects.add(disk.project(name))
+        shutil.rmtree(disk.root / name)
+    assert len(projects) == 3
 
 
 def test_looking_writes_nothing_and_a_torn_line_is_passed_over(disk):

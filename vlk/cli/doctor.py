@@ -10,7 +10,8 @@ from vlk.cli.setup import chosen, hosts_argument, project_option, with_profiles
 from vlk.configs.commands import DATABASE_FLAGS
 from vlk.configs.setup import Setup, project_folder
 from vlk.db.locate import locate
-from vlk.install import checkup
+from vlk.hosts.registry import host_named
+from vlk.install import checkup, installer
 from vlk.install.checkup import Finding
 from vlk.settings import Location, Settings
 from vlk.text.counts import counted
@@ -60,6 +61,8 @@ def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[t
     for host in hosts:
         if findings := list(checkup.examine_host(host, databases)):
             set_up.add(host.name)
+            if settings.guard and host_named(host.name).has_hooks and not installer.has_guard(host):
+                findings.append(Finding("note", f"The guard sees no calls. Run `{host.install_command} --guard`."))
             yield host.label, findings
     for host in hosts:
         if host.name not in set_up and (named or (set_up and host.is_present())):

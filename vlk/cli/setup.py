@@ -3,6 +3,7 @@
 import difflib
 import os
 import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -29,6 +30,7 @@ from vlk.settings import Location, Settings, config_path
 from vlk.text.quote import printable
 
 _HOST = click.Choice(list(HOSTS), case_sensitive=False)
+HOST_NAMES = f"HOST is one of: {', '.join(HOSTS)}."
 
 hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1, type=_HOST)
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes as a diff, and write nothing.")
@@ -36,7 +38,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show the changes 
 project_option = click.option("--project", "in_project", is_flag=True, help="This project's settings, not the user's.")
 
 
-@click.command()
+@click.command(epilog=HOST_NAMES)
 @hosts_argument
 @dry_run_option
 @project_option
@@ -46,8 +48,8 @@ project_option = click.option("--project", "in_project", is_flag=True, help="Thi
 def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_project: bool, profile: str | None) -> None:
     """Set Vlk up in your coding agents.
 
-    HOST is claude, codex, opencode, hermes or gemini; with none, every one that is on this machine. Registers the
-    server and the hooks, and keeps the rest of each file as it is. Run it again after upgrading or moving Vlk.
+    With no HOST, every one that is on this machine. Registers the server and the hooks, and keeps the rest of each
+    file as it is. Run it again after upgrading or moving Vlk.
 
     \b
     Examples:
@@ -64,6 +66,7 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
     program = commands.own_program()
     shared, source = _shared_database(settings, hosts[0].project)
     databases: set[str] = set()
+    is_new = not installer.databases_of(hosts)
     absent = {path for path in installer.databases_of(hosts) if not Path(path).exists()}
 
     def set_up(host: Setup) -> None:
@@ -92,11 +95,13 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
             say(f"To see {tilde(path)} with `status`, `ui` and the like, give them --database.")
     if databases:
         _explain(program, in_project, dry_run)
+    if shared in databases and not dry_run:
+        _offer_to_learn(shared, in_project, ask=is_new and sys.stdin.isatty() and sys.stdout.isatty())
     if not all_done:
         raise SystemExit(1)
 
 
-@click.command()
+@click.command(epilog=HOST_NAMES)
 @hosts_argument
 @dry_run_option
 @project_option
@@ -104,7 +109,7 @@ def install(settings: Settings, names: tuple[str, ...], dry_run: bool, in_projec
 def uninstall(names: tuple[str, ...], dry_run: bool, in_project: bool, **_: object) -> None:
     """Take Vlk out of your coding agents, and keep its data.
 
-    HOST is claude, codex, opencode, hermes or gemini; with none, all of them.
+    With no HOST, all of them. A server that `install` took over comes back.
 
     \b
     Example:
@@ -131,17 +136,17 @@ def uninstall(names: tuple[str, ...], dry_run: bool, in_project: bool, **_: obje
     if not databases and not names:
         say("Vlk is not set up in " + ("this project." if in_project else "any host. In a project, add --project."))
     for database in sorted(filter(None, databases)):
-        say(f"\nThe memory stays in {tilde(database)}. Delete that file to erase it.")
+        say(f"\nThe memory stays in {tilde(database)}. To erase it, delete that file and its namesakes.")
 
 
-@click.command()
+@click.command(epilog=HOST_NAMES)
 @click.argument("host", metavar="HOST", type=_HOST)
 @with_settings
 def hook(settings: Settings, host: str) -> None:
     """Take one event from a host. `install` sets this up.
 
-    HOST is claude, codex, opencode, hermes or gemini. Reads the event as JSON on stdin, and prints a reply for the
-    host if it has something to say. It always exits 0, within 2 seconds.
+    Reads the event as JSON on stdin, and prints a reply for the host if it has something to say. It always exits 0,
+    within 2 seconds.
 
     \b
     Example:
@@ -227,6 +232,15 @@ def _explain(program: str, in_project: bool, dry_run: bool) -> None:
     if files.backups_folder().is_dir():
         say(f"Your files as they were are in {tilde(str(files.backups_folder()))}.")
     say("\nRestart your agents, then check with `vlk-core doctor`.")
-    say("`vlk-core learn` reads their past sessions on this machine, so that the first briefing is already a good one.")
     if not shutil.which("vlk-core"):
         say(f"It is not on your PATH, so wherever Vlk says `vlk-core`, type `{commands.join([program])}`.")
+
+
+def _offer_to_learn(database: str, in_project: bool, ask: bool) -> None:
+    command = "vlk-core learn" + " --all" * (not in_project)
+    say(f"\n`{command}` reads your agents' past sessions, so that the first briefing is already a good one.")
+    say("It keeps what they teach, not the chat. To keep a project out, first run `vlk-core ignore` in it.")
+    if ask and click.confirm("Run it now?"):
+        from vlk.cli.learn import learn
+
+        click.get_current_context().invoke(learn, all_projects=not in_project, database=database)

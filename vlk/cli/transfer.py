@@ -20,7 +20,9 @@ from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.db.rescue import readable
 from vlk.model import Role, StoreError, VlkError
+from vlk.projects.placing import Placing
 from vlk.projects.scope import project_of
+from vlk.projects.sql import keep_origins
 from vlk.settings import MEMORY, Location, Settings
 from vlk.text.counts import counted
 from vlk.text.quote import encodable, printable
@@ -123,6 +125,9 @@ def backup(settings: Settings, file: str, force: bool) -> None:
         run_now(files.take_in_spool(engine))
         with _new_file(engine, file, force) as path, progress_bar("Copying") as progress:
             backups.copy(engine.db.location, path, progress)
+            if origins := Placing(locate(settings, quiet=True)[0].path).origins():
+                with plain_engine(Location(path), settings) as copy:
+                    run_now(keep_origins(copy.db, origins))
     say(f"Backed up {os.path.getsize(file) / 1e6:,.1f} MB to {file}.")
 
 

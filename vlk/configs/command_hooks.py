@@ -96,9 +96,13 @@ class CommandHookSetup(Setup):
         events = {handler.event for handler in self.own_handlers(draft)}
         if events and (missing := [event for event in self.events() if event not in {*events, *self.OPTIONAL_EVENTS}]):
             yield f"{self.hooks_file} has no hook for {', '.join(missing)}. Run `{self.install_command}`."
+        if events:
+            yield from self.strays(draft)
+
+    def strays(self, draft: SetupDraft) -> Iterator[str]:
         for handler in handlers(draft.document(self.hooks_file)):
-            if events and commands.hook_run(handler.start) and not handler.is_vlks:
-                yield f"Your {handler.event} hook in {self.hooks_file} runs Vlk a second time. Take Vlk out of it."
+            if commands.hook_run(handler.start) and not handler.is_vlks:
+                yield f"Your own {handler.event} hook in {self.hooks_file} also runs Vlk. Take Vlk out of it."
 
 
 class FlatHookSetup(CommandHookSetup):

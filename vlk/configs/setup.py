@@ -87,6 +87,10 @@ class Setup(ABC):
     def faults(self, draft: SetupDraft) -> Iterator[str]:
         """What would keep the host from running Vlk as it is set up, each with its remedy."""
 
+    def strays(self, draft: SetupDraft) -> Iterator[str]:
+        """The user's entries that run Vlk among other work, which Vlk leaves alone."""
+        return iter(())
+
     def notes(self, draft: SetupDraft) -> Iterator[str]:
         """What the user should know or do after installing."""
         return iter(())

@@ -5,12 +5,15 @@ import sqlite3
 import time
 from contextlib import closing, suppress
 
-from vlk.db import claims, schema, wal
+from vlk.db import claims, schema
 from vlk.db.faults import code_of
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
 
+LOG_LIMIT = 4 * 1024 * 1024  # bytes. A log that starts over is cut back to this, so a longer one is due a checkpoint
+
 _OLDEST = (3, 35)  # for RETURNING
+_LOCK_SECONDS = 0.1
 
 
 def uri(path: str, options: str) -> str:
@@ -20,6 +23,11 @@ def uri(path: str, options: str) -> str:
 
 def version() -> tuple[int, int, int]:
     return sqlite3.sqlite_version_info
+
+
+def has_reset_bug() -> bool:
+    backport = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get(version()[:2])
+    return version() < (backport or (3, 51, 3))
 
 
 def check_version() -> None:
@@ -48,7 +56,7 @@ def connect(location: Location, timeout: float) -> sqlite3.Connection:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA temp_store = MEMORY")  # a tenth of a record's time, otherwise
         connection.execute("PRAGMA synchronous = NORMAL")
-        connection.execute(f"PRAGMA journal_size_limit = {wal.LIMIT}")
+        connection.execute(f"PRAGMA journal_size_limit = {LOG_LIMIT}")
     except BaseException:
         connection.close()
         raise
@@ -67,7 +75,22 @@ def _bring_up_to_date(connection: sqlite3.Connection, location: Location, timeou
         _use_wal(connection, timeout)
         schema.migrate(connection, location.path)
     if location.path != MEMORY:  # so that the file by itself is a database, to whatever copies it
-        wal.checkpoint(uri(location.path, "mode=rw"))
+        checkpoint(location.path)
+
+
+def checkpoint(path: str) -> None:
+    """Copy the log into the file. If the database is busy or the disk is full, a later write tries again.
+
+    With SQLite's WAL-reset bug, pages are lost if a writer starts the log over just as a checkpoint begins. So no
+    connection checkpoints by itself, and this checkpoint holds the write lock.
+    """
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(uri(path, "mode=rw"), _LOCK_SECONDS, uri=True)) as holder,
+        closing(sqlite3.connect(uri(path, "mode=rw"), _LOCK_SECONDS, uri=True)) as copier,
+    ):
+        holder.execute("BEGIN IMMEDIATE")
+        copier.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def _create(location: Location) -> None:

@@ -9,9 +9,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import chain
 from typing import Any, TypeVar
 
-from vlk.db import wal
 from vlk.db.claims import inode_of
-from vlk.db.connect import uri
+from vlk.db.connect import LOG_LIMIT, checkpoint
 from vlk.db.faults import explain, garbled, is_garbled
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
@@ -90,7 +89,7 @@ class Database(ABC):
     async def checkpoint(self) -> None:
         """Copy the log into the file. Call it outside a transaction."""
         if self.location.path != MEMORY and self._identity == self._file_identity():
-            await self.offload(wal.checkpoint, uri(self.location.path, "mode=rw"))
+            await self.offload(checkpoint, self.location.path)
 
     async def one(self, sql: str, parameters: Parameters = ()) -> Row | None:
         rows = await self.all(sql, parameters)
@@ -131,7 +130,7 @@ class Database(ABC):
                 yield self
                 if begin:
                     await self.all("COMMIT")
-                if begin == _WRITE and wal.is_long(self._real_path):
+                if begin == _WRITE and self._log_size() > LOG_LIMIT:
                     await self.checkpoint()
             except BaseException as error:
                 await self._rollback()
@@ -154,6 +153,12 @@ class Database(ABC):
                 "Check its folder's permissions and free space, or name another file with --database."
             ) from error
         self._identity, self._wait = self._file_identity(), self.timeout
+
+    def _log_size(self) -> int:
+        try:
+            return os.path.getsize(self._real_path + "-wal")
+        except OSError:
+            return 0
 
     def _file_identity(self) -> int | None:
         return 0 if self.location.path == MEMORY else inode_of(self.location.path)

@@ -37,9 +37,9 @@ def owner(connection: sqlite3.Connection) -> Owner:
 
 def is_behind(connection: sqlite3.Connection, path: str) -> bool:
     """Whether migrations are due. Raises StoreError for a file that this Vlk must leave alone."""
-    if owner(connection) == "someone else":
-        raise StoreError(f"{path} has tables but is not Vlk's, so Vlk leaves it alone. Name another with --database.")
     version, latest = _version(connection), migrations()[-1][0]
+    if not version and owner(connection) == "someone else":
+        raise StoreError(f"{path} has tables but is not Vlk's, so Vlk leaves it alone. Name another with --database.")
     if version > latest:
         raise StoreError(f"{path} is from a newer Vlk (format {version}; this one reads {latest}). Upgrade Vlk.")
     return version < latest
@@ -65,8 +65,8 @@ def apply(connection: sqlite3.Connection, after: int) -> None:
 
 def _version(connection: sqlite3.Connection) -> int:
     """The number of the last migration applied. Only in Vlk's own files does `user_version` mean that."""
-    query = "SELECT user_version * (application_id = ?) FROM pragma_user_version, pragma_application_id"
-    return int(connection.execute(query, (APPLICATION_ID,)).fetchone()[0])
+    is_vlks = connection.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID
+    return int(connection.execute("PRAGMA user_version").fetchone()[0]) if is_vlks else 0
 
 
 def _statements(path: str) -> Iterator[str]:

@@ -15,7 +15,6 @@ from vlk.configs.setup import Setup
 from vlk.db import connect
 from vlk.db.engine import plain_engine
 from vlk.db.plain import run_now
-from vlk.db.wal import has_reset_bug
 from vlk.hosts.registry import host_named
 from vlk.install import installer
 from vlk.install.probe import probe_hook, probe_server
@@ -85,7 +84,7 @@ def examine_sqlite() -> Iterator[Finding]:
         yield Finding("fault", str(error))
         return
     name = "SQLite " + ".".join(map(str, connect.version()))
-    if not has_reset_bug(connect.version()):
+    if not connect.has_reset_bug():
         yield Finding("ok", name)
         return
     yield Finding(

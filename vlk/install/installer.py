@@ -93,7 +93,7 @@ def plan_uninstall(host: Setup) -> Plan:
 def _removal(host: Setup, servers: list[Server]) -> Plan:
     host.uninstall(draft := SetupDraft())
     notes = [f"Gives back the server {name}, as it was before." for name in host.remove_servers(draft, servers)]
-    return Plan(host, [files.restored(change) for change in draft.changes()], notes=tuple(notes))
+    return Plan(host, [files.restored(change) for change in draft.changes()], notes=(*notes, *host.strays(draft)))
 
 
 def remaining_faults(host: Setup) -> Iterator[str]:

@@ -9,11 +9,14 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
+from vlk.db.claims import inode_of
+from vlk.db.locate import is_foreign
 from vlk.settings import MEMORY
 from vlk.text.quote import encodable
 from vlk.tuples import NamedTuple
 
 SUFFIX = ".projects"
+_MAX_TEXT = 1 << 20
 SEEN = 5  # how many of a checkout's fields can be seen on the disk
 
 
@@ -24,7 +27,7 @@ class Checkout(NamedTuple):
     git: str = ""  # the folder that all of a repository's worktrees share
     origin: str = ""  # `host/owner/repo` as the remote spells it, or the path of a local one
     born: int = 0  # when the repository was made, in nanoseconds; 0 if it does not show
-    inode: int = 0  # of `git`
+    instance: int = 0  # tells it from its copies, which may keep `born`; 0 if `git` is missing
     project: str = ""
     worktree: str = ""  # above `folder` for a submodule, and for a subfolder of a plain project
     remote: str = ""  # the origin with any alias resolved
@@ -56,11 +59,10 @@ def look_at(folder: str) -> Checkout:
 def repository(root: str, git: str) -> Checkout:
     url = origin_url(git)
     origin = real(os.path.join(root, url.removeprefix("file://"))) if is_path(url) else name_of(url)
-    born = inode = 0
     with suppress(OSError):
-        inode = os.stat(git).st_ino
-        born = os.stat(os.path.join(git, "description")).st_mtime_ns  # git writes it once, at `init` or `clone`
-    return Checkout(root, git, origin, born, inode)
+        mark = os.stat(os.path.join(git, "description"))  # git writes it once, at `init` or `clone`
+        return Checkout(root, git, origin, mark.st_mtime_ns, mark.st_ino + mark.st_ctime_ns)
+    return Checkout(root, git, origin, 0, inode_of(git) or 0)
 
 
 def _holds_home(folder: str) -> bool:
@@ -82,12 +84,12 @@ def git_folder(root: str) -> str:
 
 
 def text_of(path: str) -> str:
-    return _bytes_of(path, 1 << 20).decode("utf-8-sig", "replace").replace("\x00", "")
+    return _bytes_of(path, _MAX_TEXT).decode("utf-8", "replace").lstrip("\ufeff").replace("\x00", "")
 
 
 def _bytes_of(path: str, limit: int = -1) -> bytes:
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=0) as file:
             return file.read(limit)
     except OSError:
         return b""
@@ -143,7 +145,7 @@ def _parsed(line: bytes) -> Checkout | None:
 
 def note(database: str, checkouts: Iterable[Checkout]) -> None:
     lines = "".join("\n" + json.dumps(checkout) for checkout in checkouts)
-    if database == MEMORY or not lines:
+    if not lines or database == MEMORY or is_foreign(database):
         return
     with suppress(OSError):  # the database will say what is wrong with its folder
         os.makedirs(os.path.dirname(database), mode=0o700, exist_ok=True)

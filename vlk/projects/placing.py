@@ -13,7 +13,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from itertools import chain, count, islice
 from pathlib import Path
 
-from vlk.db.database import Database
+from vlk.db.database import Database, T
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.model import StoreError
 from vlk.projects import checkouts, remotes, sql
@@ -40,7 +40,7 @@ class Placing:
 
     def of(self, folder: str) -> Checkout:
         seen = look_at(folder)
-        is_cut_off = bool(seen.git) and not seen.inode  # a worktree whose repository has moved
+        is_cut_off = bool(seen.git) and not seen.instance  # a worktree whose repository has moved
         if (is_cut_off or not os.path.isdir(folder)) and (former := self._former(folder, seen)):
             return former
         return self._place(seen)
@@ -59,6 +59,11 @@ class Placing:
     def rename(self, project: str, name: str) -> None:
         self._known += [each._replace(project=name) for each in self._standing() if each.project == project]
 
+    def origins(self) -> dict[str, str]:
+        """The project of each origin that is not its name."""
+        known = [each for each in self._standing() if each.remote and _is_whole(each)]
+        return {each.remote: each.project for each in reversed(known) if each.remote != each.project}
+
     def _standing(self) -> list[Checkout]:
         """The lines that no later one overrules."""
         return list({each[:SEEN]: each for each in self._known}.values())
@@ -67,7 +72,7 @@ class Placing:
         """What was there, unless it is the repository around it that is still there."""
         holders = [each for each in reversed(self._known) if is_within(folder, each.folder)]
         nearest = max(holders, key=lambda each: len(each.folder), default=None)
-        if nearest is None or (seen.inode and is_within(seen.folder, nearest.folder)):
+        if nearest is None or (seen.instance and is_within(seen.folder, nearest.folder)):
             return None
         is_gone = nearest.folder == seen.folder or not os.path.isdir(nearest.folder)
         return nearest if is_gone else None
@@ -129,11 +134,11 @@ class Placing:
         for each in self._standing():
             if _share_a_name(each, seen) and not self._left_before(each.project, seen):
                 return each.project
-        return self._inherited(seen.remote)
+        return self._inherited(seen.remote) or self._inherited(self._ask(sql.project_of_origin, seen.remote) or "")
 
     def _left_before(self, project: str, seen: Checkout) -> bool:
         """Whether the project had become another repository by the time that this clone of its old origin was made."""
-        latest = {each.inode: each for each in self._standing() if each.project == project and _is_whole(each)}
+        latest = {each.instance: each for each in self._standing() if each.project == project and _is_whole(each)}
         return all(
             _repository_name(each) != _repository_name(seen) and each.placed_at < seen.born / 1e9
             for each in latest.values()
@@ -170,38 +175,39 @@ class Placing:
     def _is_claimed(self, name: str) -> bool:
         return any(each.git and each.project == name for each in self._standing())
 
-    def _ask(self, question: Callable[..., Awaitable[bool]], project: str, *more: float) -> bool:
+    def _ask(self, question: Callable[..., Awaitable[T]], name: str, *more: float) -> T | None:
         """On a connection of its own, since a scope is found before any engine is open."""
 
-        async def answer(db: Database) -> bool:
+        async def answer(db: Database) -> T | None:
             try:
                 async with db.outside():
-                    return await question(db, encodable(project), *more)
+                    return await question(db, encodable(name), *more)
             except StoreError:
                 self._unsure = True
-                return False
+                return None
             finally:
                 await db.close()
 
-        return os.path.isfile(self._database) and run_now(answer(PlainDatabase(Location(self._database), _WAIT)))
+        if not os.path.isfile(self._database):
+            return None
+        return run_now(answer(PlainDatabase(Location(self._database), _WAIT)))
 
 
 def _is_same_repository(known: Checkout, seen: Checkout) -> bool:
-    """Inodes are used again, and a copy may keep a file's time, so neither is enough by itself."""
-    if not known.git or known.born != seen.born:
+    if not known.git or seen.born not in (known.born, known.born - known.born % 10**9):  # archives keep whole seconds
         return False
     if not seen.born:
-        return known.git == seen.git and (known.inode == seen.inode or known.origin == seen.origin)
-    if known.inode == seen.inode:
+        return known.git == seen.git and (known.instance == seen.instance or known.origin == seen.origin)
+    if known.instance == seen.instance:
         return True
-    # Restored from a backup, or moved to another disk.
+    # Restored from a backup, moved to another disk, or given to another owner.
     looks_alike = known.origin == seen.origin and Path(main_folder(known)).name == Path(main_folder(seen)).name
     return looks_alike and not _is_there(known)
 
 
 def _is_there(known: Checkout) -> bool:
     today = checkouts.repository(known.folder, known.git)
-    return bool(known.git) and (today.born, today.inode) == (known.born, known.inode)
+    return bool(known.git) and (today.born, today.instance) == (known.born, known.instance)
 
 
 def _is_whole(checkout: Checkout) -> bool:

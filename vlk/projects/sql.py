@@ -1,6 +1,9 @@
 """What the database holds under a project's name."""
 
+from vlk.db import meta
 from vlk.db.database import Database
+
+_ORIGINS = "origins"
 
 
 async def is_in_use(db: Database, project: str, since: float = 0) -> bool:
@@ -30,3 +33,13 @@ async def rename(db: Database, project: str, name: str) -> None:
     await db.all("PRAGMA defer_foreign_keys = ON")
     for (table,) in tables:
         await db.all(f'UPDATE OR REPLACE "{table}" SET project = ? WHERE project = ?', (name, project))
+
+
+async def keep_origins(db: Database, origins: dict[str, str]) -> None:
+    """In a backup, which leaves without the list of folders."""
+    async with db.write():
+        await meta.put(db, _ORIGINS, (await meta.get(db, _ORIGINS) or {}) | origins)
+
+
+async def project_of_origin(db: Database, origin: str) -> str:
+    return str((await meta.get(db, _ORIGINS) or {}).get(origin, ""))
