@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Any
 from vlk.commands.action import action_of
 from vlk.commands.shell_words import as_word
 from vlk.knowhow.rules.outcome import Outcome, outcome_from, outcome_of
-from vlk.model import MAX_LOG_KEPT, MAX_LOG_READ, Change, Diagnostic, Failure, Nature, Reading, Scope, Stage, Step
+from vlk.model import (
+    MAX_LOG_KEPT,
+    MAX_LOG_READ,
+    Action,
+    Change,
+    Diagnostic,
+    Failure,
+    Nature,
+    Reading,
+    Scope,
+    Stage,
+    Step,
+)
 from vlk.output.identity import without_secrets
 from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.secrets.redact import is_secret_file, names_secret_file, safe, safe_start
@@ -55,40 +67,28 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
     if step.refusal:  # it never ran, and that is no failure of the agent's
         seen = Observation(Reading(None, False), "", call_id=encodable(step.call_id), batch=encodable(step.batch))
         return seen._replace(tool="other", outcome=outcome_of(step, seen.reading, scope.worktree))
-    if len(step.output) > MAX_LOG_READ:
-        half = MAX_LOG_READ // 2 - 100
-        step = step._replace(output=f"{step.output[:half]}\n[... output clipped ...]\n{step.output[-half:]}")
-    reading = read(step)
-    if reading.failure and (output := safe(step.output)) != step.output:
-        step = step._replace(output=output)
-        reading = read(step)
+    step, as_read = _read(step)
     action = action_of(step)
-    secret_edit = any(is_secret_file(edit.path) for edit in action.edits)
-    if (step.tool == "other" or secret_edit) and names_secret_file(action.check) and step.tool != "edit":
-        program = action.check.partition("\n")[2].partition(" ")[0]  # its arguments hold what it writes to the file
-        action = action._replace(check=f"\n{program} {WITHHELD}")
-    failure = reading.failure and _stored_form(reading.failure, settings)
-    refused = bool(failure and failure.diagnostics[0].nature is Nature.EDIT)
-    edits = [] if refused else [_edit(*edit, step, scope) for edit in action.edits[:_MAX_EDITS]]
+    edits_secrets = any(is_secret_file(edit.path) for edit in action.edits)
+    reading = as_read._replace(failure=as_read.failure and _stored_form(as_read.failure, settings))
     seen = Observation(
-        reading._replace(failure=failure),
-        encodable(action.check) or f"\nrecorded in {scope.session}",
-        changes=tuple(edits),
-        line=_line(step, scope) if action.acts and not secret_edit else None,
+        reading,
+        _check_of(step, action, edits_secrets) or f"\nrecorded in {scope.session}",
+        changes=_edits_of(step, action, reading, scope),
+        line=_line(step, scope) if action.acts and not edits_secrets else None,
         parts=tuple(map(encodable, action.parts)),
-        failed=bool(failure or step.exit_code),
+        failed=bool(reading.failure or step.exit_code),
         waits=action.waits,
         call_id=encodable(step.call_id),
         batch=encodable(step.batch),
         tool=step.tool,
-        outcome=outcome_of(step, reading, scope.worktree),
+        outcome=outcome_of(step, as_read, scope.worktree),
     )
-    if failure is None:
+    if reading.failure is None:
         return seen
     if not action.check:  # two logs without a command may be from different checks
-        seen = seen._replace(reading=seen.reading._replace(complete=False, passing=False))
-    secret = names_secret_file(step.command) or secret_edit
-    return _with_log(seen, step, scope, secret)
+        seen = seen._replace(reading=reading._replace(complete=False, passing=False))
+    return _with_log(seen, step, scope, edits_secrets or names_secret_file(step.command))
 
 
 def observe_state(
@@ -96,29 +96,60 @@ def observe_state(
 ) -> Observation:
     """What a caller asked to have recorded. Unless it reports a pass, it gets an entry and a fingerprint."""
     seen = observe(step, scope, settings)
-    secret = names_secret_file(step.command) or is_secret_file((file_context or "").partition(":")[0].strip())
-    if secret or seen.reading.failure is None:
-        step = step._replace(command=safe(step.command))
+    about = (file_context or "").partition(":")[0].strip()
+    secret = names_secret_file(step.command) or is_secret_file(about)
     if seen.reading.failure is None:
         if step.exit_code == 0:
             return seen
-        step = step._replace(output=WITHHELD if secret else safe(step.output))
-        fallback = _stored_form(fingerprint_anything(step.output), settings)
-        # Given a command, the reader knew enough to say that this is no failure.
-        counts = not (seen.reading.benign or step.command or secret)
-        seen = seen._replace(reading=Reading(fallback if counts else None, False), note=fallback.fingerprint)
-        seen = _with_log(seen, step, scope, secret)
+        step = step._replace(command=safe(step.command), output=WITHHELD if secret else safe(step.output))
+        seen = _with_log(_as_state(seen, step, settings, secret), step, scope, secret)
     elif secret:
-        seen = _with_log(seen, step, scope, secret)
-    return seen._replace(
-        file_context=safe_start(file_context, _MAX_COMMAND) if file_context else seen.file_context,
-        tool_payload=safe_start(tool_payload, MAX_LOG_KEPT) if tool_payload and not secret else seen.tool_payload,
-    )
+        seen = _with_log(seen, step._replace(command=safe(step.command)), scope, secret)
+    if file_context:
+        seen = seen._replace(file_context=safe_start(file_context, _MAX_COMMAND))
+    if tool_payload and not secret:
+        seen = seen._replace(tool_payload=safe_start(tool_payload, MAX_LOG_KEPT))
+    return seen
 
 
 def observe_stored(log: str, settings: Settings) -> Observation:
     """What a log shows that is on the timeline already, with no word of the call that drew it."""
     return observe_state(Step("", log), Scope(""), settings, None, None)
+
+
+def _read(step: Step) -> tuple[Step, Reading]:
+    """The step, with a failure's output redacted, and what it shows."""
+    if len(step.output) > MAX_LOG_READ:
+        half = MAX_LOG_READ // 2 - 100
+        step = step._replace(output=f"{step.output[:half]}\n[... output clipped ...]\n{step.output[-half:]}")
+    reading = read(step)
+    if reading.failure and (output := safe(step.output)) != step.output:
+        step = step._replace(output=output)
+        reading = read(step)
+    return step, reading
+
+
+def _check_of(step: Step, action: Action, edits_secrets: bool) -> str:
+    """The arguments of a call that writes to a file of secrets hold what it writes."""
+    may_spell_them = edits_secrets if step.tool == "shell" else step.tool == "other"
+    if may_spell_them and names_secret_file(action.check):
+        program = action.check.partition("\n")[2].partition(" ")[0]
+        return encodable(f"\n{program} {WITHHELD}")
+    return encodable(action.check)
+
+
+def _edits_of(step: Step, action: Action, reading: Reading, scope: Scope) -> tuple[Change, ...]:
+    if reading.failure and reading.failure.diagnostics[0].nature is Nature.EDIT:
+        return ()  # it did not go through
+    return tuple(_edit(*edit, step, scope) for edit in action.edits[:_MAX_EDITS])
+
+
+def _as_state(seen: Observation, step: Step, settings: Settings, secret: bool) -> Observation:
+    """A log in which the reader found no failure. Unless it may be harmless, its repeats count as a failure's do."""
+    fallback = _stored_form(fingerprint_anything(step.output), settings)
+    is_harmless = seen.reading.benign or bool(step.command)  # given a command, the reader knew enough to say so
+    reading = Reading(None if is_harmless or secret else fallback, False)
+    return seen._replace(reading=reading, note=fallback.fingerprint)
 
 
 def _stored_form(failure: Failure, settings: Settings) -> Failure:
@@ -142,12 +173,14 @@ def _with_log(seen: Observation, step: Step, scope: Scope, secret: bool) -> Obse
 
         log = keep(log, failure)
     log = without_secret_files(log)
+    if failure and not log.strip():
+        log = failure.diagnostics[0].line
     payload = {"command": command, "exit_code": step.exit_code}
     path = failure.diagnostics[0].path if failure else ""
     return seen._replace(
         reading=seen.reading._replace(failure=failure),
         command=command,
-        log=log if log.strip() or not failure else failure.diagnostics[0].line,
+        log=log,
         file_context=_relative(path, scope) or None,
         tool_payload=json.dumps(payload, ensure_ascii=False) if command else None,
     )

@@ -95,7 +95,7 @@ async def keep_log(db: Database, scope: Scope, seen: Observation, stored: int | 
 
 
 def _run_of(seen: Observation, position: Position) -> Run:
-    failure = seen.reading.failure
+    failure, line = seen.reading.failure, seen.line.text if seen.line else ""
     is_single = failure is not None and len(failure.diagnostics) == 1
     return Run(
         reading=seen.reading,
@@ -104,8 +104,8 @@ def _run_of(seen: Observation, position: Position) -> Run:
         log=seen.log if is_single else "",
         output=digest(*filter(str.isalpha, seen.log[-2000:].split())),
         call=digest(seen.check, seen.command),
-        line=seen.line.text if seen.line else "",
-        habits=habits_in(seen.line.text) if seen.line else (),
+        line=line,
+        habits=habits_in(line),
         batch=seen.batch,
         in_shell=seen.tool == "shell",
         captured=bool(seen.call_id),

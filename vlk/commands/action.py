@@ -209,7 +209,8 @@ def _line_count(flags: list[str]) -> int | None:
         return 10
     text = "".join(flags)
     count = next((text[len(flag) :] for flag in ("--lines=", "--lines", "-n", "-", "") if text.startswith(flag)), "")
-    return int(count) if count.isascii() and count.isdigit() and len(count) < 10 else None
+    is_number = count.isascii() and count.isdigit()
+    return int(count) if is_number and len(count) < 10 else None
 
 
 def _path_in(command: str) -> str:

@@ -55,5 +55,6 @@ def _of_stash(verb: str) -> Detour:
 
 def _names_files(word: str) -> bool:
     """As `app.py` and `src/` do, and `v1.2` and `origin/main` do not."""
-    _, dot, extension = word.rpartition(".")
-    return word in ("--", ".") or word.endswith("/") or bool(dot and extension.isalpha())
+    if word == "--" or word.endswith(("/", ".")):
+        return True
+    return "." in word and word.rpartition(".")[2].isalpha()

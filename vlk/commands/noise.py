@@ -45,7 +45,7 @@ def without_noise(words: Words) -> list[str]:
     kept: list[str] = []
     may_take_value = False
     for word in words[1:]:
-        if name == "pytest" and "x" in word and word.startswith("-") and not word[1:].strip("vqslx"):
+        if name == "pytest" and _is_exit_first(word):
             word = "-x"  # it runs fewer tests, so it stays when `-xvs` loses the rest
         is_noise = word.partition("=")[0] in noise or _is_short_noise(name, word)
         is_its_value = may_take_value and _is_noise_value(word)
@@ -56,6 +56,10 @@ def without_noise(words: Words) -> list[str]:
     if runs_script and PACKAGE_CHANGES.isdisjoint(kept[1:2]):
         del kept[0]
     return kept[:-1] if kept[-1:] == ["--"] else kept
+
+
+def _is_exit_first(word: str) -> bool:
+    return word.startswith("-") and set(word[1:]) - set("vqsl") == {"x"}
 
 
 def _is_noise_value(word: str) -> bool:

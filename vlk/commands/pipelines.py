@@ -18,7 +18,7 @@ _MAX_CALLS = 500
 _MAX_PATH = 4096
 _STDOUT = frozenset({">", ">>", ">|", ">&", "1>", "1>>", "&>", "&>>", "*>"})
 _COPIERS = frozenset({"cat", "sed", "awk", "head", "tail"})  # redirected, they write a file rather than a log
-_NOWHERE = frozenset({"/dev/null", "nul", "$null"})
+_NOWHERE = frozenset({"", "/dev/null", "nul", "$null"})
 
 
 class Call(NamedTuple):
@@ -93,10 +93,15 @@ def _calls(command: str, allowance: Iterator[int], shell: str = "") -> list[Call
         if (substituted := _substituted(call)) and next(allowance, 0):
             calls += _calls(substituted, allowance)
             call = call._replace(variables=())
-        script = script_of(unwrapped) or (call.stdin if is_shell(call.name) and len(call.words) == 1 else "")
+        script = script_of(unwrapped) or _script_on_stdin(call)
         inner = _calls(script, allowance, call.name) if script and next(allowance, 0) else []
         calls += _within(call, inner) if inner else [call]
     return calls
+
+
+def _script_on_stdin(call: Call) -> str:
+    is_bare_shell = is_shell(call.name) and len(call.words) == 1
+    return call.stdin if is_bare_shell else ""
 
 
 def _substituted(call: Call) -> str:
@@ -104,7 +109,9 @@ def _substituted(call: Call) -> str:
     if call.words and call.name not in PRINTS:
         return ""
     value = call.words[-1] if call.words else "".join(call.variables[-1:]).partition("=")[2]
-    return value[2:-1] if value.startswith("$(") and value.endswith(")") and value[2] != "(" else ""
+    if value.startswith("$(("):  # arithmetic
+        return ""
+    return value[2:-1] if (value[:2], value[-1:]) == ("$(", ")") else ""
 
 
 def _within(shell: Call, inner: list[Call]) -> list[Call]:
@@ -137,9 +144,19 @@ def _judged(call: Call, feeder: Call | None) -> Call:
     effect = effect_of(call.words) if call.words else Effect.NONE
     if effect is Effect.RUN and script_writes(call.words, call.stdin):
         effect = Effect.CHANGE
-    text = printed_text(call.words, call.stdin)
-    targets = [call.output_file, *(call.words[1:] if call.name == "tee" else ())]
-    paths = [path for path in targets if path and path.lower() not in _NOWHERE and not path.startswith(("-", "/dev/"))]
-    if paths and (text is not None or (call.name in _COPIERS and not feeder)):
-        return call._replace(effect=Effect.EDIT, edits=tuple(added(path, text or "") for path in paths[:20]))
+    if written := _files_written(call, is_fed=feeder is not None):
+        return call._replace(effect=Effect.EDIT, edits=written)
     return call._replace(effect=effect)
+
+
+def _files_written(call: Call, is_fed: bool) -> tuple[Edit, ...]:
+    """Those that get text which the call spells out, or copies from another file."""
+    text = printed_text(call.words, call.stdin)
+    copies = call.name in _COPIERS and not is_fed
+    if text is None and not copies:
+        return ()
+    targets = [call.output_file]
+    if call.name == "tee":
+        targets += call.words[1:]
+    paths = [path for path in targets if path.lower() not in _NOWHERE and not path.startswith(("-", "/dev/"))]
+    return tuple(added(path, text or "") for path in paths[:20])

@@ -217,4 +217,6 @@ def waits(words: Words) -> bool:
         return True
     if name in ("tail", "journalctl", "get-content") or "logs" in rest:
         return not names("-f -F --follow -Wait").isdisjoint(words)
-    return "--watch" in words or "--watchAll" in words or (name in ("kubectl", "tsc") and "-w" in words)
+    if name in ("kubectl", "tsc") and "-w" in words:
+        return True
+    return not {"--watch", "--watchAll"}.isdisjoint(words)

@@ -6,21 +6,30 @@ from vlk.model import Edit
 
 _PATCH_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ")
 _INTERPRETERS = names("python pypy node deno bun ruby perl php")
-_WRITING_CALLS = (".write_text(", ".write_bytes(", "writeFileSync(", "File.write(", "file_put_contents(")
-_WRITING_MODES = tuple(f"{quote}{mode}{quote}" for quote in "'\"" for mode in ("w", "a", "wb", "r+", "w+"))
+_BACKUP_SUFFIXES = (("-i", ".bak"), ("-i", ".orig"))
+# Code writes a file if it has all the marks of one of these.
+_WRITING = (
+    *((call,) for call in (".write_text(", ".write_bytes(", "writeFileSync(", "File.write(", "file_put_contents(")),
+    *(("open(", ".write", f"{quote}{mode}{quote}") for quote in "'\"" for mode in ("w", "a", "wb", "r+", "w+")),
+    ("fileinput", "inplace=True"),
+)
 
 
 def printed_text(words: Words, stdin: str) -> str | None:
     """What `echo`, `printf`, `cat` or `tee` prints, if the command itself spells it out."""
     name = program_name(words[0]) if words else "cat"
-    if name in PRINTS:
-        flags = [word for word in words[1:3] if word in ("-n", "-e", "-ne", "-en", "--")]
-        arguments = words[1 + len(flags) :]
-        if name == "printf" and arguments[:1] in (("%s\\n",), ("%s",)):
-            return "\n".join(arguments[1:])
-        text = " ".join(arguments)
-        return text.replace("\\n", "\n") if name == "printf" or "e" in "".join(flags) else text
-    return stdin if stdin and name in ("cat", "tee") else None
+    if name in ("cat", "tee"):
+        return stdin or None
+    if name not in PRINTS:
+        return None
+    flags = [word for word in words[1:3] if word in ("-n", "-e", "-ne", "-en", "--")]
+    match name, words[1 + len(flags) :]:
+        case "printf", ("%s\\n" | "%s", *lines):
+            return "\n".join(lines)
+        case _, arguments if name == "printf" or "e" in "".join(flags):
+            return " ".join(arguments).replace("\\n", "\n")
+        case _, arguments:
+            return " ".join(arguments)
 
 
 def added(path: str, text: str) -> Edit:
@@ -34,30 +43,37 @@ def edits_by(words: Words, stdin: str) -> list[Edit] | None:
         return _stream_edits(words)
     if name in ("set-content", "add-content", "out-file"):
         values = [word for word in words[1:] if not word.startswith("-")]
-        return [added(values[0], values[1] if len(values) > 1 else stdin)] if values else []
-    if name in ("patch", "apply_patch", "applypatch") or (name == "git" and words[1:2] == ("apply",)):
-        if "--check" in words or "--dry-run" in words:
-            return None
+        return [added(path, [*values, stdin][1]) for path in values[:1]]
+    applies = name in ("patch", "apply_patch", "applypatch") or (name, *words[1:2]) == ("git", "apply")
+    if applies and {"--check", "--dry-run"}.isdisjoint(words):
         return patch_edits(stdin or words[-1]) or _patched_file(name, words)
     return None
 
 
 def _patched_file(name: str, words: Words) -> list[Edit]:
     """`patch FILE ...` names its file even when the diff is elsewhere."""
-    return [Edit(words[1])] if name == "patch" and len(words) > 1 and not words[1].startswith("-") else []
+    named = words[1:2] if name == "patch" else ()
+    return [Edit(path) for path in named if not path.startswith("-")]
 
 
 def _stream_edits(words: Words) -> list[Edit]:
     scripts, paths = [], []
     for before, word in zip(words, words[1:], strict=False):  # noqa: RUF007
-        if before in ("-f", "--expression") or (before.startswith("-") and before.endswith("e") and before[1] != "-"):
+        if _takes_script(before):
             scripts.append(word)
-        elif word and not word.startswith("-") and not (before == "-i" and word in (".bak", ".orig")):
+        elif word[:1] not in ("", "-") and (before, word) not in _BACKUP_SUFFIXES:
             paths.append(word)
     if not scripts:
         scripts, paths = paths[:1], paths[1:]
     diff = "\n".join(map(_script_diff, scripts))
     return [Edit(path, diff) for path in paths]
+
+
+def _takes_script(flag: str) -> bool:
+    """As `-e` does, also at the end of other letters."""
+    if flag.startswith("--"):
+        return flag == "--expression"
+    return flag == "-f" or (flag[:1], flag[-1:]) == ("-", "e")
 
 
 def _script_diff(script: str) -> str:
@@ -92,6 +108,4 @@ def script_writes(words: Words, stdin: str) -> bool:
     if program_name(words[0]) not in _INTERPRETERS:
         return False
     code = stdin or (words[-1] if "-c" in words or "-e" in words else "")
-    if any(call in code for call in _WRITING_CALLS) or ("fileinput" in code and "inplace=True" in code):
-        return True
-    return "open(" in code and ".write" in code and any(mode in code for mode in _WRITING_MODES)
+    return any(all(mark in code for mark in marks) for marks in _WRITING)

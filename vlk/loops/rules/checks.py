@@ -1,11 +1,13 @@
 """How two checks relate: which runs some of the other's tests, and which picks out one test."""
 
 from vlk.model import Diagnostic, Nature
+from vlk.text.lazy import pattern
 
 _SELECTORS = (
     *("--", "-k", "-t", "-g", "-p", "-x", "-run", "-count", "-Dtest", "--lf", "--last-failed", "--maxfail", "--exact"),
     *("--lib", "--test", "--tests", "--filter", "--grep", "--testNamePattern", "--testPathPattern", "--no-cov"),
 )
+_FILE = pattern(r"[^-].*\.[a-z]{1,5}")
 _BETWEEN_NAMES = str.maketrans(dict.fromkeys("\n:|^$()'\"=,#/.", " "))
 
 
@@ -74,6 +76,4 @@ def _names(check: str, test: str) -> bool:
 
 
 def _is_test_file(word: str) -> bool:
-    stem, _, extension = file_name(word.partition("::")[0]).rpartition(".")
-    is_file = bool(stem) and extension.isalpha() and extension.islower() and len(extension) <= 5
-    return is_file and not word.startswith("-")
+    return bool(_FILE.fullmatch(word.partition("::")[0]))

@@ -118,7 +118,9 @@ def _is_in_same_batch(case: Case) -> bool:
 
 
 def _is_second_look(case: Case) -> bool:
-    if not case.run.in_shell or _is_retry(case) or has_changed(case) or _shows_unseen_change(case):
+    if not case.run.in_shell or _is_retry(case):
+        return False
+    if has_changed(case) or _shows_unseen_change(case):
         return False
     return checks.is_another_view(case.run.check, case.streak.last.check, case.diagnostic)
 
