@@ -96,6 +96,16 @@ def test_with_the_lock_held_the_server_greets_reads_refuses_writes_and_lives(dat
         assert "timeline id 1" in server.call("vlk_record_state", raw_log="x")
 
 
+@pytest.mark.parametrize("arguments", [{"query": "zebra"}, {"limit": 0}])
+def test_a_later_call_gets_the_very_answer_that_the_sdk_gave_the_first(database, arguments):
+    call = {"name": "vlk_search_memory", "arguments": arguments, "_meta": {"progressToken": 1}}
+    with Server("--database", database) as server:
+        first, later = (server.request("tools/call", **call)["result"] for _ in range(2))
+        assert first == later
+        assert server.request("tools/call", name="vlk_nothing")["error"]["code"] == -32602
+        assert server.request("tools/call", name="vlk_search_memory", arguments=[])["error"]["code"] == -32602
+
+
 def test_a_cancelled_call_leaves_no_open_transaction(database):
     with Server("--database", database) as server:
         server.call("vlk_record_state", raw_log="first")

@@ -21,11 +21,11 @@ from vlk.tuples import NamedTuple
 
 log = logging.getLogger("vlk")
 
-_TOOLS = {tool.name: tool for tool in (*vlk_tools.TOOLS, *belief_tools.TOOLS, *memory_tools.TOOLS)}
+TOOLS = {tool.name: tool for tool in (*vlk_tools.TOOLS, *belief_tools.TOOLS, *memory_tools.TOOLS)}
 _CLIENTS = {host.mcp_client: host for host in all_hosts() if host.mcp_client}
 _SESSION_KEYS = {host.mcp_session_key: host.name for host in all_hosts() if host.mcp_session_key}
 _LISTED = {
-    "all": tuple(_TOOLS),
+    "all": tuple(TOOLS),
     "core": ("vlk_search_memory", "vlk_remember", "vlk_correct", "memory_read"),
     "none": (),
 }
@@ -43,14 +43,14 @@ class Remote(NamedTuple):
 def listing(engine: Engine) -> list[mcp_types.Tool]:
     """The tools that a host is told of. Any other can still be called."""
     names = _LISTED[engine.settings.tools]
-    return [_TOOLS[name].listing() for name in names if name != "memory_store" or engine.settings.allow_ingest]
+    return [TOOLS[name].listing() for name in names if name != "memory_store" or engine.settings.allow_ingest]
 
 
 async def dispatch(
     engine: Engine, background: Background, request: mcp_types.CallToolRequestParams, remote: Remote | None, client: str
 ) -> mcp_types.CallToolResult:
-    if request.name not in _TOOLS:
-        advice = f"There is no tool {inline(request.name, 60)}. Use one of: {', '.join(_TOOLS)}."
+    if request.name not in TOOLS:
+        advice = f"There is no tool {inline(request.name, 60)}. Use one of: {', '.join(TOOLS)}."
         raise MCPError(mcp_types.INVALID_PARAMS, advice)
     try:
         text, failed = await _run(engine, background, request, remote), False
@@ -71,7 +71,7 @@ async def _run(
     if arguments.get("_vlk_probe"):  # from `doctor`
         await probe(engine)
         return as_json({"vlk_probe": "ok", "database": engine.db.location.path})
-    tool = _TOOLS[request.name]
+    tool = TOOLS[request.name]
     if tool.name == "memory_store" and not engine.settings.allow_ingest:
         raise VlkError("memory_store is off. Start the server with --allow-ingest.")
     from_hook = [value if isinstance(value := arguments.pop(key, ""), str) else "" for key in _HOOK_KEYS]

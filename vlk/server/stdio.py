@@ -25,6 +25,7 @@ from vlk.model import MAX_MESSAGE
 from vlk.server import app, wire
 from vlk.server.background import Background
 from vlk.server.parent import until_host_is_gone
+from vlk.server.shortcut import Shortcut
 from vlk.settings import Location, Settings
 
 _CHUNK = 1 << 20
@@ -47,7 +48,7 @@ def serve_stdio(location: Location, settings: Settings) -> NoReturn:
 async def _serve(engine: Engine, wire_in: int, wire_out: int) -> None:
     background, over = Background(engine), asyncio.Event()
     server = app.build(engine, background)
-    lines = Lines(await _reader(wire_in), await _writer(wire_out, wire_in, over.set))
+    lines = Lines(await _reader(wire_in), await _writer(wire_out, wire_in, over.set), engine, background)
     to_server, from_host = anyio.create_memory_object_stream[SessionMessage | Exception](16)
     to_host, from_server = anyio.create_memory_object_stream[SessionMessage](16)
     if sys.platform != "win32":
@@ -67,19 +68,23 @@ async def _serve(engine: Engine, wire_in: int, wire_out: int) -> None:
     await asyncio.wait(essential, return_when=asyncio.FIRST_COMPLETED)
     # A thread that waits for SQLite's lock cannot be interrupted. All that was acknowledged is committed.
     threading.Timer(_LEAVE_WITHIN, os._exit, [0]).start()
-    for task in (*essential, periodic):
+    tasks = [*essential, periodic, *lines.shortcut.running.values()]
+    for task in tasks:
         task.cancel()
-    await asyncio.wait([*essential, periodic])
+    await asyncio.wait(tasks)
     await engine.db.close()
 
 
 class Lines:
     """Messages to and from the host, one on each line."""
 
-    def __init__(self, reader: asyncio.StreamReader, send: Callable[[bytes], None]) -> None:
+    def __init__(
+        self, reader: asyncio.StreamReader, send: Callable[[bytes], None], engine: Engine, background: Background
+    ) -> None:
         self._reader = reader
         self._send = send
-        self._unanswered: set[object] = set()
+        self.shortcut = Shortcut(engine, background, self._answer)
+        self._unanswered: dict[object, mcp_types.JSONRPCRequest] = {}
         self._answered = asyncio.Event()
 
     async def read(self, server: MemoryObjectSendStream[SessionMessage | Exception]) -> None:
@@ -92,10 +97,13 @@ class Lines:
                 self._send(refusal.reply + b"\n")
                 continue
             if isinstance(message, mcp_types.JSONRPCRequest):
-                self._unanswered.add(message.id)
+                may_overtake = len(self._unanswered) > len(self.shortcut.running)  # one that the SDK has yet to start
+                self._unanswered[message.id] = message
+                if not may_overtake and self.shortcut.takes(message):
+                    continue
             elif isinstance(message, mcp_types.JSONRPCNotification) and message.method == "notifications/cancelled":
                 with suppress(TypeError):
-                    self._unanswered.discard((message.params or {}).get("requestId"))
+                    self._cancel((message.params or {}).get("requestId"))
             await server.send(SessionMessage(message))
         with anyio.move_on_after(_ANSWER_WITHIN):
             while self._unanswered:
@@ -104,9 +112,19 @@ class Lines:
 
     async def write(self, server: MemoryObjectReceiveStream[SessionMessage]) -> None:
         async for sent in server:
-            self._send(wire.encode(sent.message) + b"\n")
-            self._unanswered.discard(getattr(sent.message, "id", None))
-            self._answered.set()
+            if request := self._unanswered.get(getattr(sent.message, "id", None)):
+                self.shortcut.note_answer(request, sent.message)
+            self._answer(sent.message)
+
+    def _answer(self, message: mcp_types.JSONRPCMessage) -> None:
+        self._send(wire.encode(message) + b"\n")
+        self._unanswered.pop(getattr(message, "id", None), None)
+        self._answered.set()
+
+    def _cancel(self, request: object) -> None:
+        self._unanswered.pop(request, None)
+        if task := self.shortcut.running.pop(request, None):
+            task.cancel()
 
     async def _lines(self) -> AsyncIterator[tuple[bytes, bool]]:
         """Each line that is not blank, and whether it is whole. Of an oversized one only the two ends are kept."""
