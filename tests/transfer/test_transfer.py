@@ -20,6 +20,7 @@ from vlk.capture.record import record_step
 from vlk.curate import overruling
 from vlk.db.plain import PlainDatabase, run_now
 from vlk.episodes.sql import episodes
+from vlk.facts.sql.facts import FIELDS
 from vlk.model import DAY, Episode, Step, StoreError, VlkError
 from vlk.recall.search import search
 from vlk.transfer import files as transfer
@@ -43,7 +44,7 @@ SAME = (
     "metadata, superseded_by, local_to FROM episodes",
     "SELECT request, timeline_id FROM store_requests",
     "SELECT project, outcome, held FROM episode_counts WHERE held",
-    "SELECT * FROM semantic_facts WHERE status <> 'forgotten'",
+    f"SELECT uid, flips, last_used, {FIELDS} FROM semantic_facts WHERE status <> 'forgotten'",
     "SELECT id, uid FROM semantic_facts WHERE status = 'forgotten'",
     "SELECT * FROM fact_evidence",
     "SELECT project, first_fact, second_fact, first_entry, second_entry, reason, found_at, keep, resolution, "
@@ -157,6 +158,13 @@ def test_an_import_invents_no_loop_from_failures_that_were_none_where_they_happe
         take_in(here, exported(there))
         assert not run_now(consolidate(here.engine)).error
         assert here.rows("SELECT role, temporal_state FROM agent_timeline") == [("log", "PRESENT")] * 3
+
+
+def test_the_cycle_keys_imported_fixes_so_that_no_hook_has_to(full, database):
+    with store_at(database) as store:
+        take_in(store, exported(full))
+        assert run_now(consolidate(store.engine)).did["facts keyed"]
+        assert "facts keyed" not in run_now(consolidate(store.engine)).did
 
 
 def test_one_project_is_exported_by_its_name_or_its_folder(full, tmp_path):

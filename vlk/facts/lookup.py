@@ -16,7 +16,7 @@ async def facts_about(db: Database, project: str, diagnostics: Mapping[str, Diag
     """The live facts about each of the diagnostics, the best first, under the same names."""
     if not diagnostics:
         return {}
-    await _rekey(db, project)
+    await rekey(db, project)
     wanted = {name: (diagnostic_key(each), name_key(each)) for name, each in diagnostics.items()}
     found = await keys.about(db, project, {key for pair in wanted.values() for key in pair})
     return {
@@ -25,13 +25,15 @@ async def facts_about(db: Database, project: str, diagnostics: Mapping[str, Diag
     }
 
 
-async def _rekey(db: Database, project: str) -> None:
-    room = _MAX_CHARACTERS
+async def rekey(db: Database, project: str) -> int:
+    """Key some of the facts that wait for it, and return how many."""
+    room, done = _MAX_CHARACTERS, 0
     for fact in await keys.unkeyed(db, project, _MAX_FACTS):
         from vlk.output.rekeying import current_key
 
         command, log = await keys.last_log(db, fact.id)
         await keys.set_current_key(db, fact.id, current_key(fact, command, log))
-        room -= len(log)
+        room, done = room - len(log), done + 1
         if room < 0:
-            return
+            break
+    return done

@@ -100,7 +100,9 @@ async def _merge(db: Database, record: Record, now: float) -> None:
 async def _id_of(db: Database, of: str, uid: str, *projects: str) -> int | None:
     """None unless the fact or entry is here, in one of these projects, and not forgotten."""
     found = await (incoming.fact if of == "fact" else incoming.entry)(db, uid)
-    return found["id"] if found and found["project"] in projects and not found["forgotten"] else None
+    if found is None or found["forgotten"]:
+        return None
+    return found["id"] if found["project"] in projects else None
 
 
 async def _merge_entry(db: Database, record: EntryRecord, now: float) -> None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from vlk.capture import spool
 from vlk.capture.observe import observe_stored
@@ -11,7 +12,8 @@ from vlk.db import meta
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.db.faults import RefusedStatement
-from vlk.facts.sql import facts
+from vlk.facts.lookup import rekey
+from vlk.facts.sql import facts, keys
 from vlk.forget import erasing as forget
 from vlk.graph.connectivity import update_graph
 from vlk.lessons.review import reinstate
@@ -23,8 +25,7 @@ from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries, live
 from vlk.transfer.copies import finish_imports, take_in_replaced
 from vlk.tuples import NamedTuple
-from vlk.upkeep import purge
-from vlk.upkeep import sql as ageing
+from vlk.upkeep import purge, sql
 
 _LAST_CYCLE = "last cycle"
 _BATCH = 500
@@ -63,6 +64,7 @@ async def consolidate(engine: Engine, ages: bool = True) -> Cycle:
         "records kept from a replaced file": take_in_replaced,
         "loops found": _scan,
         "idle sessions ended": end_idle_sessions,
+        "facts keyed": _key_facts,
         "indexed": index_pending,
         "graph updates": update_graph,
         "archived over budget": _keep_budget,
@@ -102,7 +104,7 @@ async def _scan(engine: Engine) -> int:
     anchors: set[int | None] = set()
     while True:
         async with engine.db.outside() as db:
-            batch = await ageing.unscanned(db, 100)
+            batch = await sql.unscanned(db, 100)
         if not batch:
             return len(anchors - {None})
         # A log with a fingerprint was judged where it was recorded, along with the steps around it.
@@ -116,14 +118,25 @@ async def _scan(engine: Engine) -> int:
                 )
                 prints[log] = done.fingerprint
                 anchors.add(done.anchor_id)
-            await ageing.mark_scanned(db, [(prints.get(entry), entry.id) for entry in batch])
+            await sql.mark_scanned(db, [(prints.get(entry), entry.id) for entry in batch])
+
+
+async def _key_facts(engine: Engine) -> int:
+    """Give today's key to the fixes that came from elsewhere, before a hook has to."""
+    async with engine.db.outside() as db:
+        projects = await keys.projects_with_unkeyed(db)
+    return sum([await purge.in_batches(engine, partial(_key_some, project), 1) for project in projects])
+
+
+async def _key_some(project: str, db: Database) -> int:
+    return await db.together(rekey, project)
 
 
 async def _evaluate(engine: Engine) -> int:
     async def batch(db: Database) -> int:
-        due = await ageing.unevaluated(db, _BATCH)
-        await ageing.save_importance(db, [(importance.importance(entry), entry.id) for entry in due])
-        await ageing.schedule(db, {entry.id: importance.fades_at(entry) for entry in due})
+        due = await sql.unevaluated(db, _BATCH)
+        await sql.save_importance(db, [(importance.importance(entry), entry.id) for entry in due])
+        await sql.schedule(db, {entry.id: importance.fades_at(entry) for entry in due})
         return len(due)
 
     return await purge.in_batches(engine, batch, _BATCH)

@@ -6,6 +6,8 @@ from vlk.db.database import Database, listed
 from vlk.facts.sql.facts import FIELDS, fact_of
 from vlk.model import Fact
 
+_UNKEYED = "current_key IS NULL AND status IN ('live', 'revoked') AND type IN ('fix', 'pattern')"
+
 
 async def about(db: Database, project: str, keys: Iterable[str]) -> list[tuple[Fact, str]]:
     """The live facts that have or had one of these keys, each with its current one, the best supported first."""
@@ -24,12 +26,16 @@ async def about(db: Database, project: str, keys: Iterable[str]) -> list[tuple[F
 async def unkeyed(db: Database, project: str, limit: int) -> list[Fact]:
     """Fixes and patterns whose current key is yet to be worked out, the last used first."""
     rows = await db.all(
-        f"""SELECT {FIELDS} FROM semantic_facts INDEXED BY facts_current_key
-            WHERE project = ? AND current_key IS NULL AND status IN ('live', 'revoked') AND type IN ('fix', 'pattern')
-            ORDER BY last_used DESC LIMIT ?""",
+        f"""SELECT {FIELDS} FROM semantic_facts INDEXED BY facts_unkeyed
+            WHERE project = ? AND {_UNKEYED} ORDER BY last_used DESC LIMIT ?""",
         (project, limit),
     )
     return [fact_of(row) for row in rows]
+
+
+async def projects_with_unkeyed(db: Database) -> list[str]:
+    rows = await db.all(f"SELECT DISTINCT project FROM semantic_facts INDEXED BY facts_unkeyed WHERE {_UNKEYED}")
+    return [row[0] for row in rows]
 
 
 async def last_log(db: Database, fact: int) -> tuple[str, str]:

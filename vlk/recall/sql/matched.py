@@ -13,7 +13,7 @@ def _in_reach(reach: Reach) -> str:
     return "true" if reach.all_projects else "project = :project"
 
 
-async def layers(db: Database, reach: Reach) -> tuple[str, str, str]:
+async def layers(db: Database, reach: Reach) -> list[str]:
     """The records that are local to any session, those local to this one, and those of its current turn."""
     mine = "FROM episodes WHERE project = :project AND local_to = :session"
     (row,) = await db.all(
@@ -24,10 +24,10 @@ async def layers(db: Database, reach: Reach) -> tuple[str, str, str]:
                         SELECT after_id FROM turns WHERE project = :project AND session_id = :session))""",
         reach.scope._asdict(),
     )
-    return row[0] or "", row[1] or "", row[2] or ""
+    return [ids or "" for ids in row]
 
 
-async def claims_and_superseded(db: Database, reach: Reach) -> tuple[str, str]:
+async def claims_and_superseded(db: Database, reach: Reach) -> list[str]:
     """The episodes that make a claim, and those that are superseded."""
     (row,) = await db.all(
         f"""SELECT (SELECT group_concat(timeline_id) FROM episodes INDEXED BY episodes_claims
@@ -36,7 +36,7 @@ async def claims_and_superseded(db: Database, reach: Reach) -> tuple[str, str]:
                     WHERE superseded_by IS NOT NULL AND {_in_reach(reach)})""",
         reach.scope._asdict(),
     )
-    return row[0] or "", row[1] or ""
+    return [ids or "" for ids in row]
 
 
 async def neighbours(db: Database, ids: Iterable[int]) -> list[int]:

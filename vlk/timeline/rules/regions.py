@@ -24,7 +24,8 @@ def file_named_by(source: str) -> str | None:
     """The file that an episode's source names, if it reads as a path: `src/cart.py#L10`, `file:///etc/hosts`."""
     path = _without_line(source.partition("#")[0].removeprefix("file://"))
     stem, _, extension = path.rpartition(".")
-    looks_like_file = "/" in path or "\\" in path or bool(stem and extension.isalpha())
+    has_folder, has_extension = "/" in path.replace("\\", "/"), bool(stem) and extension.isalpha()
+    looks_like_file = has_folder or has_extension
     return path if looks_like_file and ":" not in path[2:] else None
 
 
