@@ -12,7 +12,8 @@ from vlk.model import Edit
 def events(agent):
     async def read():
         async with agent.engine.db.read() as db:
-            return await showings.of_session(db, agent.scope.project, agent.scope.session)
+            rows = await db.all("SELECT id FROM agent_timeline WHERE session_id = ?", (agent.scope.session,))
+            return await showings.of_entries(db, [row[0] for row in rows])
 
     return [(each.event.value, each.attempt) for each in run_now(read())]
 

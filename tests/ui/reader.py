@@ -5,9 +5,12 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 from tests.support import query
+from vlk.advice.briefing import preview
 from vlk.capture.record import record_state, record_step
-from vlk.cli import sample
+from vlk.capture.storable import episode_of
+from vlk.cli import sample, sample_weeks
 from vlk.db.plain import run_now
+from vlk.episodes.sql import episodes
 from vlk.episodes.storing import store_episode
 from vlk.lessons.keeping import time_travel
 from vlk.model import Edit, Scope, Step
@@ -35,6 +38,39 @@ class Memory:
     def mend(self, path="app.py", diff="-old\n+new"):
         for step in (Step(path, "", 0, "edit", edits=(Edit(path, diff),)), Step("python app.py", "done\n", 0)):
             run_now(record_step(self.engine, self.scope, step))
+
+    def run(self, command, output="", exit_code=0):
+        return run_now(record_step(self.engine, self.scope, Step(command, output, exit_code)))
+
+    def edit(self, path, diff):
+        run_now(record_step(self.engine, self.scope, Step(path, "", 0, "edit", edits=(Edit(path, diff),))))
+
+    def with_weeks(self):
+        run_now(sample_weeks.fill(self.engine, self.scope))
+        return self
+
+    def trap(self, wrong="yarn test", right="bun test"):
+        """Two sessions meet it, and the second is told the way out. Returns the fact's id."""
+        for session in ("monday", "tuesday"):
+            other = Memory(self.engine, self.project, session)
+            other.run(wrong, f"bash: {wrong.split()[0]}: command not found", 127)
+            other.run(right, "12 pass\n0 fail")
+        return query(self.path, "SELECT max(id) FROM v_facts WHERE type = 'correction'")[0][0]
+
+    def chat(self, *records):
+        async def add():
+            async with self.engine.db.write() as db:
+                stored = [episode_of(record, self.scope) for record in records]
+                await episodes.add_transcript(db, self.scope, stored, self.engine.clock())
+
+        run_now(add())
+
+    def briefing(self):
+        async def read():
+            async with self.engine.db.read() as db:
+                return (await preview(db, self.scope, self.engine.clock())).text
+
+        return run_now(read())
 
     def state(self, text, file_context=None, tool_payload=None):
         return run_now(record_state(self.engine, self.scope, Step("", text), file_context, tool_payload)).timeline_id
@@ -70,6 +106,19 @@ class Reader:
     def press(self, name, within="body", role="button"):
         with self.page.expect_navigation():
             self.page.locator(within).get_by_role(role, name=name, exact=True).first.click()
+
+    def tab_to(self, name):
+        """Move on with the Tab key until the focus is on what has this text or label."""
+        focused = "(document.activeElement.ariaLabel ?? document.activeElement.textContent).trim()"
+        for _ in range(40):
+            self.page.keyboard.press("Tab")
+            if self.page.evaluate(focused) == name:
+                return
+        raise AssertionError(f"the keyboard does not reach {name}")
+
+    def enter(self):
+        with self.page.expect_navigation():
+            self.page.keyboard.press("Enter")
 
     def follow(self, name, within="body"):
         self.press(name, within, "link")

@@ -14,14 +14,55 @@ def test_an_entry_can_be_pinned_and_unpinned(reader, memory):
     assert memory.value("pinned", entry) == 0
 
 
-def test_a_lesson_can_be_revoked(reader, memory):
-    lesson = memory.lesson("Deploy on Fridays.")
-    page = reader.open("/lessons")
-    reader.follow("Deploy on Fridays.")
-    reader.press("Revoke")
-    assert memory.value("temporal_state", lesson) == "PAST"
-    assert reader.texts(".moves li")[-1].startswith("PAST revoked")
-    assert page.get_by_role("button", name="Revoke").count() == 0
+def test_a_line_is_reworded_in_place_by_keyboard_and_no_update_takes_the_typing_away(reader, memory):
+    fact = memory.trap()
+    page = reader.open()
+    reader.tab_to("Edit")
+    page.keyboard.press("Enter")
+    page.keyboard.type(" maybe")
+    page.keyboard.press("Escape")
+    page.keyboard.press("Enter")
+    memory.lesson("This arrives meanwhile.")
+    reader.sees("Paused", "#pulse")
+    page.keyboard.type(", in <web> too")
+    reader.enter()
+    assert "> `yarn test` fails; `bun test` works, in <web> too" in memory.briefing()
+    assert "worded by a person" in reader.text("li:target")
+    reader.open(f"/fact/{fact}")
+    reader.follow("See the latest")
+    assert "corrected by a person" in reader.text("#revisions")
+
+
+def test_a_lesson_is_added_and_revoked_and_that_is_undone_by_keyboard(reader, memory):
+    memory.fail("no price")
+    page = reader.open()
+    reader.tab_to("A new lesson")
+    page.keyboard.type("Deploy on Fridays.")
+    reader.enter()
+    reader.tab_to("Revoke")
+    reader.enter()
+    assert "Fridays" not in memory.briefing() and reader.texts("#lessons .says") == []
+    reader.tab_to("Undo")
+    reader.enter()
+    assert "Fridays" in memory.briefing() and reader.texts("#lessons .says") == ["Deploy on Fridays."]
+
+
+def test_a_double_click_revokes_one_line_and_the_list_of_revoked_things_restores_it(reader, memory):
+    memory.trap()
+    memory.trap("pnpm lint", "npm run lint")
+    page = reader.open()
+    first, second = reader.texts("#learned .says")
+    button = page.get_by_role("button", name="Revoke").first
+    address = button.evaluate("button => button.form.action")
+    with page.expect_navigation():
+        button.dblclick(delay=40)
+    assert page.request.post(address).ok  # as a browser without scripts sends it again
+    assert reader.text("#done").startswith("Revoked") and reader.texts("#learned .says") == [second]
+    reader.follow("Revoked")
+    assert reader.texts(".rows .line") == [first]
+    reader.tab_to("Restore")
+    reader.enter()
+    assert reader.text(".empty h3") == "Nothing is revoked" and memory.briefing().count(" fails") == 2
 
 
 @pytest.mark.parametrize(
@@ -38,10 +79,17 @@ def test_a_contradiction_can_be_resolved(reader, memory, button, states):
 
 def test_a_fix_that_vlk_withdrew_can_be_restored(reader, memory):
     memory.with_sample()
-    reader.open("/facts")
-    reader.press("Restore this revision")
-    assert reader.text(".side.live h4").startswith("Revision 1")
+    reader.open("/facts", type="fix")
+    assert "withdrawn" in reader.texts(".chip")
+    reader.press("Restore")
     assert "withdrawn" not in reader.texts(".chip")
+
+
+def test_a_fact_can_be_forgotten(reader, memory):
+    reader.open(f"/fact/{memory.trap()}")
+    reader.follow("Forget…")
+    reader.press("Forget for good")
+    assert "bun test" not in memory.briefing()
 
 
 def test_forgetting_shows_what_will_go_and_asks_first(reader, memory):
@@ -78,16 +126,17 @@ def test_forgetting_asks_again_if_more_would_go_than_was_shown(reader, memory):
     assert states() == [("PURGED",)] * 2
 
 
-def test_an_update_keeps_the_scroll_and_a_half_typed_search(reader, memory):
+def test_an_update_keeps_the_scroll_an_open_fold_and_a_half_typed_search(reader, memory):
     memory.with_sample()
     page = reader.open()
+    page.click("#verbatim summary")
     page.keyboard.press("/")
     page.keyboard.type("half a wod")
     page.keyboard.press("ArrowLeft")
     page.evaluate("scrollTo(0, 120)")
-    memory.fail("no price", times=3)
-    reader.sees("ValueError: no price", "#recent")
-    assert page.evaluate("scrollY") == 120
+    memory.lesson("Use tabs.")
+    reader.sees("Use tabs.", "#lessons")
+    assert page.evaluate("scrollY") == 120 and page.is_visible("#verbatim pre")
     page.keyboard.type("r")
     assert page.input_value("#query") == "half a word"
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import sys
 from contextlib import closing
 from http.client import HTTPConnection
@@ -74,6 +75,10 @@ def test_every_reply_has_the_strict_policy_and_is_not_cached(served):
         ("GET", "/session", {"name": "\x00"}, "no such session"),
         ("GET", "/forget", {}, "no timeline entry"),
         ("POST", "/entry/987654321/pin", {}, "no timeline entry"),
+        ("GET", "/facts", {"type": "rumour"}, "no such type"),
+        ("GET", "/search", {"kind": "rumour"}, "no kind"),
+        ("POST", "/fact/987654321/revoke", {}, "no fact"),
+        ("POST", "/lessons", {}, "is blank"),
         ("POST", "/contradiction/1/neither", {}, "first, second or both"),
         ("POST", "/contradiction/987654321/both", {}, "no contradiction"),
     ],
@@ -88,6 +93,13 @@ def test_any_text_is_a_search(served, memory, text):
     memory.fail("no price")
     for more in ({}, {"chat": 1}):
         assert ask(served, served.path("/search", q=text, project=memory.project, **more))[0] == 200
+
+
+@pytest.mark.parametrize("back", ["//example.test/", "/\\example.test", "http://example.test", "/\r\nx: y"])
+def test_an_action_leads_back_only_to_a_view_of_this_page(served, memory, back):
+    lesson = memory.lesson("Keep this one.")
+    headers = ask(served, served.path(f"/entry/{lesson}/pin", back=back), "POST")[2]
+    assert headers["location"].startswith(f"/entry/{lesson}?")
 
 
 def test_a_port_that_is_taken_is_named(served):
@@ -116,8 +128,13 @@ def test_the_demo_opens_a_browser_on_its_data_and_cleans_up_after_ctrl_c(tmp_pat
     scratch.mkdir()
     browser.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
     browser.chmod(0o755)
-    with Served("demo", "--ui", env={**os.environ, "BROWSER": str(browser), "TMPDIR": str(scratch)}) as served:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with Served(
+        "demo", "--ui", "--port", port, env={**os.environ, "BROWSER": str(browser), "TMPDIR": str(scratch)}
+    ) as served:
         assert until(lambda: opened.exists() and opened.read_text()).strip() == served.address
+        assert served.host == f"127.0.0.1:{port}"
         loops = ask(served, served.path("/loops"))[1]
         assert "scone" in loops and "test_partial_refund" in loops
         served.process.send_signal(signal.SIGINT)

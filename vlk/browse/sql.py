@@ -4,14 +4,17 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
 from vlk.facts.sql.facts import SELECT_FACT, fact_of
-from vlk.model import Fact, Role, State
+from vlk.model import MACHINE, Fact, Role, State
+from vlk.timeline.sql.live import HAS_TIME_LEFT
 from vlk.tuples import NamedTuple
 
 EXCERPT = 4000  # characters of each text in a list
 
 # The `+` keeps SQLite walking the timeline by id, where it can stop at the end of a page.
 _IN_PROJECT = "(:project IS NULL OR +t.project IN (:project, ''))"
-_FACT_IN_PROJECT = "(:project IS NULL OR project IN (:project, ''))"
+_FACT_IN_PROJECT = f"(:project IS NULL OR project IN (:project, '', '{MACHINE}'))"
+# A constraint stays in FUTURE until the next cycle, though nobody is told it once its time is up.
+_UNEXPIRED = f"EXISTS (SELECT 1 FROM memory_metadata m WHERE m.timeline_id = t.id AND (m.pinned OR {HAS_TIME_LEFT}))"
 _LAST_ID = 2**63 - 1
 
 
@@ -39,6 +42,7 @@ class Item(NamedTuple):
     moved_at: float
     expires_at: float | None
     anchor: int | None  # of the loop that this log was part of
+    author: str  # of a lesson: person or agent, or empty if that is unknown
 
 
 class Filter(NamedTuple):
@@ -51,6 +55,7 @@ class Filter(NamedTuple):
     since: float | None = None
     until: float | None = None
     pinned: bool = False
+    unexpired_at: float | None = None
 
 
 class Session(NamedTuple):
@@ -68,6 +73,24 @@ class Session(NamedTuple):
     loops: int
     records: int
     tokens: int  # of PRESENT and FUTURE, which the budget is over
+
+
+class Witness(NamedTuple):
+    """One time that a fact was seen to hold. The command and the line are empty where its log is gone."""
+
+    project: str | None  # None if this database does not hold the session
+    session_id: str
+    origin: str
+    seen_at: float
+    timeline_id: int | None
+    command: str
+    line: str
+
+
+class Holdings(NamedTuple):
+    facts: dict[str, int]  # the live ones, by type
+    contradictions: int
+    is_empty: bool
 
 
 class Transition(NamedTuple):
@@ -103,7 +126,8 @@ _SELECT_ITEM = f"""
            t.fingerprint, t.tokens, m.pinned, t.private, m.recurrence + 1, t.origin, t.created_at, m.last_seen,
            t.moved_at, t.expires_at,
            (SELECT max(a.id) FROM entry_evidence e CROSS JOIN agent_timeline a ON a.id = e.timeline_id
-            WHERE e.evidence_id = t.id AND a.role = 'anchor' AND a.temporal_state <> 'PURGED')
+            WHERE e.evidence_id = t.id AND a.role = 'anchor' AND a.temporal_state <> 'PURGED'),
+           t.author
     FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id JOIN memory_metadata m ON m.timeline_id = t.id
 """
 
@@ -134,8 +158,13 @@ def _matching(chosen: Filter) -> tuple[str, dict[str, object]]:
         "t.created_at >= datetime(:since, 'unixepoch')": chosen.since is not None,
         "t.created_at < datetime(:until, 'unixepoch')": chosen.until is not None,
         "t.id IN (SELECT timeline_id FROM memory_metadata WHERE pinned = 1)": chosen.pinned,
+        _UNEXPIRED: chosen.unexpired_at is not None,
     }
-    values = chosen._asdict() | {"states": listed(chosen.states), "roles": listed(chosen.roles)}
+    values = chosen._asdict() | {
+        "states": listed(chosen.states),
+        "roles": listed(chosen.roles),
+        "now": chosen.unexpired_at,
+    }
     return " AND ".join(test for test, applies in tests.items() if applies), values
 
 
@@ -217,6 +246,16 @@ async def facts_from(db: Database, ids: Iterable[int]) -> list[Fact]:
     return [fact_of(row) for row in rows]
 
 
+async def fix_found(db: Database, project: str, session: str, diagnostic: str) -> Fact | None:
+    """The fix of this diagnostic that the session bore out, if it still holds."""
+    row = await db.one(
+        f"""{SELECT_FACT} f WHERE project = ? AND diagnostic = ? AND status = 'live' AND +type = 'fix' AND +holds
+              AND EXISTS (SELECT 1 FROM fact_evidence WHERE fact_id = f.id AND session_id = ?) ORDER BY id DESC""",
+        (project, diagnostic, session),
+    )
+    return fact_of(row) if row else None
+
+
 async def facts(
     db: Database, project: str | None, among: Iterable[int] | None, type: str | None, limit: int, before: int | None
 ) -> list[Fact]:
@@ -289,20 +328,21 @@ async def projects(db: Database) -> dict[str, int]:
         """SELECT project, sum(entries) FROM (
                SELECT project, count(*) AS entries FROM agent_timeline
                WHERE temporal_state <> 'PURGED' GROUP BY +project
-               UNION ALL SELECT DISTINCT project, 0 FROM semantic_facts WHERE status = 'live')
-           GROUP BY 1 ORDER BY 2 DESC, 1"""
+               UNION ALL SELECT DISTINCT project, 0 FROM semantic_facts WHERE status = 'live' AND project <> ?)
+           GROUP BY 1 ORDER BY 2 DESC, 1""",
+        (MACHINE,),
     )
     return {row[0]: row[1] for row in rows}
 
 
-async def counts(db: Database, project: str | None) -> Counts:
+async def counts(db: Database, project: str | None, now: float) -> Counts:
     by_state = ", ".join(f"count(*) FILTER (WHERE temporal_state = '{s}' AND role <> 'transcript')" for s in State)
     (row,) = await db.all(
         f"""SELECT {by_state},
                    count(*) FILTER (WHERE role = 'anchor' AND temporal_state <> 'PURGED'),
                    count(*) FILTER (WHERE role = 'anchor' AND temporal_state = 'FUTURE'),
                    count(*) FILTER (WHERE role = 'anchor' AND reason = 'lifted'),
-                   count(*) FILTER (WHERE role = 'lesson' AND temporal_state = 'FUTURE'),
+                   count(*) FILTER (WHERE role = 'lesson' AND temporal_state = 'FUTURE' AND {_UNEXPIRED}),
                    count(*) FILTER (WHERE role = 'episode' AND temporal_state <> 'PURGED'),
                    count(*) FILTER (WHERE role = 'transcript' AND temporal_state <> 'PURGED'),
                    (SELECT count(*) FROM memory_metadata m CROSS JOIN agent_timeline t ON t.id = m.timeline_id
@@ -313,9 +353,51 @@ async def counts(db: Database, project: str | None) -> Counts:
                     WHERE status = 'live' AND type = 'pattern' AND {_FACT_IN_PROJECT}),
                    (SELECT count(*) FROM fact_contradictions WHERE resolved_at IS NULL AND {_FACT_IN_PROJECT})
             FROM agent_timeline t WHERE {_IN_PROJECT}""",
-        {"project": project},
+        {"project": project, "now": now},
     )
     return Counts(dict(zip(State, row, strict=False)), *row[len(State) :])
+
+
+async def holdings(db: Database, project: str) -> Holdings:
+    values = {"project": project}
+    by_type = await db.all(
+        f"SELECT type, count(*) FROM semantic_facts WHERE +status = 'live' AND {_FACT_IN_PROJECT} GROUP BY 1", values
+    )
+    (row,) = await db.all(
+        f"""SELECT (SELECT count(*) FROM fact_contradictions WHERE resolved_at IS NULL AND {_FACT_IN_PROJECT}),
+                   EXISTS (SELECT 1 FROM sessions WHERE project = :project)
+                   OR EXISTS (SELECT 1 FROM agent_timeline WHERE project IN (:project, ''))""",
+        values,
+    )
+    return Holdings({each[0]: each[1] for each in by_type}, row[0], is_empty=not (row[1] or by_type))
+
+
+async def last_worktree(db: Database, project: str) -> str:
+    return str(
+        await db.value("SELECT worktree FROM streaks WHERE project = ? ORDER BY last_seen DESC LIMIT 1", (project,))
+        or ""
+    )
+
+
+async def witnesses(db: Database, fact: int, limit: int) -> list[Witness]:
+    """The latest first."""
+    rows = await db.all(
+        """WITH latest AS (SELECT * FROM fact_evidence WHERE fact_id = ? ORDER BY seen_at DESC LIMIT ?)
+           SELECT coalesce(t.project, s.project,
+                           (SELECT project FROM sessions WHERE project = f.project AND id = e.session_id)),
+                  e.session_id, e.origin, e.seen_at, ifnull(t.id, s.timeline_id),
+                  ifnull(s.command, ''), ifnull(s.line, '')
+           FROM latest e CROSS JOIN semantic_facts f ON f.id = e.fact_id
+           LEFT JOIN agent_timeline t ON t.id = e.timeline_id AND t.temporal_state <> 'PURGED'
+           LEFT JOIN showings s ON s.id = coalesce(
+               (SELECT min(id) FROM showings WHERE timeline_id = t.id AND diagnostic = f.diagnostic),
+               (SELECT min(id) FROM showings WHERE timeline_id = t.id),
+               (SELECT min(id) FROM showings
+                WHERE f.type = 'correction' AND session_id = e.session_id AND at = e.seen_at))
+           ORDER BY e.seen_at DESC""",
+        (fact, limit),
+    )
+    return [Witness(*row) for row in rows]
 
 
 async def data_version(db: Database) -> int:

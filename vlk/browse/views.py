@@ -4,17 +4,22 @@
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from vlk.browse import sql
-from vlk.browse.sql import Counts, Filter, Item, Session, Transition
+from vlk.browse.sql import Counts, Filter, Holdings, Item, Session, Transition, Witness
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
+from vlk.episodes.sql import episodes
 from vlk.facts.sql import facts as stored_facts
 from vlk.facts.sql import tellings
 from vlk.facts.sql.facts import Evidence
 from vlk.facts.sql.tellings import TrackRecord
 from vlk.graph import sql as links
+from vlk.loops.rules.streak import ABSENCES
+from vlk.loops.sql import showings
+from vlk.loops.sql.showings import Judged
 from vlk.model import ANCHOR_TAG, Entry, Fact, Role, Scope, State, Step, VlkError
 from vlk.output.reader import read
 from vlk.recall.rules.reach import Kind, Reach
@@ -62,6 +67,7 @@ class Detail(NamedTuple):
     facts: list[Fact]  # that rest on it or on its evidence
     contradictions: list[Contradiction]
     links: list[Linked]
+    verdicts: list[Judged]  # on each showing of its failure, and on the run that ended it
 
 
 class Loop(NamedTuple):
@@ -69,6 +75,7 @@ class Loop(NamedTuple):
     outcome: str  # "open", or why the anchor left FUTURE: lifted, expired, revoked...
     evidence: list[int]
     fix: Fact | None
+    ended_by: str  # the last verdict on its failure if that is passed, cleared or replaced; else empty
 
 
 class Belief(NamedTuple):
@@ -94,8 +101,19 @@ def headline(item: Item | Entry) -> str:
 
 async def overview(engine: Engine, project: str | None) -> Overview:
     async with engine.db.read() as db:
-        counts, latest = await sql.counts(db, project), await sql.sessions(db, project, 1, 0, None)
+        counts, latest = await sql.counts(db, project, engine.clock()), await sql.sessions(db, project, 1, 0, None)
     return Overview(counts, latest[0] if latest else None, engine.settings.token_budget)
+
+
+async def holdings(engine: Engine, project: str) -> Holdings:
+    async with engine.db.read() as db:
+        return await sql.holdings(db, project)
+
+
+async def last_worktree(engine: Engine, project: str) -> str:
+    """Where an agent last met a failure in the project. Empty if none has lately."""
+    async with engine.db.read() as db:
+        return await sql.last_worktree(db, project)
 
 
 async def projects(engine: Engine) -> dict[str, int]:
@@ -176,6 +194,7 @@ async def detail(engine: Engine, number: int) -> Detail:
             facts=await sql.facts_from(db, [number, *evidence]),
             contradictions=[each for each in disputes if each],
             links=[Linked(linked[link.entry], link.kind, link.weight) for link in around],
+            verdicts=await showings.of_entry(db, number),
         )
 
 
@@ -186,21 +205,47 @@ def _episode(row: Row) -> dict[str, Any]:
 async def loops(engine: Engine, chosen: Filter, limit: int, before: int | None = None) -> list[Loop]:
     """The open ones alone are those with `states=(State.FUTURE,)`."""
     async with engine.db.read() as db:
-        found = []
-        for anchor in await sql.timeline(db, chosen._replace(roles=(Role.ANCHOR,)), limit, before):
-            evidence = sorted(await entries.evidence_of(db, [anchor.id]))
-            learned = await sql.facts_from(db, [anchor.id, *evidence])
-            fix = next((fact for fact in learned if fact.type == "fix" and fact.holds), None)
-            found.append(
-                Loop(anchor, "open" if anchor.temporal_state is State.FUTURE else anchor.reason, evidence, fix)
-            )
-        return found
+        anchors = await sql.timeline(db, chosen._replace(roles=(Role.ANCHOR,)), limit, before)
+        return [await _loop(db, anchor, engine.clock()) for anchor in anchors]
+
+
+async def loop_of(engine: Engine, anchor: Item) -> Loop:
+    async with engine.db.read() as db:
+        return await _loop(db, anchor, engine.clock())
+
+
+async def _loop(db: Database, anchor: Item, now: float) -> Loop:
+    """Its logs may show other failures too. Only the one in its headline has its fix and its ending."""
+    evidence, line = sorted(await entries.evidence_of(db, [anchor.id])), headline(anchor)
+    verdicts = [each for each in await showings.of_entry(db, anchor.id) if each.anchor == anchor.id]
+    if verdicts:
+        key = next((each for each in verdicts if _is_line(each.line, line)), verdicts[0]).diagnostic
+        last = [each.event for each in verdicts if each.diagnostic == key][-1]
+        ended_by = last if last in ABSENCES else ""
+        fix = await sql.fix_found(db, anchor.project, anchor.session_id, key) if ended_by else None
+    else:  # as in a loop that was imported
+        learned = await sql.facts_from(db, [anchor.id, *evidence])
+        fixes = (fact for fact in learned if fact.type == "fix" and fact.holds)
+        fix, ended_by = next((fact for fact in fixes if _is_line(fact.line, line)), None), ""
+    return Loop(anchor, standing(anchor, now) or "open", evidence, fix, ended_by)
+
+
+def _is_line(stored: str, headline: str) -> bool:
+    return printable(stored).split() == headline.split()
+
+
+def standing(constraint: Item, now: float) -> str:
+    """Why a lesson or an anchor is no longer told. Empty while it is."""
+    if constraint.temporal_state is not State.FUTURE:
+        return constraint.reason
+    has_run_out = constraint.expires_at is not None and constraint.expires_at <= now
+    return "expired" if has_run_out and not constraint.pinned else ""
 
 
 async def facts(
     engine: Engine, project: str | None, limit: int, before: int | None = None, query: str = "", type: str | None = None
 ) -> list[Belief]:
-    """Live facts that have every word of the query. `type` is "fix" or "pattern"."""
+    """Live facts that have every word of the query."""
     reach = Reach((Kind.FACT,), Scope(project or ""), all_projects=project is None)
     among = await matching(engine, reach, query, every_word=True) if query.strip() else None
     async with engine.db.read() as db:
@@ -221,6 +266,17 @@ async def _belief(db: Database, fact: Fact) -> Belief:
     evidence = await stored_facts.evidence(db, fact.id, _RELATED)
     record = (await tellings.records(db, [fact.id])).get(fact.id, TrackRecord())
     return Belief(fact, await sql.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id), record)
+
+
+async def witnesses(engine: Engine, facts: Iterable[int], limit: int = _RELATED) -> dict[int, list[Witness]]:
+    async with engine.db.read() as db:
+        return {number: await sql.witnesses(db, number, limit) for number in facts}
+
+
+async def superseded_among(engine: Engine, ids: list[int]) -> set[int]:
+    """The episodes that a later one has corrected."""
+    async with engine.db.read() as db:
+        return {number for number, each in (await episodes.get(db, ids)).items() if each.superseded_by}
 
 
 async def open_contradictions(engine: Engine, project: str | None) -> list[Contradiction]:

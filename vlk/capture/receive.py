@@ -9,6 +9,7 @@ from vlk.capture.sql import events
 from vlk.db.engine import Engine
 from vlk.hosts.registry import host_named
 from vlk.model import IDLE_AFTER
+from vlk.timeline.sql import sessions
 
 _MAX_NOTICES = 3
 _SETTLING = 0.1  # how long a transcript must stay the same size to count as finished
@@ -37,7 +38,10 @@ async def receive(
     async with db.write():
         await writing.arrive(engine, delivery, time.process_time() if place else 0.0)
         await writing.write(engine, delivery, finished)
-        text = await _advice(engine, delivery, speaks)
+        if text := await _advice(engine, delivery, speaks):
+            from vlk.text.tokens import estimate
+
+            await sessions.count_told(db, scope, estimate(text))
 
     if kind == "end":
         from vlk.capture.scan import end_session

@@ -12,6 +12,7 @@ import click
 from vlk.advice import briefing
 from vlk.capture.record import record_step
 from vlk.cli.common import with_settings
+from vlk.cli.ui import no_browser_option, open_page, port_option
 from vlk.db.engine import Engine, plain_engine
 from vlk.db.plain import run_now
 from vlk.model import ANCHOR_TAG, Edit, Scope, Step
@@ -31,8 +32,10 @@ print("total:", sum(prices[item] for item in order))
 
 @click.command()
 @click.option("--ui", is_flag=True, help="Then open the web page on the demo's data.")
+@port_option
+@no_browser_option
 @with_settings
-def demo(settings: Settings, ui: bool) -> None:
+def demo(settings: Settings, ui: bool, port: int, no_browser: bool) -> None:
     """Watch Vlk learn from one agent, brief the next and break a loop.
 
     It needs no host, key or network, and leaves your own memory alone.
@@ -41,6 +44,8 @@ def demo(settings: Settings, ui: bool) -> None:
     Example:
       vlk-core demo --ui
     """
+    if (port or no_browser) and not ui:
+        raise click.UsageError("--port and --no-browser are for the page. Add --ui.")
     with tempfile.TemporaryDirectory(prefix="vlk-demo-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         location = Location(str(folder / "vlk.db"))
@@ -48,7 +53,7 @@ def demo(settings: Settings, ui: bool) -> None:
         with plain_engine(location, Settings()) as engine:
             run_now(_play(engine, folder))
         if ui:
-            _show_page(location)
+            _show_page(location, port, not no_browser)
         else:
             click.echo("\nNext: `vlk-core install` sets this up in your agents, where hooks do the recording.")
 
@@ -112,11 +117,11 @@ def _told(text: str) -> None:
         click.secho(textwrap.indent(text, "  "), fg="yellow")
 
 
-def _show_page(location: Location) -> None:
-    from vlk.cli.sample import fill
-    from vlk.cli.ui import open_page
+def _show_page(location: Location, port: int, browser: bool) -> None:
+    from vlk.cli import sample, sample_weeks
 
     with plain_engine(location, Settings()) as engine:
-        run_now(fill(engine, Scope(_PROJECT)))
-    click.echo("\nThe page also has a few made-up days of work, so that every view has something to show.")
-    open_page(location, Settings(project=_PROJECT), _PROJECT)
+        for story in (sample_weeks, sample):
+            run_now(story.fill(engine, Scope(_PROJECT, worktree=sample.WORKTREE)))
+    click.echo("\nThe page also has some made-up weeks of work, so that every view has something to show.")
+    open_page(location, Settings(project=_PROJECT), _PROJECT, port, browser)

@@ -13,6 +13,8 @@ from vlk.cli.common import print_json
 from vlk.cli.output import Column, field, heading, joined
 from vlk.curate.rules import deed
 from vlk.facts.sql.tellings import TrackRecord
+from vlk.loops.rules.streak import ABSENCES
+from vlk.loops.sql.showings import Judged
 from vlk.model import Fact, Role, State
 from vlk.refs import fact_ref
 from vlk.revisions.sql.contradictions import Contradiction
@@ -44,6 +46,8 @@ _LINKS_SHOWN = 10
 def print_detail(detail: Detail, as_json: bool) -> None:
     if as_json:
         fields = output.plain(detail)
+        for each, verdict in zip(fields["verdicts"], detail.verdicts, strict=True):
+            each |= {"counted": verdict.counted, "reason": verdict.reason}
         print_json(fields.pop("item") | fields.pop("entry") | fields)
         return
     item, entry = detail.item, detail.entry
@@ -60,6 +64,7 @@ def print_detail(detail: Detail, as_json: bool) -> None:
     if entry.raw_log.strip() and not notice_quotes_it:
         heading(_TEXT_TITLES.get(item.role, "Text"))
         output.quoted(entry.raw_log)
+    _print_verdicts(detail.verdicts)
     heading("Moves")
     for move in detail.moves:
         states = f"{move.from_state or 'new':7} → {move.to_state:7}"
@@ -75,6 +80,21 @@ def print_detail(detail: Detail, as_json: bool) -> None:
         print_contradiction(dispute)
     near = detail.links[:_LINKS_SHOWN]
     _print_items("Links", [link.item for link in near], [f"same {link.kind}" for link in near])
+
+
+def _print_verdicts(verdicts: Sequence[Judged]) -> None:
+    if verdicts:
+        heading("Attempts")
+    is_one_failure = len({verdict.diagnostic for verdict in verdicts}) == 1
+    for verdict in verdicts:
+        label = f"attempt {verdict.attempt}" if verdict.counted else "not counted"
+        opening = f"  {output.local(verdict.at)}  {'gone' if verdict.event in ABSENCES else label:11}  "
+        output.say(verdict.reason + f" ({verdict.times} times)" * (verdict.times > 1), opening)
+        notes = [f"> {verdict.line}"] * (not is_one_failure)
+        if verdict.changes:
+            notes.append("after " + ", ".join(dict.fromkeys(path or f"`{text}`" for path, text in verdict.changes)))
+        for note in notes:
+            output.say(output.clipped(output.one_line(note), 300), " " * len(opening), dim=True)
 
 
 def _particulars(detail: Detail) -> dict[str, object]:

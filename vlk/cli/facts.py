@@ -61,7 +61,7 @@ def loops(
         [anchor.id, output.ago(anchor.last_seen), anchor.occurrences, outcome, fact_ref(fix.id) if fix else "-"]
         + [looking.project_name(anchor.project)] * all_projects
         + [views.headline(anchor)[:300]]
-        for anchor, outcome, _, fix in found
+        for anchor, outcome, _, fix, _ in found
     ]
     output.print_table([*columns, Column("FAILURE", 20)], rows)
 

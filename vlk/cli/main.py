@@ -24,6 +24,7 @@ SECTIONS = {
     "Look": {
         "status": "status",
         "brief": "brief",
+        "report": "report",
         "ui": "ui",
         "sessions": "timeline",
         "timeline": "timeline",

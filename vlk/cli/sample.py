@@ -10,7 +10,7 @@ from vlk.lessons.keeping import time_travel
 from vlk.model import DAY, HOUR, MINUTE, Edit, Episode, Scope, Step
 from vlk.upkeep.cycle import consolidate
 
-_WORKTREE = "/home/dev/shop"
+WORKTREE = "/home/dev/shop"
 
 _NO_CURRENCY = """\
 Traceback (most recent call last):
@@ -79,7 +79,7 @@ class _Session:
     def __init__(self, engine: Engine, scope: Scope, name: str, host: str, ago: float) -> None:
         self._now = engine.clock() - ago
         self.engine = engine._replace(clock=lambda: self._now)
-        self.scope = Scope(scope.project, name, _WORKTREE, host)
+        self.scope = Scope(scope.project, name, WORKTREE, host)
 
     async def run(self, command: str, output: str = "", exit_code: int = 0) -> None:
         self._now += 70

@@ -18,16 +18,22 @@ from vlk.db.plain import run_now
 from vlk.projects.scope import project_of
 from vlk.settings import Location, Settings
 
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The page's port. By default, a free one."
+)
+no_browser_option = click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="The port. By default, a free one.")
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@port_option
+@no_browser_option
 @click.option("--project", metavar="NAME", help="Start on this project, whatever the folder.")
 @with_settings
 def ui(settings: Settings, port: int, no_browser: bool) -> None:
     """Open a local web page on the memory.
 
-    It shows loops, fixes and lessons as the agent works, and can pin, revoke, resolve and forget.
+    It shows what your agents are told, whether that helps, and what happened in each session. There you can
+    reword, revoke, restore and forget.
     Only this machine can reach it, and only with the token in the printed address.
 
     \b

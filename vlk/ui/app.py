@@ -1,11 +1,12 @@
 """The page's addresses, and what a fault looks like."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from vlk.model import StoreError, VlkError
@@ -20,7 +21,8 @@ async def _version(visit: Visit) -> Response:
 
 
 _VIEWS: dict[str, View] = {
-    "/": views.overview,
+    "/": views.briefing,
+    "/report": views.report,
     "/projects": views.projects,
     "/sessions": views.sessions,
     "/session": views.session,
@@ -28,6 +30,7 @@ _VIEWS: dict[str, View] = {
     "/facts": views.facts,
     "/fact/{id}": views.fact,
     "/lessons": views.lessons,
+    "/revoked": views.revoked,
     "/search": views.search,
     "/entry/{id}": views.entry,
     "/forget": actions.ask_to_forget,
@@ -36,7 +39,13 @@ _VIEWS: dict[str, View] = {
 _ACTIONS: dict[str, View] = {
     "/entry/{id}/pin": actions.pin,
     "/entry/{id}/unpin": actions.unpin,
+    "/entry/{id}/correct": actions.correct,
     "/entry/{id}/revoke": actions.revoke,
+    "/entry/{id}/restore": actions.restore,
+    "/fact/{id}/correct": actions.correct,
+    "/fact/{id}/revoke": actions.revoke,
+    "/fact/{id}/restore": actions.restore,
+    "/lessons": actions.add_lesson,
     "/contradiction/{id}/{keep}": actions.resolve,
     "/forget": actions.forget,
 }
@@ -44,7 +53,32 @@ _ACTIONS: dict[str, View] = {
 _STATIC = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 
 
+class _Once:
+    """A double click sends a form twice. The second gets the answer of the first, and changes nothing.
+
+    A form's address holds the version of the memory that it was shown with, so one from a later page never matches.
+    """
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._last: tuple[str, Response] | None = None
+
+    def guarded(self, action: View) -> View:
+        async def run(visit: Visit) -> Response:
+            form = await visit.read_form()
+            async with self._turn:
+                if self._last is None or self._last[0] != form:
+                    reply = await action(visit)
+                    self._last = (form, reply) if isinstance(reply, RedirectResponse) else None
+                    return reply
+                return self._last[1]
+
+        return run
+
+
 def application(site: Site) -> Starlette:
+    once = _Once()
+
     def route(path: str, view: View, method: str) -> Route:
         async def answer(request: Request) -> Response:
             visit = Visit(site, request)
@@ -67,7 +101,7 @@ def application(site: Site) -> Starlette:
     return Starlette(
         routes=[
             *(route(path, view, "GET") for path, view in _VIEWS.items()),
-            *(route(path, action, "POST") for path, action in _ACTIONS.items()),
+            *(route(path, once.guarded(action), "POST") for path, action in _ACTIONS.items()),
             *(_static(name, media_type) for name, media_type in _STATIC.items()),
         ],
         exception_handlers={404: not_found, 405: not_found, Exception: unexpected},

@@ -1,8 +1,13 @@
-"""Where things go in the two drawings. An `x` is a percentage of the width, so text keeps its size on any screen."""
+"""Where things go in the drawings. An `x` is a percentage of the width, so text keeps its size on any screen."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import count
 
 from vlk.browse.sql import Item
 from vlk.browse.views import Detail
 from vlk.model import Role, State
+from vlk.report.rules import Tally
 from vlk.timeline.rules.transitions import MOVES, NEW
 from vlk.tuples import NamedTuple
 
@@ -10,6 +15,10 @@ from vlk.tuples import NamedTuple
 _LANES = {State.PRESENT: 32, State.PAST: 96, State.FUTURE: 160}
 _LEAST_COLUMNS = 8
 _BAND_MARGIN = 0.46  # of a column, from a mark to the edge of its loop's band
+
+_PLOT_HEIGHT, _LOWEST_BAR = 150, 2
+_PLOT_MARGIN, _WIDEST_BAR = 8, 9
+_MOST_DATES = 5
 
 _ROW = 40
 _IN_A_BRANCH = 8
@@ -58,6 +67,49 @@ class Branch(NamedTuple):
 class Graph(NamedTuple):
     branches: list[Branch]
     height: int
+
+
+class Bar(NamedTuple):
+    x: float
+    width: float
+    y: float
+    height: float
+    tone: str
+    label: str
+
+
+class Plot(NamedTuple):
+    levels: list[tuple[int, float]]  # each line's value, and its y
+    bars: list[Bar]
+    dates: list[tuple[float, str]]
+
+
+def plot(periods: Mapping[date, Tally], series: Sequence[tuple[str, str, str]], beside: bool) -> Plot:
+    """Each series is a field, its name and its tone. A period's bars stand behind one another, or else `beside`."""
+    shown = [
+        [(value, name, tone) for field, name, tone in series if _is_drawn(value := getattr(tally, field))]
+        for tally in periods.values()
+    ]
+    highest = max((value for values in shown for value, _, _ in values), default=0)
+    step = next(step for power in count() for step in (10**power, 2 * 10**power, 5 * 10**power) if 3 * step >= highest)
+    scale, column = _PLOT_HEIGHT / (3 * step), (100 - _PLOT_MARGIN) / len(periods)
+    width = min(0.7 * column, _WIDEST_BAR)
+    bars, dates = [], []
+    for at, (start, values) in enumerate(zip(periods, shown, strict=True)):
+        middle, day = _PLOT_MARGIN + (at + 0.5) * column, f"{start.day} {start:%b}"
+        dates.append((round(middle, 2), day))
+        places = len(values) if beside else 1
+        for place, (value, name, tone) in enumerate(values):
+            x, height = middle - width / 2 + place % places * width / places, max(value * scale, _LOWEST_BAR)
+            box = (round(each, 2) for each in (x, width / places, _PLOT_HEIGHT - height, height))
+            bars.append(Bar._make((*box, tone, f"{day}: {value:,} {name}")))
+    levels = [(level * step, round(_PLOT_HEIGHT - level * step * scale)) for level in range(4)]
+    return Plot(levels, bars, dates[:: -1 - (len(dates) - 1) // _MOST_DATES])
+
+
+def _is_drawn(value: float | None) -> bool:
+    """A rate of zero is a finding, unlike a count of zero or the rate of no calls."""
+    return bool(value) or isinstance(value, float)
 
 
 def lanes(newest_first: list[Item]) -> Lanes:

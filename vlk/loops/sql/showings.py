@@ -1,9 +1,9 @@
 """The verdict on each showing and each resolution, kept as long as its log for people to read."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from vlk.db.database import Database
+from vlk.db.database import Database, listed
 from vlk.loops.rules.streak import RunEvent, is_attempt, reason_for
 from vlk.model import Change, Scope
 from vlk.tuples import NamedTuple
@@ -61,12 +61,13 @@ async def _add_to_last(db: Database, values: dict[str, object]) -> bool:
 async def of_entry(db: Database, entry: int, limit: int = 100) -> list[Judged]:
     """The latest verdicts on a log, or on all that an anchor stands for, oldest first."""
     evidence = "SELECT :entry UNION SELECT evidence_id FROM entry_evidence WHERE timeline_id = :entry"
-    return await _select(db, f"timeline_id IN ({evidence})", {"entry": entry, "limit": limit})
+    in_loop = "session_id = (SELECT session_id FROM agent_timeline WHERE id = :entry) AND anchor = :entry"
+    return await _select(db, f"timeline_id IN ({evidence}) OR ({in_loop})", {"entry": entry, "limit": limit})
 
 
-async def of_session(db: Database, project: str, session: str, limit: int = 1000) -> list[Judged]:
-    values = {"project": project, "session": session, "limit": limit}
-    return await _select(db, "project = :project AND session_id = :session", values)
+async def of_entries(db: Database, entries: Iterable[int], limit: int = 400) -> list[Judged]:
+    values = {"entries": listed(entries), "limit": limit}
+    return await _select(db, "timeline_id IN (SELECT value FROM json_each(:entries))", values)
 
 
 async def _select(db: Database, condition: str, values: dict[str, object]) -> list[Judged]:

@@ -18,3 +18,10 @@ async def touch(db: Database, scope: Scope, now: float, calls: int = 0, hook_sec
         {**scope._asdict(), "now": now, "calls": calls, "seconds": hook_seconds},
     )
     return bool(host)
+
+
+async def count_told(db: Database, scope: Scope, tokens: int) -> None:
+    await db.all(
+        "UPDATE sessions SET told_tokens = told_tokens + ? WHERE project = ? AND id = ?",
+        (tokens, scope.project, scope.session),
+    )

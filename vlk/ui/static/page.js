@@ -1,5 +1,5 @@
 // Keeps the page up to date by changing only the nodes that differ, so focus, scroll and typed text stay.
-// Everything else on the page works without it.
+// It also adds a few keys. Everything on the page works without it.
 "use strict";
 
 const POLL_MS = 1000;
@@ -14,7 +14,7 @@ function patch(node, fresh) {
   if (node === pulse || node.isEqualNode(fresh)) return;
   for (const name of new Set([...node.getAttributeNames(), ...fresh.getAttributeNames()])) {
     const value = fresh.getAttribute(name);
-    if (value === node.getAttribute(name)) continue;
+    if (name === "open" || value === node.getAttribute(name)) continue; // the reader opens and closes
     if (value === null) node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
@@ -49,13 +49,17 @@ function sendBehind(node, fixed) {
   return next;
 }
 
+// A line must not be replaced while it is being reworded.
+const isLive = () => "live" in document.body.dataset && !document.querySelector(".edit[open]");
+
 async function refresh() {
   const reply = await fetch(document.body.dataset.versionUrl);
   if (!reply.ok) throw new Error(reply.statusText);
   const version = await reply.text();
-  if (version === shown || !("live" in document.body.dataset)) return;
+  if (version === shown || !isLive()) return;
   const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
   if (!page.body.dataset.version) throw new Error("not the page");
+  if (!isLive()) return;
   patchChildren(document.body, page.body);
   document.title = page.title;
   shown = version;
@@ -70,7 +74,7 @@ function report(state, text) {
 async function poll() {
   try {
     if (!document.hidden) await refresh();
-    if ("live" in document.body.dataset) report("live", "Live");
+    if (isLive()) report("live", "Live");
     else report("paused", "Paused");
   } catch {
     report("offline", "Offline");
@@ -78,12 +82,45 @@ async function poll() {
   setTimeout(poll, POLL_MS);
 }
 
+function cancel(editor) {
+  editor.querySelector("form").reset();
+  editor.open = false;
+  editor.querySelector("summary").focus();
+}
+
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
+  const { key, target } = event;
+  if (event.isComposing || event.ctrlKey || event.metaKey) return;
+  if (key === "Escape" && target.closest(".edit[open]")) cancel(target.closest(".edit"));
+  else if (key === "Enter" && !event.shiftKey && target.matches("textarea")) target.form.requestSubmit();
+  else if (key === "/" && !target.matches("input, textarea")) {
+    document.getElementById("query").focus();
+    document.getElementById("query").select();
+  } else return;
   event.preventDefault();
-  const box = document.getElementById("query");
-  box.focus();
-  box.select();
+});
+
+document.addEventListener("submit", (event) => {
+  const editor = event.target.closest(".edit");
+  const box = editor?.querySelector("textarea");
+  if (!editor || box.value !== box.defaultValue) return;
+  event.preventDefault(); // saving it unchanged would make it a person's words, which learning never revises
+  cancel(editor);
+});
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button, .edit > summary");
+  if (!button) return;
+  // The second click of a pair may land on the next page, where another line's button has taken the place.
+  if (event.detail > 1) event.preventDefault();
+  else if (button.type === "reset") cancel(button.closest(".edit"));
+  else if (button.matches("summary")) {
+    event.preventDefault();
+    button.parentElement.open = true;
+    const box = button.parentElement.querySelector("textarea");
+    box.focus();
+    box.setSelectionRange(box.value.length, box.value.length);
+  }
 });
 
 poll();

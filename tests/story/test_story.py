@@ -1,0 +1,85 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.history.past import run
+from tests.hosts.hooking import CRASH
+from tests.ui.reader import Memory
+from vlk.db.plain import run_now
+from vlk.hosts.records import Record
+from vlk.model import Step
+from vlk.story import chat, reading, rules
+
+
+@pytest.fixture
+def memory(engine):
+    return Memory(engine, "shop")
+
+
+def story(memory, after=0):
+    return run_now(reading.story(memory.engine, "shop", "today", after))
+
+
+def test_chat_that_is_read_after_the_turn_falls_into_place_round_its_failures(memory, clock):
+    for _ in range(2):
+        clock.now += 10
+        memory.run("make", CRASH, 1)
+    clock.now += 10
+    failing = Step("make", CRASH, 1)
+    memory.chat(
+        Record("a", "user", "Build it."),
+        Record("b", "tool", step=failing),
+        Record("c", "assistant", "Once more."),
+        Record("d", "tool", step=failing),
+        Record("e", "tool", step=Step("ls", "src")),
+    )
+    assert [scene.kind for scene in story(memory).scenes] == ["prompt", "run", "reply", "run", "calls"]
+
+
+def test_a_long_story_comes_in_pages_that_miss_nothing(memory):
+    texts = [f"Prompt {number}" for number in range(reading.ENTRIES_A_PAGE + 2)]
+    memory.chat(*(Record(text, "user", text) for text in texts))
+    first = story(memory)
+    second = story(memory, first.more_after)
+    assert [scene.parts[0].message.text for scene in first.scenes + second.scenes] == texts
+    assert second.more_after is None
+
+
+@pytest.mark.parametrize(
+    ("session", "prompt", "edited", "title"),
+    [
+        ("943b49c0-faa1", "# Mend the cart\nIt crashes.", [], "Mend the cart"),
+        ("nightly", "<task-notification>done", ["a.py"], "nightly"),
+        ("943b49c0-faa1", "", ["src/a.py", "src/b.py", "src/b.py"], "Work on b.py and a.py"),
+        ("ses_d5438b61dffe7ePNj5", "", [], ""),
+    ],
+)
+def test_a_title_is_never_a_hosts_id(session, prompt, edited, title):
+    assert rules.title(session, chat.title_of(prompt), edited) == title
+
+
+def test_json_that_was_clipped_is_still_shown_as_its_fields():
+    stored = 'Task {"description": "Find the \\"cart\\"", "depth": 2, "prompt": "Look in\\nsr\n[clipped]\n'
+    assert chat.message_of("tool", stored).text.startswith(
+        'description: Find the "cart"\ndepth: 2\nprompt: Look in\nsr'
+    )
+
+
+@given(st.text(alphabet='{}[]":,\\$+- \nab1'))
+def test_any_record_has_a_readable_form(stored):
+    assert chat.message_of("tool", stored).kind in ("command", "edit", "read", "call")
+
+
+def test_show_says_why_each_showing_counted_or_did_not(memory, database):
+    memory.run("make", CRASH, 1)
+    memory.run("make 2>&1 | tail -5", CRASH, 1)
+    for line in ("one", "two"):
+        memory.edit("cart.py", f"+{line}")
+        anchor = memory.run("make", CRASH, 1).anchor_id
+    shown = run("show", anchor, "--database", database).stdout
+    assert "not counted  it was a second look" in shown
+    assert "attempt 3    it was still there after a change" in shown and "after cart.py" in shown
+    verdicts = json.loads(run("show", anchor, "--json", "--database", database).stdout)["verdicts"]
+    assert [each["counted"] for each in verdicts] == [True, False, True, True]
