@@ -4,9 +4,8 @@ Records are named tuples because the hook imports this module, and `dataclasses`
 """
 
 from collections.abc import Mapping
-from enum import IntEnum, StrEnum
-from typing import Any, Literal
 
+from vlk.lean import Any, IntEnum, Literal, StrEnum
 from vlk.tuples import NamedTuple
 
 PROGRAMS = ("vlk-core", "vlk2")

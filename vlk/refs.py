@@ -1,7 +1,6 @@
 """References: how people and models name a fact (`f12`) or a timeline entry (`e12`)."""
 
-from typing import Literal
-
+from vlk.lean import Literal
 from vlk.model import VlkError
 from vlk.tuples import NamedTuple
 

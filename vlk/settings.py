@@ -4,8 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
 
+from vlk.lean import Any
 from vlk.model import VlkError
 from vlk.tuples import NamedTuple
 

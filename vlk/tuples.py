@@ -5,7 +5,8 @@ see the standard one. This one differs only in that `inspect` cannot tell a cons
 """
 
 from operator import itemgetter
-from typing import TYPE_CHECKING
+
+from vlk.lean import TYPE_CHECKING
 
 __all__ = ["NamedTuple"]
 

@@ -22,7 +22,7 @@ from vlk.settings import config_path
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 PLAIN_SECRET = "marmalade-on-tuesdays"
 HEAVY = {"mcp", "numpy", "pydantic", "asyncio", "aiosqlite", "click", "rich", "dataclasses", "pathlib", "logging"}
-HEAVY |= {"hashlib", "subprocess", "tempfile", "argparse", "threading"}
+HEAVY |= {"hashlib", "subprocess", "tempfile", "argparse", "threading", "typing"}
 
 
 @pytest.fixture
@@ -230,5 +230,6 @@ def test_the_hook_imports_no_heavy_module(host, database):
     baseline, _ = imports("-c", "pass")
     for payload in (session.shell_payload(), start):
         loaded, printed = imports("-m", "vlk", "hook", host, "--database", database, stdin=json.dumps(payload))
-        assert "KeyError" in told(json.loads(printed)) and "sqlite3" in loaded
+        assert "sqlite3" in loaded and faults(database) == ""
+        assert payload is start or "KeyError" in told(json.loads(printed))
         assert not (loaded - baseline) & HEAVY

@@ -2,13 +2,13 @@
 
 import posixpath
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from vlk.advice.rules import answers
 from vlk.db.database import Database
 from vlk.facts.sql import tellings
 from vlk.knowhow.rules.outcome import Outcome
 from vlk.knowhow.selecting import has_gone
+from vlk.lean import TYPE_CHECKING
 from vlk.model import Fact, Failure, Scope
 from vlk.secrets.stored import cleared
 from vlk.text.tokens import estimate

@@ -1,9 +1,9 @@
 """Reading a transcript that is still being written, a batch at a time."""
 
 import json
-from typing import IO
 
 from vlk.hosts.records import Call, Parser, Record
+from vlk.lean import IO
 from vlk.model import MAX_LOG_READ
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple

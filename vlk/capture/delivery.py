@@ -1,13 +1,13 @@
 """One event of a host, made safe for the disk."""
 
 import os
-from typing import Any
 
 from vlk.capture import observe
 from vlk.hosts.calls import CLIPPED
 from vlk.hosts.events import Batching, Event, TaskEnd
 from vlk.hosts.records import Occasion, Record, steps_in
 from vlk.hosts.registry import host_named
+from vlk.lean import Any
 from vlk.model import Episode, Scope, Step
 from vlk.secrets.redact import names_secret_file, safe
 from vlk.settings import Settings

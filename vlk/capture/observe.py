@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import TYPE_CHECKING, Any
+from vlk.lean import TYPE_CHECKING, Any
 
 from vlk.commands.action import action_of
 from vlk.commands.shell_words import as_word

@@ -4,8 +4,8 @@ Two failures may change places, and so may two passes or two changes. Any other 
 """
 
 from collections.abc import Collection, Sequence
-from typing import Literal
 
+from vlk.lean import Literal
 from vlk.model import Step
 from vlk.tuples import NamedTuple
 

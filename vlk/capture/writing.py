@@ -1,13 +1,12 @@
 """Writing a delivery: its steps in their order, its records, and where its transcript is."""
 
-from typing import TYPE_CHECKING
-
 from vlk.capture import record
 from vlk.capture.delivery import Delivery
 from vlk.capture.observe import Observation
 from vlk.capture.rules import Effect
 from vlk.capture.sql import events
 from vlk.db.engine import Engine
+from vlk.lean import TYPE_CHECKING
 from vlk.model import Scope
 from vlk.text.digest import digest
 from vlk.timeline.sql import sessions

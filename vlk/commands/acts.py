@@ -1,7 +1,6 @@
 """What a shell line may have changed. Any command may be a remedy, unless it is known only to read."""
 
 from collections.abc import Collection, Iterator
-from enum import Enum
 
 from vlk.commands.action import call_text
 from vlk.commands.detours import detour_of
@@ -10,6 +9,7 @@ from vlk.commands.pipelines import Call, pipelines_of
 from vlk.commands.programs import Effect, activates, operands, waits
 from vlk.commands.shell_words import split
 from vlk.commands.wrappers import names
+from vlk.lean import Enum
 from vlk.tuples import NamedTuple
 
 

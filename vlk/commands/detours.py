@@ -1,10 +1,9 @@
 """Git commands that change which code is in the worktree without mending any."""
 
-from enum import Enum
-
 from vlk.commands.pipelines import pipelines_of
 from vlk.commands.programs import Effect, Words, operands
 from vlk.commands.wrappers import names, program_name
+from vlk.lean import Enum
 
 
 class Detour(Enum):

@@ -1,8 +1,7 @@
 """What well-known programs do: look, change things, wait, or run something."""
 
-from enum import Enum
-
 from vlk.commands.wrappers import names, program_name, unwrap
+from vlk.lean import Enum
 
 Words = tuple[str, ...]
 

@@ -6,11 +6,11 @@ Vlk does not know, such as `mise x -- rm -rf src` and `ssh host reboot`.
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
 from itertools import pairwise
 
 from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
 from vlk.commands.wrappers import is_assignment, is_shell, names, program_name
+from vlk.lean import StrEnum
 from vlk.secrets.redact import is_secret_file, redact
 from vlk.secrets.values import REDACTED
 

@@ -7,11 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import chain
-from typing import Any, TypeVar
 
 from vlk.db.claims import inode_of
 from vlk.db.connect import LOG_LIMIT, checkpoint
 from vlk.db.faults import explain, garbled, is_garbled
+from vlk.lean import Any, TypeVar
 from vlk.model import StoreError
 from vlk.settings import MEMORY, Location
 

@@ -1,9 +1,9 @@
 """Small JSON values about the store itself."""
 
 import json
-from typing import Any
 
 from vlk.db.database import Database
+from vlk.lean import Any
 
 SCRUB_DUE = "scrub due"  # set while the file is still to be rewritten
 

@@ -4,10 +4,10 @@ import sqlite3
 import time
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
-from typing import Any
 
 from vlk.db.connect import connect
 from vlk.db.database import Database, Parameters, Row, T
+from vlk.lean import Any
 
 
 def run_now(coroutine: Coroutine[Any, Any, T]) -> T:

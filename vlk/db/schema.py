@@ -3,8 +3,8 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from typing import Literal
 
+from vlk.lean import Literal
 from vlk.model import StoreError
 
 APPLICATION_ID = 0x566C6B33  # "Vlk3"

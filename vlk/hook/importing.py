@@ -1,22 +1,29 @@
-"""A short cut for importing Vlk's own modules, which is most of what a hook does.
+"""A cheaper way to import Vlk's own modules, since importing is most of what a hook does.
 
-Python's finder lists each package's folder and tries each kind of file. This one knows where a module's bytecode is,
-and leaves it to Python's whenever that is missing or out of date.
+A module runs when one of its names is first used, so a hook pays for the features that its event reaches and no others.
+None may therefore count on being run by its import. Its bytecode is read from where it must be, with no search.
 """
 
 import marshal
 import os
 import sys
 from _frozen_importlib import ModuleSpec  # `importlib` itself would load `warnings`
-from _frozen_importlib_external import MAGIC_NUMBER
-from types import ModuleType
+from _frozen_importlib_external import MAGIC_NUMBER, SourceFileLoader
+from types import CodeType, ModuleType
 
 _ROOT = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _SUFFIX = f".{sys.implementation.cache_tag}.pyc"
 _HEADER = 16  # bytes: the magic number, flags, and the source's time and size (PEP 552)
 
 
-class Compiled:
+class Deferred(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        self.__class__ = ModuleType  # type: ignore[assignment]
+        exec(_code_of(self.__name__, str(self.__file__)), vars(self))
+        return getattr(self, name)
+
+
+class Importer:
     """Both the finder and the loader."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
@@ -24,8 +31,8 @@ class Compiled:
             return None
         stem = _ROOT + os.sep + name.replace(".", os.sep)
         for source, folders in ((f"{stem}.py", None), (f"{stem}{os.sep}__init__.py", [stem])):
-            if bytecode := _bytecode_of(source):
-                spec = ModuleSpec(name, self, origin=source, loader_state=bytecode)  # type: ignore[arg-type]
+            if os.access(source, os.R_OK):
+                spec = ModuleSpec(name, self, origin=source)  # type: ignore[arg-type]
                 spec.submodule_search_locations = folders
                 return spec
         return None
@@ -34,25 +41,22 @@ class Compiled:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        spec = module.__spec__
-        assert spec is not None
-        module.__file__, bytecode, spec.loader_state = spec.origin, spec.loader_state, None
-        exec(marshal.loads(memoryview(bytecode)[_HEADER:]), vars(module))
+        assert module.__spec__ is not None
+        module.__file__, module.__class__ = module.__spec__.origin, Deferred
 
 
-def take_short_cut() -> None:
-    if not sys.pycache_prefix and not sys.flags.optimize:  # either would put the bytecode elsewhere
-        sys.meta_path.insert(0, Compiled())
-
-
-def _bytecode_of(source: str) -> bytes:
-    """Empty unless it was compiled from the source as that is now."""
-    folder, _, name = source.rpartition(os.sep)
+def _code_of(name: str, source: str) -> CodeType:
+    """Python's own loader takes over unless there is bytecode that was compiled from the source as it is now."""
+    folder, _, file_name = source.rpartition(os.sep)
     try:
-        status = os.stat(source)
-        with open(f"{folder}{os.sep}__pycache__{os.sep}{name[:-3]}{_SUFFIX}", "rb", buffering=0) as file:
-            data = file.readall()
+        with open(f"{folder}{os.sep}__pycache__{os.sep}{file_name[:-3]}{_SUFFIX}", "rb", buffering=0) as file:
+            data, status = file.readall(), os.stat(source)
     except OSError:
-        return b""
-    stamp = (int(status.st_mtime) & 0xFFFFFFFF).to_bytes(4, "little") + status.st_size.to_bytes(4, "little")
-    return data if data[:_HEADER] == MAGIC_NUMBER + bytes(4) + stamp else b""
+        pass
+    else:
+        stamp = (int(status.st_mtime) & 0xFFFFFFFF).to_bytes(4, "little") + status.st_size.to_bytes(4, "little")
+        if data[:_HEADER] == MAGIC_NUMBER + bytes(4) + stamp:
+            return marshal.loads(memoryview(data)[_HEADER:])  # type: ignore[no-any-return]
+    code = SourceFileLoader(name, source).get_code(name)
+    assert code is not None
+    return code

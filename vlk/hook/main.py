@@ -9,13 +9,13 @@ import os
 import sys
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from vlk import settings as configuration
 from vlk.hook.payload import read_payload
 from vlk.hosts.events import Event
 from vlk.hosts.records import Json, table
 from vlk.hosts.registry import NAMES, host_named
+from vlk.lean import TYPE_CHECKING
 from vlk.model import Scope, StoreError, VlkError
 from vlk.settings import MEMORY, Location, Settings
 

@@ -3,10 +3,10 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
-from typing import Literal
 
 from vlk.hosts.calls import decoded, is_own, step_of
 from vlk.hosts.records import Call, Json, Occasion, Record, integer, string, table
+from vlk.lean import Literal
 from vlk.tuples import NamedTuple
 
 # For a host that names no batch but marks where each ends: whether an event is within one, or ends it.

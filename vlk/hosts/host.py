@@ -4,9 +4,11 @@ A host is a folder. Its `__init__.py` defines `HOST`, and each other part is a m
 pays for no set-up and no history.
 """
 
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from vlk.lean import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
+    from typing import Protocol
+
     from vlk.configs.setup import Setup
     from vlk.hosts.events import Event
     from vlk.hosts.past import History

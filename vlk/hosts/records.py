@@ -1,8 +1,8 @@
 """What every host's transcript is read into, and readers for JSON of any shape."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, Literal
 
+from vlk.lean import Any, Literal
 from vlk.model import Step
 from vlk.tuples import NamedTuple
 

@@ -1,11 +1,10 @@
 """Taking in a step's outcome. Most calls pass with nothing at stake, and load no more than this."""
 
-from typing import TYPE_CHECKING
-
 from vlk.db.database import Database
 from vlk.knowhow import sql
 from vlk.knowhow.rules.forms import keys_of, subjects_of
 from vlk.knowhow.rules.outcome import Outcome
+from vlk.lean import TYPE_CHECKING
 from vlk.model import Scope
 
 if TYPE_CHECKING:

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from vlk.db.database import Database, Row, listed
 from vlk.facts.sql.facts import SELECT_FACT, fact_of
+from vlk.lean import Any
 from vlk.model import DAY, MACHINE, Fact, FactType, Scope
 from vlk.text.digest import digest
 

@@ -1,10 +1,10 @@
 """Reconsolidation: before lessons are shown, they are checked against what has happened since."""
 
 from contextlib import suppress
-from typing import Any
 
 from vlk.db.database import Database
 from vlk.db.engine import Engine
+from vlk.lean import Any
 from vlk.lessons import sql
 from vlk.lessons.sql import Lesson
 from vlk.model import Scope, StoreError

@@ -1,8 +1,8 @@
 """When two failures are the same. A fact keeps its key, so `rekeying.py` finds it again when a rule changes."""
 
 from collections.abc import Iterable
-from typing import Any
 
+from vlk.lean import Any
 from vlk.model import Diagnostic, Failure, Nature
 from vlk.output.verdicts import is_verdict
 from vlk.secrets.redact import safe

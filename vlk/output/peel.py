@@ -1,9 +1,9 @@
 """A line of any tool's output, peeled: the program's name, the place and the label come off, leaving the message."""
 
-from enum import IntEnum
 from itertools import pairwise
 
 from vlk.commands.wrappers import names
+from vlk.lean import IntEnum
 from vlk.output.languages import with_english_label
 from vlk.output.verdicts import is_aside, words_of
 from vlk.text.lazy import pattern

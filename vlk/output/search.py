@@ -1,8 +1,7 @@
 """Finding a log's diagnostics: which toolchains to ask, in what order, and when the general reader is believed."""
 
-from enum import Enum
-
 from vlk.commands.action import action_of, programs
+from vlk.lean import Enum
 from vlk.model import Diagnostic, Nature, Step
 from vlk.output import toolchains
 from vlk.output.diagnostics import diagnostic, failed_request, is_transient, status_in

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Literal
+from vlk.lean import Literal
 
 from vlk.tuples import NamedTuple
 

@@ -2,7 +2,8 @@
 
 import io
 import json
-from typing import IO, cast
+
+from vlk.lean import IO, cast
 
 
 def as_text(stream: IO[bytes], errors: str = "strict", newline: str | None = None) -> IO[str]:

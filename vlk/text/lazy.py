@@ -1,7 +1,8 @@
 """Regular expressions that compile on first use, so that a hook pays only for those that it needs."""
 
 import re
-from typing import Any, cast
+
+from vlk.lean import Any, cast
 
 
 class _LazyPattern:

@@ -1,9 +1,9 @@
 """The briefing's lines, within its budget, and its text."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
 from vlk.advice.rules.answers import statement
+from vlk.lean import Literal
 from vlk.model import MACHINE, Fact
 from vlk.refs import entry_ref, fact_ref
 from vlk.text.quote import inline

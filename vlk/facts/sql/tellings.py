@@ -1,9 +1,9 @@
 """The track record: to whom each fact was told, whether they followed it, and whether it worked."""
 
 from collections.abc import Iterable, Mapping
-from typing import Literal
 
 from vlk.db.database import Database, listed
+from vlk.lean import Literal
 from vlk.model import DEFAULT_SESSION, IDLE_AFTER, Scope
 from vlk.tuples import NamedTuple
 

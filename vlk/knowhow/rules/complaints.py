@@ -5,9 +5,9 @@ add a word of its own.
 """
 
 from collections.abc import Iterator, Sequence
-from enum import StrEnum
 
 from vlk.knowhow.rules.forms import BACKTICKS, Form, is_flag, marks_of, name_of, relative, shape_of
+from vlk.lean import StrEnum
 from vlk.tuples import NamedTuple
 
 MAX_LINE = 300

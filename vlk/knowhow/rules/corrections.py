@@ -2,12 +2,11 @@
 
 import posixpath
 from collections.abc import Mapping
-from enum import StrEnum
 from itertools import pairwise
-from typing import Any
 
 from vlk.knowhow.rules.complaints import About, Complaint
 from vlk.knowhow.rules.forms import Form, Words, is_flag, name_of
+from vlk.lean import Any, StrEnum
 from vlk.tuples import NamedTuple
 
 # Notes that say how far a trap reaches.

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from vlk.commands.pipelines import join_path
 from vlk.knowhow.rules.complaints import MAX_LINE, About, Complaint, pointed_in
 from vlk.knowhow.rules.forms import Form, form_from, forms_of, relative
+from vlk.lean import Any
 from vlk.model import Reading, Step
 from vlk.secrets.redact import names_secret_file, safe
 from vlk.tuples import NamedTuple

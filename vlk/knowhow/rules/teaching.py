@@ -1,7 +1,6 @@
 """From a rule to a fact: whether it may be taught, whose it is, and the line that says it."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from vlk.commands.programs import Effect, effect_of
 from vlk.commands.safety import Hazard, cache_folder, hazard, hazards, is_remote, is_safeguard, waives
@@ -9,6 +8,7 @@ from vlk.commands.wrappers import names
 from vlk.knowhow.rules.corrections import MISSING, SYSTEM, Correction, Trap
 from vlk.knowhow.rules.forms import BACKTICKS, Form, is_scratch, spelled
 from vlk.knowhow.rules.recipes import Recipe
+from vlk.lean import Any
 from vlk.model import MACHINE, Fact, FactType
 from vlk.secrets.redact import is_secret_file, redact
 

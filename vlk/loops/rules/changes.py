@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Collection, Sequence
-from typing import Literal
 
 from vlk.commands.acts import Act, acts_of
 from vlk.commands.detours import Detour, detours_in
+from vlk.lean import Literal
 from vlk.model import Change
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple

@@ -5,8 +5,7 @@ for each streak that it bears on. `COUNTS` says what a showing does to the count
 event does to the streak's state. Which event a run is, `events.py` decides.
 """
 
-from enum import Enum, StrEnum
-
+from vlk.lean import Enum, StrEnum
 from vlk.model import Diagnostic
 from vlk.tuples import NamedTuple
 

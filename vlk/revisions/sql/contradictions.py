@@ -1,9 +1,9 @@
 """Contradictions between two facts, or between two entries."""
 
 import json
-from typing import Literal
 
 from vlk.db.database import Database
+from vlk.lean import Literal
 from vlk.tuples import NamedTuple
 
 Between = Literal["facts", "lessons", "episodes"]

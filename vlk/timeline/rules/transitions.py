@@ -1,7 +1,6 @@
 """The state machine: every legal move, as data. Anything else is refused."""
 
-from enum import StrEnum
-
+from vlk.lean import StrEnum
 from vlk.model import State
 
 PRESENT, PAST, FUTURE, PURGED = State.PRESENT, State.PAST, State.FUTURE, State.PURGED

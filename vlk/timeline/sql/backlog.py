@@ -1,9 +1,9 @@
 """Work that writers leave for later. The schema's triggers add most of it."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 from vlk.db.database import Database, listed
+from vlk.lean import Literal
 
 Job = Literal["index", "stem", "place", "hub", "settle", "score"]
 GRAPH: tuple[Job, ...] = ("place", "hub", "settle", "score")  # in the order in which they are done
