@@ -52,8 +52,8 @@ class Shop:
         )
         return Ref("entry", number)
 
-    def fix(self):
-        ((number,),) = query(self.database, "SELECT min(id) FROM v_facts WHERE type = 'fix'")
+    def fact(self, type="fix"):
+        ((number,),) = query(self.database, "SELECT min(id) FROM v_facts WHERE type = ?", type)
         return Ref("fact", number)
 
     def settle(self):
@@ -101,7 +101,7 @@ def shop(engine, tmp_path):
 def in_a_fixs_diff(shop, word):
     shop.session().mend(f"key = '{word}'")
     shop.session("tuesday").loop()
-    return shop.fix
+    return shop.fact
 
 
 def in_a_fixs_command(shop, word):
@@ -110,13 +110,13 @@ def in_a_fixs_command(shop, word):
     agent.run(f"pip install {word}")
     agent.run("python app.py")
     shop.session("tuesday").loop("ModuleNotFoundError: No module named 'money'")
-    return shop.fix
+    return shop.fact
 
 
 def in_the_name_of_a_fixs_file(shop, word):
     shop.session().mend("key = 1", name=f"{word}.py")
     shop.session("tuesday").loop()
-    return shop.fix
+    return shop.fact
 
 
 def in_an_edit_that_mends_two_failures(shop, word):
@@ -125,7 +125,13 @@ def in_an_edit_that_mends_two_failures(shop, word):
     agent.run("pytest", failed + "2 failed in 0.1s", failed=True)
     agent.edit(f"rate = {word}")
     agent.run("pytest", "2 passed in 0.1s")
-    return shop.fix
+    return shop.fact
+
+
+def in_a_correction(shop, word):
+    shop.session().run(f"yarn {word}", "bash: yarn: command not found", failed=True)
+    shop.session().run(f"bun run {word}", "3 pass\n0 fail")
+    return lambda: shop.fact("correction")
 
 
 def in_an_error(shop, word):
@@ -177,9 +183,9 @@ def in_an_episode(shop, word):
 
 def in_a_persons_correction(shop, word):
     shop.session().mend("key = 1")
-    run_now(overruling.correct(shop.engine, None, shop.fix(), f"Ask {word} first", reason=word))
+    run_now(overruling.correct(shop.engine, None, shop.fact(), f"Ask {word} first", reason=word))
     shop.session("tuesday").loop()
-    return shop.fix
+    return shop.fact
 
 
 ROADS = [member for name, member in list(globals().items()) if name.startswith("in_")]
@@ -220,6 +226,13 @@ def test_a_long_text_takes_its_clipped_copies_along(shop, place, lead):
     shop.check_gone()
 
 
+def test_a_recipe_goes_with_the_commands_that_taught_it(shop):
+    for name in ("monday", "tuesday", "wednesday"):
+        shop.session(name).run(f"DB={WORD} pytest -q", "3 passed in 0.1s")
+    shop.forget(shop.fact("recipe"))
+    shop.check_gone()
+
+
 def test_a_text_that_merely_starts_the_same_stays(shop):
     start = "The hook for builds is at https://chat.example.test/services/"
     kept = shop.lesson(start + "public")
@@ -231,7 +244,7 @@ def test_a_text_that_merely_starts_the_same_stays(shop):
 
 def test_forgetting_a_fix_leaves_its_failure_and_another_sessions_loop(shop):
     in_a_fixs_diff(shop, WORD)
-    shop.forget(shop.fix())
+    shop.forget(shop.fact())
     ((notice,),) = query(shop.database, "SELECT notice FROM v_loops WHERE outcome = 'open'")
     assert "has now come 3 times" in notice and "KeyError: 'price'" in notice
     assert query(
@@ -266,7 +279,7 @@ def test_a_spooled_event_and_a_hooks_error_go_too(shop):
 
 def test_a_facts_number_never_reaches_a_lesson(shop):
     shop.session().mend(f"key = '{WORD}'")
-    shop.forget(Ref("", shop.fix().id))
+    shop.forget(Ref("", shop.fact().id))
     shop.check_gone()
 
     shop.session().mend("key = 2")

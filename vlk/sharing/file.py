@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.items import AoT, Array
+from tomlkit.items import AoT, Array, InlineTable
 
 from vlk.configs import files
 from vlk.model import SHARED_FILE, VlkError
@@ -66,9 +66,13 @@ def _insert(lines: Array | AoT, index: int, fields: dict[str, Any]) -> None:
     if isinstance(lines, AoT):  # someone has written it as [[entries]]
         lines.insert(index, tomlkit.item(fields))
         return
-    line = tomlkit.inline_table()
-    line.update(fields)
-    lines.multiline(True).insert(index, line)
+    lines.multiline(True).insert(index, _inline(fields))
+
+
+def _inline(fields: dict[str, Any]) -> InlineTable:
+    table = tomlkit.inline_table()
+    table.update({name: _inline(value) if isinstance(value, dict) else value for name, value in fields.items()})
+    return table
 
 
 def write(worktree: str, text: str) -> None:

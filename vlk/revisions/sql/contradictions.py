@@ -27,7 +27,7 @@ class Contradiction(NamedTuple):
 
 def _side(name: str) -> str:
     return f"""ifnull(x.{name}_fact, x.{name}_entry), ifnull(
-        (SELECT line || ': ' || statement FROM semantic_facts WHERE id = x.{name}_fact),
+        (SELECT iif(line = '', '', line || ': ') || statement FROM semantic_facts WHERE id = x.{name}_fact),
         (SELECT ifnull(t.learning_summary, substr(c.raw_log, 1, 1000))
          FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id WHERE t.id = x.{name}_entry))"""
 
