@@ -233,6 +233,24 @@ def test_a_recipe_goes_with_the_commands_that_taught_it(shop):
     shop.check_gone()
 
 
+def test_forgetting_an_everyday_recipe_leaves_the_projects_history(shop):
+    for name in ("monday", "tuesday", "wednesday"):
+        for run in range(8):
+            shop.session(name).run("pytest -q", f"{run + 1} passed in 0.1s")
+    selection = run_now(erasing.select(shop.engine, None, [shop.fact("recipe")]))
+    assert (len(selection.facts), selection.entries, selection.passages) == (1, set(), set())
+
+
+def test_an_agent_that_was_told_a_lesson_and_a_recipe_goes_on_when_they_are_forgotten(shop):
+    for name in ("monday", "tuesday", "wednesday"):
+        shop.session(name).run(f"DB={WORD} pytest -q", "3 passed in 0.1s")
+    told, running = [shop.lesson(f"Ask {WORD} first"), shop.fact("recipe")], shop.session("thursday")
+    for ref in told:
+        shop.forget(ref)
+    assert WORD not in running.send("UserPromptSubmit", prompt="go on")
+    shop.check_gone()
+
+
 def test_a_text_that_merely_starts_the_same_stays(shop):
     start = "The hook for builds is at https://chat.example.test/services/"
     kept = shop.lesson(start + "public")

@@ -192,7 +192,7 @@ def test_what_is_private_doubtful_or_forgotten_stays_out(ann, home):
         ("a = " + "[" * 5000, "nests too deeply"),
         (b'entries = [{lesson = "\xe9"}]', "not UTF-8"),
         ("# " + "x" * 600_000, "at most 512 KB"),
-        ("format = 2", "Upgrade Vlk"),
+        ("format = 2", "upgrade Vlk"),
         ("fixes = []", "remove `fixes`"),
         ('entries = [{lesson = "ok"}, 7]', "Entry 2:"),
         ('entries = [{lesson = "ok", pinned = true}]', "field `pinned`"),

@@ -2,11 +2,11 @@
 
 import json
 import os
-from vlk.lean import TYPE_CHECKING, Any
 
 from vlk.commands.action import action_of
 from vlk.commands.shell_words import as_word
 from vlk.knowhow.rules.outcome import Outcome, outcome_from, outcome_of
+from vlk.lean import TYPE_CHECKING, Any
 from vlk.model import (
     MAX_LOG_KEPT,
     MAX_LOG_READ,

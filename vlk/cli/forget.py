@@ -25,6 +25,7 @@ from vlk.sharing import trusting
 from vlk.team import membership
 from vlk.text.counts import counted
 from vlk.text.quote import encodable
+from vlk.transfer import copies
 
 _SHOWN = 12
 _SHORTEST = 4  # characters; a shorter text is in nearly everything
@@ -69,6 +70,8 @@ def forget(
     text = _secret() if matching else ""
     with opened(settings, create=False) as engine:
         path = engine.db.location.path
+        for take_in in (copies.finish_imports, copies.take_in_replaced):  # or their records would come afterwards
+            run_now(take_in(engine))
         selection = _select(engine, names, session, whole_project, text)
         if not as_json:
             _preview(engine, selection, with_text=not (yes or matching))

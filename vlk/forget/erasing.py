@@ -13,7 +13,7 @@ from vlk.db.engine import Engine
 from vlk.episodes.sql import episodes, marks
 from vlk.facts.sql import facts
 from vlk.forget import files, tracing
-from vlk.forget.rules import SHORTEST, TELLING, Passages, lines_of, remedy_of, spellings
+from vlk.forget.rules import SHORTEST, TELLING, Passages, lines_of, spellings
 from vlk.forget.scrubbing import request_scrub, scrub
 from vlk.forget.sql import copies, records, working
 from vlk.forget.sql.copies import Within
@@ -109,25 +109,15 @@ async def erase(db: Database, selection: Selection, now: float) -> None:
 
 async def _erase_copies(db: Database, selection: Selection) -> Passages:
     """Erase the selection's facts, and what anchors, logs and working state quote. Returns the passages."""
-    gone = list((await facts.get(db, selection.facts)).values())
     owners = await records.owners(db, selection.entries)
-    projects = tracing.projects_of({project for project, _ in owners} | {fact.project for fact in gone})
-    within = Within(None if selection.text else projects)
-    texts = {*selection.passages, *await records.lesson_texts(db, selection.entries)}
-    texts |= {passage for fact in gone for passage in remedy_of(fact)}
-    fragments = [selection.text] if selection.text else []
-    passages = Passages(texts | selection.incidental, fragments)
-
     sessions = {session for _, session in owners} | await copies.witnesses(db, selection.facts)
+    passages = Passages(())
     if selection.is_scope:
         await working.clear_scope(db, selection.project, selection.session)
-        sessions |= {selection.session or ""}
-    if selection.session is not None or selection.project is None:  # else the whole project goes, and has no copies
-        sessions |= await working.clear_quoting(db, passages, within, own=False)
-        sessions |= await working.clear_quoting(db, Passages(texts, fragments), within, own=True)
-        paths = {change.path for fact in gone for change in fact.changes}
-        await _strip_anchors(db, Passages(texts | paths | selection.incidental, fragments), within)
-        await _trim(db, selection.trimmed, Passages(lines_of(texts, SHORTEST)))
+        sessions.add(selection.session or "")
+    if not selection.is_whole_project:
+        passages, quoting = await _clear_quotations(db, selection, {project for project, _ in owners})
+        sessions |= quoting
     await marks.add(db, [marks.of_call(*call) for call in await working.latest_calls(db, sessions)])
     await legacy.cut_out(db, spellings(selection.text) if selection.text else await _adopted_texts(db, selection))
     await working.clear_telling_of(db, selection.facts)
@@ -135,6 +125,23 @@ async def _erase_copies(db: Database, selection: Selection) -> Passages:
     await working.clear_orphans(db)
     await request_scrub(db)
     return passages
+
+
+async def _clear_quotations(db: Database, selection: Selection, projects: set[str]) -> tuple[Passages, set[str]]:
+    """Returns the passages that were looked for, and the sessions whose working state had one."""
+    gone = list((await facts.get(db, selection.facts)).values())
+    projects = projects | {fact.project for fact in gone} | set(filter(None, [selection.project]))
+    within = Within(None if selection.text else tracing.projects_of(projects))
+    texts = {*selection.passages, *await records.lesson_texts(db, selection.entries)}
+    texts |= await tracing.remedies_of(db, gone)
+    paths = {change.path for fact in gone for change in fact.changes}
+    fragments = [selection.text] if selection.text else []
+    passages = Passages(texts | selection.incidental, fragments)
+    sessions = await working.clear_quoting(db, passages, within, own=False)
+    sessions |= await working.clear_quoting(db, Passages(texts, fragments), within, own=True)
+    await _strip_anchors(db, Passages(texts | paths | selection.incidental, fragments), within)
+    await _trim(db, selection.trimmed, Passages(lines_of(texts, SHORTEST)))
+    return passages, sessions
 
 
 async def _strip_anchors(db: Database, passages: Passages, within: Within) -> None:

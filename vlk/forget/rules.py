@@ -118,11 +118,13 @@ def diff_passages(diff: str) -> set[str]:
     return {line[1:].strip() if line[0] == "+" and len(line[1:].strip()) >= TELLING else line for line in lines}
 
 
-def remedy_of(fact: Fact) -> set[str]:
-    """The text that a fact adds to its failure: diffs, commands, and somebody's own words."""
-    passages = {fact.statement} if fact.author else set()
-    for path, text in fact.changes:
-        passages |= diff_passages(text) if path else {text}
-    if not fact.changes:
-        passages |= set(_CODE.findall(fact.statement))
-    return passages
+def words_of(fact: Fact) -> set[str]:
+    """The text that a fact adds to its failure, less its commands: its diffs, and somebody's own wording."""
+    passages = {passage for path, diff in fact.changes if path for passage in diff_passages(diff)}
+    return passages | {fact.statement} if fact.author else passages
+
+
+def commands_of(fact: Fact) -> set[str]:
+    if fact.changes:
+        return {text for path, text in fact.changes if not path}
+    return {command.strip("… ") for command in _CODE.findall(fact.statement)}

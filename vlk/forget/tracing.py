@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 
 from vlk.db.database import Database
 from vlk.facts.sql import facts
-from vlk.forget.rules import TELLING, Passages, diff_passages, lines_of, remedy_of
+from vlk.forget.rules import TELLING, Passages, commands_of, diff_passages, lines_of, words_of
 from vlk.forget.sql import copies, working
 from vlk.forget.sql.copies import Within
 from vlk.model import EVERY_PROJECT, MACHINE, Entry, Fact, Role, State, Step
@@ -17,6 +17,7 @@ from vlk.timeline.sql import entries
 from vlk.tuples import NamedTuple
 
 _DISTINCTIVE = 24  # characters; from here on a passage in another session is a copy, and no coincidence
+_EVERYDAY = 20  # logs and chat records
 
 
 class Selection(NamedTuple):
@@ -38,6 +39,10 @@ class Selection(NamedTuple):
         return not (self.entries or self.facts or self.has_working_state)
 
     @property
+    def is_whole_project(self) -> bool:
+        return self.project is not None and self.session is None
+
+    @property
     def is_scope(self) -> bool:
         return (self.project, self.session) != (None, None)
 
@@ -57,7 +62,7 @@ async def trace_records(db: Database, entry_ids: Collection[int], fact_ids: Coll
     failed = [entry for entry in sources if entry.role in (Role.LOG, Role.ANCHOR)]
     failures = {line for entry in failed for line in await db.offload(_failures_in, entry)}
     chat = {entry.raw_log for entry in sources if entry.role is Role.TRANSCRIPT}
-    remedies = {passage for fact in named for passage in remedy_of(fact)}
+    remedies = await remedies_of(db, named)
     # Whoever gives a lesson or an episode may do so from any session.
     given = {entry.learning_summary or entry.raw_log for entry in sources if entry.role in (Role.LESSON, Role.EPISODE)}
     far = Passages(given | _distinctive(remedies))
@@ -72,7 +77,8 @@ async def trace_records(db: Database, entry_ids: Collection[int], fact_ids: Coll
     going |= await copies.repeats_in_chat(db, going, same_record=False)
     going |= await copies.anchors_on(db, [entry.id for entry in failed], lines_of(failures))
 
-    spoken = {passage for text in chat for passage in _passages_in_chat(text)}
+    run = {text.partition("\n")[0].removeprefix("$ ") for text in chat if text.startswith("$ ")}
+    spoken = {passage for text in chat for passage in _passages_in_chat(text)} - run | await _unusual(db, run, projects)
     made = await copies.facts_from(db, going, failures) | await copies.facts_quoting(db, Passages(spoken), near)
     made |= await copies.facts_quoting(db, Passages(given), Within(projects))
     return Selection(
@@ -80,7 +86,12 @@ async def trace_records(db: Database, entry_ids: Collection[int], fact_ids: Coll
         facts=frozenset(await copies.with_revisions(db, made | fact_ids)),
         trimmed=frozenset(await quoting(remedies, Role.LOG, Role.LESSON) - going),
         passages=frozenset(given | remedies),
-        incidental=frozenset(failures | spoken | await copies.commands_of(db, going) | await _own_paths(db, named)),
+        incidental=frozenset(
+            failures
+            | spoken
+            | await _unusual(db, await copies.commands_of(db, going), projects)
+            | await _own_paths(db, named)
+        ),
         failures=frozenset(failures | {fact.line for fact in named}),
     )
 
@@ -128,6 +139,18 @@ async def trace_project(db: Database, project: str) -> Selection:
         project=project,
         has_working_state=await working.has_rows(db, project, None),
     )
+
+
+async def remedies_of(db: Database, gone: Collection[Fact]) -> set[str]:
+    """The passages that these facts add to their failures."""
+    commands = {command for fact in gone for command in commands_of(fact)}
+    unusual = await _unusual(db, commands, projects_of({fact.project for fact in gone}))
+    return unusual.union(*map(words_of, gone))
+
+
+async def _unusual(db: Database, commands: set[str], projects: set[str] | None) -> set[str]:
+    """A command that the project runs every day is no one record's text, and its other runs are no copies."""
+    return {each for each in commands if not await copies.is_in_more_than(db, each, _EVERYDAY, Within(projects))}
 
 
 async def _own_paths(db: Database, fixes: Iterable[Fact]) -> set[str]:

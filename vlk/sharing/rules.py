@@ -85,7 +85,7 @@ def parse(text: str) -> list[Shared]:
         advice = "Resolve its merge conflict" if "\n<<<<<<< " in f"\n{text}" else "Mend it"
         raise VlkError(f"It is not valid TOML: {cause}. {advice}.") from None
     if (version := document.pop("format", FORMAT)) != FORMAT or isinstance(version, bool):
-        raise VlkError(f"Its format is not {FORMAT}, which this Vlk reads. Upgrade Vlk.")
+        raise VlkError(f"This Vlk reads only `format = {FORMAT}`. Mend that line, or upgrade Vlk if it is higher.")
     entries = document.pop("entries", [])
     if document or not isinstance(entries, list):
         other = inline(min(document, default="entries"), 40)

@@ -4,10 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from vlk.lean import StrEnum
 from itertools import groupby
-from vlk.lean import Literal
 
+from vlk.lean import Literal, StrEnum
 from vlk.model import DEFAULT_SESSION
 from vlk.story.chat import Message
 from vlk.tuples import NamedTuple

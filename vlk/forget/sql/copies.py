@@ -1,5 +1,6 @@
 """Finding the entries and facts that hold a text, or that were made from one another."""
 
+import json
 from collections.abc import Collection, Iterable
 
 from vlk.db.database import Database, listed
@@ -139,6 +140,24 @@ async def commands_of(db: Database, logs: Iterable[int]) -> set[str]:
         {"ids": listed(logs)},
     )
     return {row[0] for row in rows if row[0]}
+
+
+async def is_in_more_than(db: Database, command: str, most: int, within: Within) -> bool:
+    """Whether more logs and chat records than that hold a command."""
+    return bool(
+        await db.one(
+            f"""SELECT 1 FROM {HELD} AND {among("+t.project", "projects")} AND CASE t.role
+                    WHEN 'log' THEN instr(c.tool_payload, :escaped)
+                    WHEN 'transcript' THEN instr(c.raw_log, :command) END
+                LIMIT 1 OFFSET :most""",
+            {
+                "command": command,
+                "escaped": json.dumps(command, ensure_ascii=False)[1:-1],
+                "most": most,
+                **within.values(),
+            },
+        )
+    )
 
 
 async def facts_from(db: Database, ids: Iterable[int], lines: Iterable[str]) -> set[int]:
