@@ -11,9 +11,9 @@ def main() -> None:
         _signal.signal(_signal.SIGTERM, lambda *_: None)
         gc.disable()  # a hook is gone before a collection could pay for itself
         sys.dont_write_bytecode = False  # or a shell's PYTHONDONTWRITEBYTECODE would have Vlk compiled on every call
-        from vlk.hook.importing import Importer
+        from vlk.hook.importing import economise
 
-        sys.meta_path.insert(0, Importer())
+        economise()
         from vlk.hook.main import main as hook
 
         hook(sys.argv[2:])

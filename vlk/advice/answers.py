@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from vlk.advice.rules import answers
 from vlk.db.database import Database
 from vlk.facts.sql import tellings
+from vlk.knowhow import selecting
 from vlk.knowhow.rules.outcome import Outcome
-from vlk.knowhow.selecting import has_gone
 from vlk.lean import TYPE_CHECKING
 from vlk.model import Fact, Failure, Scope
-from vlk.secrets.stored import cleared
+from vlk.secrets import stored
 from vlk.text.tokens import estimate
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ async def answer(db: Database, scope: Scope, outcome: Outcome, met: "Sequence[Me
             return answers.stray_shell(outcome.folder, path)
         if fact.id in heard or not _adds_to(fact, f"{complaint.line} {outcome.offer}"):
             continue
-        if not has_gone(fact, scope.worktree):
-            text = answers.correction(cleared(fact), "" if path == fact.subject else path)
+        if not selecting.has_gone(fact, scope.worktree):
+            text = answers.correction(stored.cleared(fact), "" if path == fact.subject else path)
             await tellings.add(db, scope, {fact.id: estimate(text)}, "hint", now)
             return text
     return ""

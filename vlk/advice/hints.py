@@ -8,7 +8,7 @@ from vlk.db.database import Database
 from vlk.facts.rules import diffs
 from vlk.facts.sql import facts, tellings
 from vlk.facts.sql.tellings import AT_A_FAILURE, Occasion
-from vlk.knowhow.refusals import holds_refused
+from vlk.knowhow import refusals
 from vlk.loops.rules.streak import Streak
 from vlk.model import Change, Fact, Scope
 from vlk.text.decoding import decode
@@ -53,7 +53,7 @@ async def note_told(db: Database, scope: Scope, fix: Fact, text: str, occasion: 
 
 
 async def _is_withheld(db: Database, scope: Scope, fix: Fact) -> bool:
-    refused = [await holds_refused(db, scope.project, part.text) for part in fix.changes if not part.path]
+    refused = [await refusals.holds_refused(db, scope.project, part.text) for part in fix.changes if not part.path]
     return any(refused) or any(_is_of_no_use(scope, part) for part in fix.changes if part.path)
 
 

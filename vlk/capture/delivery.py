@@ -114,7 +114,9 @@ def _source(event: Event, settings: Settings) -> Source | None:
 
 def _running(record: Record) -> Running | None:
     task, step = record.task, record.step
-    if task is None or step is None or len(step.command) > _MAX_TASK or names_secret_file(step.command):
+    if task is None or step is None:
+        return None
+    if len(step.command) > _MAX_TASK or names_secret_file(step.command):  # not fit to be kept
         return None
     return Running(encodable(task.id), safe(step.command), encodable(step.folder), encodable(task.output_file))
 

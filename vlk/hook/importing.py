@@ -45,6 +45,13 @@ class Importer:
         module.__file__, module.__class__ = module.__spec__.origin, Deferred
 
 
+def economise() -> None:
+    sys.meta_path.insert(0, Importer())
+    if sys.version_info < (3, 12):
+        # `sqlite3` imports `datetime`, which there builds every class in Python and then replaces it with this one's.
+        sys.modules.setdefault("datetime", __import__("_datetime"))
+
+
 def _code_of(name: str, source: str) -> CodeType:
     """Python's own loader takes over unless there is bytecode that was compiled from the source as it is now."""
     folder, _, file_name = source.rpartition(os.sep)

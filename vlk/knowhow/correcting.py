@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from vlk.db.database import Database, Row
 from vlk.facts import beliefs
 from vlk.facts.sql import facts, tellings
-from vlk.knowhow import sql
+from vlk.knowhow import selecting, sql
 from vlk.knowhow.rules import corrections
 from vlk.knowhow.rules.complaints import About, Complaint
 from vlk.knowhow.rules.corrections import Correction, Trap, correction_from
 from vlk.knowhow.rules.forms import Form, keys_of
 from vlk.knowhow.rules.outcome import Outcome, complaint_from
-from vlk.knowhow.selecting import exists_in
 from vlk.model import Fact, Scope
 from vlk.tuples import NamedTuple
 
@@ -33,7 +32,7 @@ class Correcting:
         self.known = [(fact, correction_from(fact.rule)) for fact in known if fact.rule]
 
     def exists(self, path: str) -> bool:
-        return bool(self.scope.worktree) and exists_in(self.scope.worktree, path)
+        return bool(self.scope.worktree) and selecting.exists_in(self.scope.worktree, path)
 
     async def take_in(self, outcome: Outcome, waiting: Sequence[Row]) -> list[Met]:
         for fact, rule in list(self.known):

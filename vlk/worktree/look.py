@@ -4,8 +4,8 @@ import os
 import time
 
 from vlk.secrets.redact import safe
+from vlk.worktree import running
 from vlk.worktree.rules import GONE, Tree, read_status
-from vlk.worktree.running import output_of
 
 DEADLINE = 0.8  # seconds
 _MAX_FILES = 5000
@@ -43,7 +43,7 @@ def _status(worktree: str, deadline: float) -> str:
 
 def _git(worktree: str, deadline: float, *arguments: str) -> str:
     variables = {name: value for name, value in os.environ.items() if name not in _MISLEADING} | _VARIABLES
-    return os.fsdecode(output_of([_program(), "-C", worktree, *arguments], variables, deadline))
+    return os.fsdecode(running.output_of([_program(), "-C", worktree, *arguments], variables, deadline))
 
 
 def _program() -> str:

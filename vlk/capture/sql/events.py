@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from vlk.capture.rules import Position
 from vlk.db.database import Database, Row
 from vlk.model import DEFAULT_SESSION, Scope
-from vlk.timeline.rules.clock import LEAP
+from vlk.timeline.rules import clock
 
 
 async def register(db: Database, scope: Scope, source: Mapping[str, object], starts: bool, forked_at: float) -> None:
@@ -98,7 +98,7 @@ async def idle_sessions(db: Database, seen_before: float) -> list[str]:
     rows = await db.all(
         """SELECT id FROM sessions WHERE ended_at IS NULL AND host <> '' AND id <> ?
            GROUP BY id HAVING max(last_seen) <= ? OR min(last_seen) > ?""",
-        (DEFAULT_SESSION, seen_before, seen_before + LEAP),
+        (DEFAULT_SESSION, seen_before, seen_before + clock.LEAP),
     )
     return [row[0] for row in rows]
 

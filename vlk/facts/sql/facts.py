@@ -7,7 +7,7 @@ from vlk.db.database import Database, Row, listed
 from vlk.model import MACHINE, SHARED_FILE, Change, Fact
 from vlk.revisions.sql import lineage
 from vlk.text.digest import digest, new_uid
-from vlk.timeline.sql.entries import NEXT_NUMBER
+from vlk.timeline.sql import entries
 from vlk.tuples import NamedTuple
 
 FIELDS = ", ".join(Fact._fields)
@@ -67,7 +67,7 @@ async def add(db: Database, fact: Fact) -> int:
     names = [name for name in Fact._fields if name not in ("id", "evidence_count")]
     added: int = await db.value(
         f"INSERT INTO semantic_facts (id, {', '.join(names)}, uid, last_used, current_key) "
-        f"VALUES ({NEXT_NUMBER}, {', '.join(':' + name for name in names)}, :uid, :created_at, {_CURRENT_KEY}) "
+        f"VALUES ({entries.NEXT_NUMBER}, {', '.join(':' + name for name in names)}, :uid, :created_at, {_CURRENT_KEY}) "
         "RETURNING id",
         {**fact._asdict(), "changes": changes, "rule": json.dumps(fact.rule, ensure_ascii=False), "uid": uid},
     )
@@ -92,9 +92,9 @@ async def evidence(db: Database, fact: int, limit: int) -> list[Evidence]:
     return [Evidence(*row) for row in rows]
 
 
-async def rests_on(db: Database, fact: int, entries: Iterable[int]) -> bool:
+async def rests_on(db: Database, fact: int, logs: Iterable[int]) -> bool:
     sql = "SELECT 1 FROM fact_evidence WHERE fact_id = ? AND timeline_id IN (SELECT value FROM json_each(?))"
-    return bool(await db.all(sql, (fact, listed(entries))))
+    return bool(await db.all(sql, (fact, listed(logs))))
 
 
 async def set_rule(db: Database, fact: Fact) -> None:

@@ -12,6 +12,7 @@ from vlk.hosts.calls import tool_of
 from vlk.hosts.claude import results
 from vlk.hosts.events import Event, call_in, lines_naming, part_of
 from vlk.hosts.records import Call, Json, Record, integer, string, table, tables, text_of
+from vlk.model import Step
 
 FIRST_WITH_BATCHES = (2, 1, 118)
 
@@ -46,11 +47,11 @@ def started_in(event: Event, call: Call, records: list[Record]) -> tuple[str, li
 
     An event names the shell's folder after the call, and a command that passes keeps its `cd`. A subagent's does not.
     """
-    step = records[0].step if records else None
-    if event.agent or step is None or step.tool != "shell" or step.exit_code != 0:
-        return call.folder, records
-    folder = _before(event.transcript, call, _move_of(step.command))
-    return folder, [records[0]._replace(step=step._replace(folder=folder))]
+    match records:
+        case [Record(step=Step(tool="shell", exit_code=0) as step) as record] if not event.agent:
+            folder = _before(event.transcript, call, _move_of(step.command))
+            return folder, [record._replace(step=step._replace(folder=folder))]
+    return call.folder, records
 
 
 def _move_of(command: str) -> str:

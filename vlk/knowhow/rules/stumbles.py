@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from vlk.knowhow.rules import corrections, differences, paths
+from vlk.knowhow.rules import corrections, differences, paths, teaching
 from vlk.knowhow.rules.complaints import About, Complaint
 from vlk.knowhow.rules.corrections import Correction, Trap, error_key, is_under
 from vlk.knowhow.rules.forms import Form
 from vlk.knowhow.rules.outcome import Outcome
-from vlk.knowhow.rules.teaching import adds_hazard, objection
 from vlk.tuples import NamedTuple
 
 NEXT_CALLS = 12
@@ -39,7 +38,7 @@ def remedy(stumble: Stumble, outcome: Outcome, exists: paths.Exists) -> tuple[Co
         return None  # a call of the same batch was made before the agent saw the error
     for form in outcome.forms:
         rule = _correction(stumble, form, exists) if _got_past(stumble.complaint, form, outcome) else None
-        if rule and not objection(rule) and not adds_hazard(failed, form):
+        if rule and not teaching.objection(rule) and not teaching.adds_hazard(failed, form):
             return rule, form
         stumble = _after_form(stumble, form)
     return None

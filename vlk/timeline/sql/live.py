@@ -2,9 +2,9 @@
 
 from vlk.db.database import Database
 from vlk.model import Entry, Role, Scope, State
+from vlk.timeline.rules import transitions
 from vlk.timeline.rules.clock import LEAP
 from vlk.timeline.rules.importance import STALE_AFTER, Standing
-from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
 
 SELECT_STANDING = """
@@ -71,7 +71,7 @@ async def expired(db: Database, now: float) -> list[int]:
 
 
 async def expire(db: Database, now: float) -> int:
-    return len(await entries.move(db, await expired(db, now), State.PAST, Reason.EXPIRED, now))
+    return len(await entries.move(db, await expired(db, now), State.PAST, transitions.Reason.EXPIRED, now))
 
 
 async def misdated(db: Database, now: float) -> list[int]:
@@ -125,7 +125,7 @@ async def as_draft(db: Database, lesson: int) -> entries.Draft:
            FROM agent_timeline t JOIN memory_contents c ON c.id = t.content_id WHERE t.id = ?""",
         (lesson,),
     )
-    return entries.Draft(Role.LESSON, State.FUTURE, Reason.LESSON, **dict(rows[0]), supersedes=lesson)
+    return entries.Draft(Role.LESSON, State.FUTURE, transitions.Reason.LESSON, **dict(rows[0]), supersedes=lesson)
 
 
 async def latest_revision(db: Database, entry: int) -> int:
