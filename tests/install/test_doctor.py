@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.hosts.hooking import answered_here
 from tests.support import VLK_CORE, query
 from vlk.capture.faults import log_fault
 from vlk.configs.files import SetupDraft
@@ -52,6 +53,26 @@ def test_a_sound_set_up_passes_and_the_check_leaves_no_trace(run, database):
     assert f"Hook wrote and read {database}" in output
     assert "Hermes has not been heard from" in output
     assert rows(database) == before
+
+
+def test_only_an_event_since_the_plugin_and_its_host_last_changed_proves_that_it_loads(run, save, database):
+    def verdict():
+        [finding] = (each for each in json.loads(run("doctor", "--json")) if "the plugin" in each["text"])
+        return finding["level"], finding["text"].partition(" the plugin")[0]
+
+    run("install", "opencode", "--database", database)
+    assert verdict() == ("note", "Could not tell whether OpenCode loads")
+    answered_here("opencode", {"event": "start", "session": "s", "cwd": str(database.parent)}, database)
+    assert verdict() == ("ok", "OpenCode loaded")
+    save("bin/opencode", "another version").chmod(0o755)
+    assert verdict()[0] == "note"
+
+
+def test_claude_desktop_is_sound_with_a_server_alone(run, database):
+    assert "tools alone" in run("install", "claude-desktop", "--database", database)
+    output = run("doctor")
+    assert "Server vlk wrote and read" in output
+    assert "hook" not in output.lower() and "heard from" not in output
 
 
 @pytest.mark.parametrize(
@@ -180,6 +201,10 @@ def test_a_codex_hook_is_trusted_only_by_the_hash_that_codex_gives_it(save):
         ("gemini", ".gemini/settings.json", '"hooks": {', '"hooksConfig": {"enabled": false}, "hooks": {', "off"),
         ("gemini", ".gemini/settings.json", '"hooks": {', '"mcp": {"allowed": ["docs"]}, "hooks": {', "mcp.allowed"),
         ("gemini", ".gemini/settings.json", '"hooks": {', '"mcp": {"excluded": ["vlk"]}, "hooks": {', "mcp.excluded"),
+        ("qwen", ".qwen/settings.json", '"hooks": {', '"disableAllHooks": true, "hooks": {', "every hook off"),
+        ("qwen", ".qwen/settings.json", '"hooks": {', '"mcp": {"excluded": ["v*"]}, "hooks": {', "mcp.excluded"),
+        ("copilot", ".copilot/hooks/vlk.json", '"postToolUse"', '"other"', "no hook for postToolUse"),
+        ("cursor", ".cursor/hooks.json", '"afterFileEdit"', '"other"', "no hook for afterFileEdit"),
         ("hermes", ".hermes/config.yaml", "[vlk]", "[]", "not enabled"),
         ("opencode", ".config/opencode/plugins/vlk.js", "export", "export /* old */", "not the plugin of this version"),
         ("opencode", ".config/opencode/opencode.json", '"type"', '"enabled": false, "type"', "turned off"),

@@ -367,3 +367,17 @@ def test_a_broken_setting_does_not_keep_anyone_from_uninstalling(run, monkeypatc
     run("install", "claude")
     monkeypatch.setenv("VLK_TOKEN_BUDGET", "plenty")
     assert "Claude Code: removed" in run("uninstall")
+
+
+@pytest.mark.parametrize(("name", "event"), [("cursor", "stop"), ("copilot", "agentStop")])
+def test_a_flat_list_of_hooks_keeps_the_users_own_through_the_guard_and_uninstalling(run, save, name, event):
+    file, mine = HOSTS[name]().hooks_file, {"command": "./ring.sh"}
+    run("install", name, "--guard")
+    hooks = load(file)["hooks"]
+    assert "matcher" in hooks["preToolUse"][0] and "--guard" in hooks["preToolUse"][0]["command"]
+    save(file, json.dumps({"version": 1, "hooks": hooks | {event: [mine, *hooks[event], mine]}}))
+    run("install", name, "--no-guard")
+    assert "--guard" not in file.read_text()
+    assert [entry == mine for entry in load(file)["hooks"][event]] == [True, False, True]
+    run("uninstall", name)
+    assert load(file) == {"version": 1, "hooks": {event: [mine, mine]}}

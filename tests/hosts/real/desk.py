@@ -26,9 +26,10 @@ FILES = {
     "stock.py": "import shop_shelves\n",
     "slow.py": "import time\n\ntime.sleep(1.5)\nimport shop_couriers\n",
     "late.py": "import time\n\ntime.sleep(1)\nimport shop_invoices\n",
-    "hang.py": "import time\n\ntime.sleep(60)\n",
+    "hang.py": "import time\n\ntime.sleep(15)\n",
+    "pause.py": "import time\n\ntime.sleep(3)\n",
     "noisy.py": NOISY,
-    "tools/report.py": "print('3 orders')\n",
+    "tools/report.py": "import argparse\n\nargparse.ArgumentParser().parse_args()\nprint('3 orders')\n",
     "cart.py": f"{BUG}\nCURRENCY = 1\n\n\ndef total(items):\n    return sum(item[FIELD] for item in items)\n",
     "check.py": 'from cart import total\n\nassert total([{"price_in_cents": 250}]) == 250\nprint("1 check passed")\n',
 }

@@ -182,7 +182,8 @@ class Model(ThreadingHTTPServer):
         """The next call of the script whose prompt was given last, so that a subagent follows its own."""
         turns = conversation(request)
         has_tools = request.get("tools") or any(turn.get("tools") for turn in turns)
-        wants_text = request.get("tool_choice") == "none" or any(map(ASKS_FOR_A_SUMMARY.search, texts(turns[-1:])))
+        last = [turn for turn in turns if turn.get("role") != "system"][-1:]
+        wants_text = request.get("tool_choice") == "none" or any(map(ASKS_FOR_A_SUMMARY.search, texts(last)))
         if wants_text or not has_tools:
             return SUMMARY
         for turn in reversed(turns):

@@ -12,8 +12,9 @@ from tests.hosts.real.model import Reply, Script, texts
 
 NOTICE = "has now come 3 times"
 LESSON = "Prices in this shop are whole cents."
-TRAP, WAY_OUT = "python3 report.py", "python3 tools/report.py"
-LEARNED = r"Seen in earlier sessions[\s\S]*tools/report\.py"
+TRAP, WAY_OUT = "python3 tools/report.py --brief", "python3 tools/report.py"
+REMEDY = "drop `--brief`"
+LEARNED = rf"Seen in earlier sessions[\s\S]*{REMEDY}"
 
 
 def everything(desk):
@@ -77,7 +78,7 @@ def next_session(desk):
     requests = desk.session("The check fails again.", calls)
     yield "a lesson in a new session's first request", holds(requests[0], LESSON)
     yield "the fix at its first failure", only_after([2], requests[:3], re.escape(FIX).replace('"', r'\\*"'))
-    yield "the way out of a trap at the failure", only_after([1], requests[2:4], r"tools/report\.py")
+    yield "the way out of a trap at the failure", only_after([1], requests[2:4], REMEDY)
 
 
 def subagent(desk):
@@ -103,7 +104,7 @@ def mishaps(desk):
         parts["a notice for three timeouts"] = [hang] * 3, [3]
     calls = [call for part, _ in parts.values() for call in part]
     if late := host.background("python3 late.py"):
-        calls += [*[host.shell("python3 late.py")] * 2, late, host.shell("sleep 3"), hello]
+        calls += [*[host.shell("python3 late.py")] * 2, late, host.shell("python3 pause.py"), hello]
     requests = desk.session("Tidy the shop.", calls)
     for name, (part, due) in parts.items():
         yield name, only_after(due, requests[: len(part) + 1], NOTICE)
@@ -139,7 +140,7 @@ def learn(desk):
 def guard(desk):
     desk.install("--guard")
     requests = desk.session("Print the report.", [desk.host.shell(TRAP)] * 2)
-    fault = only_after([1], requests[:2], r"tools/report\.py") or only_after([2], requests, "can.t open file")
+    fault = only_after([1], requests[:2], REMEDY) or only_after([2], requests, "usage: report")
     yield "the guard denies the trap once", fault
 
 

@@ -20,6 +20,7 @@ _DEFAULT_TIMEOUT = 600
 class CodexSetup(CommandHookSetup):
     name, title = HOST.name, HOST.title
     EVENTS, GUARD_EVENTS = EVENTS, GUARD_EVENTS
+    OPTIONAL_EVENTS = ("SubagentStart",)
     SERVERS = "mcp_servers"
     # Not `required`, which would keep Codex from starting once Vlk is deleted.
     SERVER_DEFAULTS: ClassVar = {"default_tools_approval_mode": "approve", "env_vars": ["VLK_OFF"]}

@@ -25,7 +25,7 @@ EVENTS: dict[str, str | None] = {
     "agentStop": None,
     "sessionEnd": None,
 }
-GUARD_EVENTS: dict[str, str | None] = {"preToolUse": f"bash|powershell|view|edit|str_replace_editor|{_OWN_TOOLS}"}
+GUARD_EVENTS: dict[str, str | None] = {"preToolUse": f"bash|powershell|view|str_replace_editor|{_OWN_TOOLS}"}
 
 _RESPONSE = b'"assistant.turn_start"'
 

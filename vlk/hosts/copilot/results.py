@@ -1,8 +1,8 @@
 """The results of Copilot's tools, which its hooks and its transcript give in the same words."""
 
-from vlk.hosts.calls import answered, answered_in_part, is_own, saved_output, tool_of
+from vlk.hosts.calls import answered, answered_in_part, decoded, is_own, saved_output, tool_of
 from vlk.hosts.events import TaskEnd
-from vlk.hosts.records import Call, Json, Record, Task, integer, string, table
+from vlk.hosts.records import Call, Record, Task, integer, string
 
 READERS = ("read_bash", "read_powershell", "write_bash", "write_powershell")  # of a command that was left running
 
@@ -12,7 +12,9 @@ _RUNNING = ("<command with shellId: ", "<command started in ")
 
 
 def call_of(id: str, name: str, arguments: object, folder: str = "", batch: str = "") -> Call:
-    fields: Json = {"patch": arguments} if isinstance(arguments, str) else dict(table(arguments))
+    fields = dict(decoded(arguments))  # older versions give JSON text
+    if name == "apply_patch" and not fields:
+        fields = {"patch": arguments}
     if name == _EDITOR:
         name = string(fields.pop("command", ""))
     server, _, tool = name.rpartition("-")

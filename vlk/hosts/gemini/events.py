@@ -19,7 +19,7 @@ EVENTS: dict[str, str | None] = {
     "AfterAgent": None,
     "SessionEnd": None,
 }
-GUARD_EVENTS: dict[str, str | None] = {"BeforeTool": f"^((run_shell_command|read_file|replace)$|{_ALWAYS})"}
+GUARD_EVENTS: dict[str, str | None] = {"BeforeTool": f"^((run_shell_command|read_file)$|{_ALWAYS})"}
 
 _CALLS = b'"toolCalls"'
 _FINISHED = ("success", "error", "cancelled")

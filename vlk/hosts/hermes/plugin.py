@@ -17,7 +17,7 @@ COMMAND = ["vlk-core", "hook", "hermes"]
 TIMEOUT = 3
 OWN_TOOLS = ("mcp__vlk__", "mcp__vlk2__", "mcp__vlk-core__", "mcp__vlk_core__")
 CALL_FIELDS = ("tool_name", "args", "result", "status", "tool_call_id", "api_request_id", "duration_ms")
-GUARDED_TOOLS = ("terminal", "read_file", "patch")
+GUARDED_TOOLS = ("terminal", "read_file")
 
 Data = dict[str, Any]
 

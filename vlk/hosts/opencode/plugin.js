@@ -6,7 +6,7 @@ const COMMAND = ["vlk-core", "hook", "opencode"]
 
 const TIMEOUT_MS = 3000
 const OWN_TOOL = /^(vlk|vlk2|vlk-core)_/
-const GUARDED_TOOLS = COMMAND.includes("--guard") ? ["bash", "shell", "read", "edit"] : []
+const GUARDED_TOOLS = COMMAND.includes("--guard") ? ["bash", "shell", "read"] : []
 
 // Resolves to the text for the model, which is empty on any fault.
 function run(payload) {

@@ -16,7 +16,7 @@ EVENTS: dict[str, str | None] = {
     "Stop": None,
     "SessionEnd": None,
 }
-GUARD_EVENTS: dict[str, str | None] = {"PreToolUse": "^(run_shell_command|read_file|edit)$"}
+GUARD_EVENTS: dict[str, str | None] = {"PreToolUse": "^(run_shell_command|read_file)$"}
 
 reply, deny = context_reply, denial_reply
 
