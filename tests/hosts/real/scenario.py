@@ -104,7 +104,7 @@ def mishaps(desk):
         parts["a notice for three timeouts"] = [hang] * 3, [3]
     calls = [call for part, _ in parts.values() for call in part]
     if late := host.background("python3 late.py"):
-        calls += [*[host.shell("python3 late.py")] * 2, late, host.shell("python3 pause.py"), hello]
+        calls += [*[host.shell("python3 late.py")] * 2, late, *[host.shell("python3 pause.py")] * 2]
     requests = desk.session("Tidy the shop.", calls)
     for name, (part, due) in parts.items():
         yield name, only_after(due, requests[: len(part) + 1], NOTICE)
