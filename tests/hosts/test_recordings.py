@@ -70,6 +70,13 @@ def test_a_policys_denial_is_a_refusal_with_its_reason(name):
     assert (step.refusal, step.output.rstrip("."), step.exit_code) == ("policy", "Use ./stage first", None)
 
 
+@pytest.mark.parametrize("name", NAMES)
+def test_the_guards_own_denial_is_no_step(name, monkeypatch):
+    as_recorded = Recording.text
+    monkeypatch.setattr(Recording, "text", lambda *given: as_recorded(*given).replace("Use ./stage", "Vlk: use it"))
+    assert "./deploy" not in live_steps(name)
+
+
 @pytest.mark.parametrize("name", [name for name in NAMES if HOSTS[name].limited("")])
 def test_only_a_command_stopped_at_the_limit_has_timed_out(name):
     assert [command for command, step in live_steps(name).items() if step.timed_out] == ["python3 hang.py"]

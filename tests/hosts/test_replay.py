@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.hooking import CAPTURES, HOSTS, NOTICE, Session, captured, hook, texts, told
+from tests.hosts.hooking import CAPTURES, HOSTS, NOTICE, Session, answered_here, captured, hook, texts, told
 from tests.support import query
 
 
@@ -36,7 +36,7 @@ def replay(host, database):
             if not copy.exists() or len(text) > len(copy.read_text()):
                 copy.write_text(text)
             payload["transcript_path"] = str(path)
-        yield payload, hook(host, payload, database)
+        yield payload, answered_here(host, payload, database)
 
 
 @pytest.mark.parametrize("host", HOSTS)
@@ -128,8 +128,8 @@ def test_moving_about_outside_a_repository_stays_in_one_project(database):
     session = Session("claude", database)
     for name in ("a", "b", "c"):
         payload = session.shell_payload() | {"cwd": str(session.folder / name)}
-        reply = hook("claude", payload, database, env={"CLAUDE_PROJECT_DIR": str(session.folder)})
-    assert NOTICE in told(reply)
+        hook("claude", payload, database, env={"CLAUDE_PROJECT_DIR": str(session.folder)})
+    assert query(database, "SELECT project FROM v_timeline WHERE role = 'log'") == [(str(session.folder),)] * 3
 
 
 def test_open_anchors_come_back_after_compaction(database):

@@ -17,6 +17,7 @@ _TOOLS: dict[str, Tool] = {
 _SERVERS = ("vlk_", "vlk2_", "vlk-core_", "plugin_vlk_vlk_")
 _MAX_ARGUMENTS = 64 * 1024
 _OUTPUT_END = 1024 * 1024
+GUARD = "Vlk:"  # how the reason begins when Vlk itself denies a call, which is no evidence of anything
 CLIPPED = "\n[... output clipped ...]\n"
 
 
@@ -71,7 +72,7 @@ def answered_in_part(call: Call, output: str, exit_code: int | None) -> list[Rec
 
 def refused(call: Call, reason: str, refusal: Refusal) -> list[Record]:
     """The record of a call that a person, a permission rule or a policy hook kept from running."""
-    if _is_to_vlk(call):
+    if _is_to_vlk(call) or reason.startswith(GUARD):
         return []
     step = step_of(call)._replace(output=reason, unfinished=True, refusal=refusal)
     return [Record(call.id, "tool", step=step, ran=False)]

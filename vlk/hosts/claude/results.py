@@ -50,7 +50,7 @@ def failed(call: Call, error: str, *, interrupted: bool = False, denied: bool = 
         error = error.removeprefix(_REJECTED).rpartition("</tool_use_error>")[0]
     if (reason := _policy_reason(call, error)) is not None:
         # A denial by Vlk's own guard is no refusal, and no evidence of anything.
-        return [] if reason.startswith("Vlk:") else refused(call, reason, "policy")
+        return refused(call, reason, "policy")
     if denied or error.startswith(_BY_A_PERSON):
         return refused(call, error, "person")
     if tool_of(call.name) != "shell":

@@ -4,7 +4,7 @@ import json
 
 from vlk.hosts.calls import answered, refused, tool_of
 from vlk.hosts.events import TaskEnd
-from vlk.hosts.opencode.transcript import GUARD, cut_command
+from vlk.hosts.opencode.transcript import cut_command
 from vlk.hosts.records import Call, Json, Record, Task, integer, string, table, tables, text_of
 from vlk.text.digest import digest
 
@@ -41,8 +41,6 @@ def _failed(call: Call, error: Json) -> list[Record]:
     kind, text = string(error.get("type")), string(error.get("message"))
     if kind.startswith("permission."):
         return refused(call, text, "person")
-    if text.startswith(GUARD):
-        return refused(call, text, "policy")
     return answered(call, text, 1, ran=kind == "tool.execution" and tool_of(call.name) != "shell")
 
 

@@ -1,12 +1,11 @@
 """OpenCode 1's message parts, as its plugin events and its database hold them."""
 
-from vlk.hosts.calls import answered, answered_in_part, decoded, refused, saved_output, tool_of
+from vlk.hosts.calls import GUARD, answered, answered_in_part, decoded, refused, saved_output, tool_of
 from vlk.hosts.records import Call, Json, Record, Speaker, integer, said, string, table, text_of, without_tag
 
 _REFUSALS = ("The user rejected", "The user has specified a rule", "The user dismissed")
 _ABORTED = "Tool execution aborted"
 _TIMED_OUT = "terminated command after exceeding timeout"
-GUARD = "Vlk"  # how the plugin's own denials begin. Another plugin's look like any error
 
 
 def parse(row: Json, calls: dict[str, Call]) -> list[Record] | None:
@@ -31,8 +30,10 @@ def tool_part(part: Json, folder: str) -> list[Record]:
     if state.get("status") != "error":
         return []
     error = string(state.get("error"))
-    if error.startswith((*_REFUSALS, GUARD)):
-        return refused(call, error, "policy" if error.startswith(GUARD) else "person")
+    if error.startswith(GUARD):  # another plugin's denial looks like any error
+        return []
+    if error.startswith(_REFUSALS):
+        return refused(call, error, "person")
     # A command that fails is "completed", so one with an error never ran.
     return answered(call, error, 1, ran=tool_of(call.name) != "shell" and not error.startswith(_ABORTED))
 
