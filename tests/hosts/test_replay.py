@@ -129,7 +129,7 @@ def test_moving_about_outside_a_repository_stays_in_one_project(database):
     for name in ("a", "b", "c"):
         payload = session.shell_payload() | {"cwd": str(session.folder / name)}
         hook("claude", payload, database, env={"CLAUDE_PROJECT_DIR": str(session.folder)})
-    assert query(database, "SELECT project FROM v_timeline WHERE role = 'log'") == [(str(session.folder),)] * 3
+    assert query(database, "SELECT project FROM sessions") == [(str(session.folder),)]
 
 
 def test_open_anchors_come_back_after_compaction(database):

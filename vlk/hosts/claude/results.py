@@ -49,7 +49,6 @@ def failed(call: Call, error: str, *, interrupted: bool = False, denied: bool = 
     if error.startswith(_REJECTED):
         error = error.removeprefix(_REJECTED).rpartition("</tool_use_error>")[0]
     if (reason := _policy_reason(call, error)) is not None:
-        # A denial by Vlk's own guard is no refusal, and no evidence of anything.
         return refused(call, reason, "policy")
     if denied or error.startswith(_BY_A_PERSON):
         return refused(call, error, "person")
