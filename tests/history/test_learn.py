@@ -7,7 +7,10 @@ import pytest
 from tests.history.past import MONDAY, NO_YARN, PASSED, Claude, Codex, repository, run, save, stamp
 from tests.hosts.hooking import CRASH, hook
 from tests.support import query, stored_bytes, vlk
+from tests.ui.reader import Memory
+from vlk.db.engine import plain_engine
 from vlk.history import learn as learning
+from vlk.settings import Location, Settings
 
 SHOP = "example.test/acme/shop"
 
@@ -135,3 +138,29 @@ def test_with_no_history_it_says_so_and_makes_no_database(shop, database):
     assert run("learn").stdout.startswith("No host has kept a session") and not database.exists()
     done = run("learn", save(shop / "notes.jsonl", [{"note": 1}]))
     assert done.exit_code == 1 and "no host's transcript" in done.stdout
+
+
+def test_old_sessions_end_nothing_that_hooks_have_seen_since(home, shop, database):
+    with plain_engine(Location(str(database)), Settings()) as engine:
+        today = Memory(engine, SHOP)
+        today.scope = today.scope._replace(worktree=str(shop))
+        today.trap()
+        today.fail("no price", times=3)
+    state = "SELECT statement FROM v_facts WHERE status = 'live' AND holds UNION ALL SELECT outcome FROM v_loops"
+    before = query(database, state)
+    Claude(home, shop, "old").shell("yarn test", PASSED).shell("python app.py", "done").save()
+    assert learn()["calls"] == 2 and query(database, state) == before
+
+
+def test_what_was_forgotten_is_not_learned_again(home, shop, database):
+    Claude(home, shop, "s").shell("make", f"{CRASH} marzipan", 2).save()
+    learn()
+    assert b"marzipan" in stored_bytes(database)
+    assert run("forget", "--session", "s", "--yes").exit_code == 0
+    assert learn()["calls"] == 0 and b"marzipan" not in stored_bytes(database)
+
+
+def test_it_is_refused_where_vlk_is_turned_off(home, shop, database, monkeypatch):
+    Claude(home, shop, "s").stumble().save()
+    monkeypatch.setenv("VLK_OFF", "1")
+    assert "turned off" in run("learn", "--all").stderr and not database.exists()

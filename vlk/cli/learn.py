@@ -46,8 +46,8 @@ def learn(settings: Settings, files: tuple[str, ...], all_projects: bool, as_jso
       vlk-core learn
       vlk-core learn --all
     """
-    if not (all_projects or files):
-        scope_of(settings)  # which refuses an ignored project, and says how to take it back
+    if settings.off or not (all_projects or files):
+        scope_of(settings)  # which refuses where Vlk is off, and says why
     places = Places(settings)
     finder = Finder(places.folders)
     with progress_bar("Learning from past sessions") as progress:

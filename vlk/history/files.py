@@ -25,7 +25,7 @@ else:
 STDIN = "-"
 
 # A brace alone on the first line, after any byte order mark. UTF-16 has zero bytes between its characters.
-_DOCUMENT = re.compile(rb"[\xef\xbb\xbf\xfe\xff\s\0]*\{[ \t\r\0]*\n")
+_DOCUMENT = re.compile(rb"[\xef\xbb\xbf\xfe\xff\s\0]*\{[ \t\0]*[\r\n]")
 _CHUNK = 64 * 1024
 
 

@@ -32,12 +32,14 @@ _EARLY_FLAGS = (
 )
 _CLIENTS = names("git gh docker podman kubectl helm")  # they complain without giving their name
 _SHELLS = ("bash", "sh", "zsh", "dash", "-bash", "fish")
+_OPENING = 1000
 
 
 def read(step: Step) -> Reading:
     if step.tool == "edit" and step.exit_code == 0:
         return Reading(None, not step.unfinished, benign=True, rule="the edit was applied")
-    log = clean(step.output, step.command)
+    only_fetched = step.tool != "shell" and step.exit_code == 0  # then a complaint is at the start, or nowhere
+    log = clean(step.output[:_OPENING] if only_fetched else step.output, step.command)
     if step.tool != "shell":
         return _read_tool(step, log)
     if only_looks(step.command):
