@@ -121,7 +121,11 @@ def milliseconds(address: str, view: str) -> float:
 
 @click.command(help=__doc__)
 @click.argument("size", default=100_000)
-@click.option("--keep", type=click.Path(path_type=Path, resolve_path=True), help="Keep the stores in this folder, and use them again.")
+@click.option(
+    "--keep",
+    type=click.Path(path_type=Path, resolve_path=True),
+    help="Keep the stores in this folder, and use them again.",
+)
 def main(size: int, keep: Path | None) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         paths = {count: (keep or Path(scratch)) / f"page-{count}.db" for count in (0, size)}

@@ -164,3 +164,15 @@ def test_it_is_refused_where_vlk_is_turned_off(home, shop, database, monkeypatch
     Claude(home, shop, "s").stumble().save()
     monkeypatch.setenv("VLK_OFF", "1")
     assert "turned off" in run("learn", "--all").stderr and not database.exists()
+
+
+@pytest.mark.parametrize("today", ["src/billing/table.py", "src/rates/table.py"])
+def test_paths_are_judged_by_what_the_sessions_saw_whatever_is_on_disk_today(home, shop, database, today):
+    (shop / today).parent.mkdir(parents=True)
+    (shop / today).touch()
+    session = Claude(home, shop, "s")
+    session.shell("cat src/billing/table.py", "cat: src/billing/table.py: No such file or directory", 1)
+    session.shell("cat src/rates/table.py", "RATES = {}").save()
+    learn()
+    (statement,) = query(database, "SELECT statement FROM v_facts WHERE type = 'correction'")[0]
+    assert statement.startswith("`src/billing/` does not exist") and "src/rates/" in statement

@@ -1,5 +1,7 @@
 """Recording a step: the one road into the engine, for the hook, the server, `learn`, `analyze` and the Python API."""
 
+from collections.abc import Callable
+
 from vlk.capture.observe import Observation, observe, observe_state
 from vlk.db.database import Database
 from vlk.db.engine import Engine
@@ -84,11 +86,12 @@ async def apply(
     stored: int | None = None,
     late: bool = False,
     history: bool = False,
+    existed: Callable[[str], bool] | None = None,
 ) -> Recorded:
     """Write an observation and all that follows from it, inside the caller's transaction.
 
     `stored` is its entry, if it has one already. A `late` step has been overtaken, and keeps only its log. From a step
-    of `history` Vlk learns, but there is nobody to tell.
+    of `history` Vlk learns, but there is nobody to tell, and `existed` stands in for the disk.
     """
     db = engine.db
     if seen.call_id and not await steps.is_new_call(db, scope, seen.call_id, now):
@@ -96,7 +99,7 @@ async def apply(
     await sessions.touch(db, scope, now, calls=1)
     position = await steps.advance(db, scope, seen.waits, now)
     await _note_changes(db, scope, seen, now)
-    answer = "" if late else await _know_how(db, scope, seen, now, history)
+    answer = "" if late else await _know_how(db, scope, seen, now, history, existed)
     if not seen.log and not await _may_resolve(db, scope, seen):
         return Recorded(notice=answer)  # as most steps do, which then load none of the rest
 
@@ -107,9 +110,11 @@ async def apply(
     return await runs.take(engine, scope, seen, position, now, stored, history, answer)
 
 
-async def _know_how(db: Database, scope: Scope, seen: Observation, now: float, history: bool) -> str:
+async def _know_how(
+    db: Database, scope: Scope, seen: Observation, now: float, history: bool, existed: Callable[[str], bool] | None
+) -> str:
     """Learn from the form of the call, and answer a known trap that it fell into."""
-    met = await noting.take_in(db, scope, seen.outcome._replace(batch=seen.batch), now)
+    met = await noting.take_in(db, scope, seen.outcome._replace(batch=seen.batch), now, existed)
     if history or not met:
         return ""
     from vlk.advice import answers

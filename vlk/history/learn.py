@@ -1,7 +1,7 @@
 """Learning from past sessions: their steps go through the engine at their recorded times, and their chat nowhere."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -11,6 +11,7 @@ from vlk.capture.record import apply
 from vlk.db.engine import Engine
 from vlk.history import sql
 from vlk.history.order import in_time_order
+from vlk.history.paths import PastPaths
 from vlk.history.places import Places
 from vlk.history.transcripts import Finder, Transcript
 from vlk.model import Scope, Step
@@ -57,6 +58,7 @@ class Learner:
     def __init__(self, engine: Engine, finder: Finder, places: Places, all_projects: bool) -> None:
         self._engine, self._finder, self._places, self._all_projects = engine, finder, places, all_projects
         self._watched_calls: set[int] = set()
+        self._paths: dict[str, PastPaths] = defaultdict(PastPaths)  # by project
         self._read: set[int] = set()
         self._taught: set[int] = set()
         self.learned = Learned()
@@ -131,7 +133,9 @@ class Learner:
         async with engine.db.write() as db:
             for due, seen in fresh:
                 if await sql.note_learned(db, due.mark):
-                    await apply(engine, due.scope, seen, due.at, history=True)
+                    paths = self._paths[due.scope.project]
+                    paths.take_in(seen.outcome)
+                    await apply(engine, due.scope, seen, due.at, history=True, existed=paths.exists)
                     taken.append(due)
             await sql.close_sessions(db, (due.scope for due in taken))
         self._taught.update(due.transcript for due in taken)

@@ -1,7 +1,7 @@
 """Learning corrections, bearing them out, and ending them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from vlk.db.database import Database, Row
 from vlk.facts import beliefs
@@ -27,11 +27,14 @@ class Met(NamedTuple):
 class Correcting:
     """One call, against the corrections that may be about it and the agent's stumbles."""
 
-    def __init__(self, db: Database, scope: Scope, known: Sequence[Fact], now: float) -> None:
+    def __init__(
+        self, db: Database, scope: Scope, known: Sequence[Fact], now: float, existed: Callable[[str], bool] | None
+    ) -> None:
         self.db, self.scope, self.now = db, scope, now
+        self.exists = existed or self._is_on_disk
         self.known = [(fact, correction_from(fact.rule)) for fact in known if fact.rule]
 
-    def exists(self, path: str) -> bool:
+    def _is_on_disk(self, path: str) -> bool:
         return bool(self.scope.worktree) and selecting.exists_in(self.scope.worktree, path)
 
     async def take_in(self, outcome: Outcome, waiting: Sequence[Row]) -> list[Met]:

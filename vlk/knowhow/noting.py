@@ -8,11 +8,18 @@ from vlk.lean import TYPE_CHECKING
 from vlk.model import Scope
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from vlk.knowhow.correcting import Met
 
 
-async def take_in(db: Database, scope: Scope, outcome: Outcome, now: float) -> "list[Met]":
-    """Learn from a call, inside the caller's transaction. Returns the known traps that it fell into."""
+async def take_in(
+    db: Database, scope: Scope, outcome: Outcome, now: float, existed: "Callable[[str], bool] | None" = None
+) -> "list[Met]":
+    """Learn from a call, inside the caller's transaction. Returns the known traps that it fell into.
+
+    For a call of the past, `existed` says which paths there were, in place of the disk.
+    """
     if not outcome.forms:
         return []
     if outcome.refused:
@@ -35,4 +42,4 @@ async def take_in(db: Database, scope: Scope, outcome: Outcome, now: float) -> "
 
     from vlk.knowhow import correcting
 
-    return await correcting.Correcting(db, scope, known, now).take_in(outcome, waiting)
+    return await correcting.Correcting(db, scope, known, now, existed).take_in(outcome, waiting)
