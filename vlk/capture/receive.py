@@ -27,7 +27,8 @@ async def receive(
 
     # All that came before it.
     await (spool.clear_way(engine, place, deadline) if place else spool.drain(engine, deadline))
-    if delivery.source and kind != "step":
+    is_new_subagent = kind == "start" and bool(scope.agent)
+    if delivery.source and kind != "step" and not is_new_subagent:
         await _read_transcript(engine, delivery, deadline)
 
     # What is slow to observe, before the lock is taken.

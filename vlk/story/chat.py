@@ -3,8 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Literal
 
-from vlk.lean import Literal
 from vlk.tuples import NamedTuple
 
 MessageKind = Literal["prompt", "reply", "command", "edit", "read", "call"]

@@ -4,9 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from itertools import groupby
+from typing import Literal
 
-from vlk.lean import Literal, StrEnum
 from vlk.model import DEFAULT_SESSION
 from vlk.story.chat import Message
 from vlk.tuples import NamedTuple

@@ -142,6 +142,14 @@ def test_refusals_say_whose_they_are_and_the_guards_own_is_no_step(recorded):
     assert (edits[1].output, commands[0].output) == ("Files under gen/ are generated.", "Use bun, not yarn.")
 
 
+@pytest.mark.parametrize(
+    "output", ["Permission to use, copy and modify", "Permission denied (publickey).\nfatal: no", "Cancelled 3 jobs"]
+)
+def test_output_that_begins_like_a_refusal_is_output(output, recorded):
+    [record] = read(recorded.made_up(("./tool | tail", output))).records
+    assert (record.ran, record.step.refusal, record.step.output) == (True, "", output)
+
+
 def test_denied_edits_are_no_loop_and_no_fix(recorded):
     denied = recorded.batch("nothing")
     recorded.send(recorded.made_up((CHECK, f"Exit code 1\n{CRASH}")))

@@ -5,9 +5,11 @@ import json
 
 from tests.hosts.real.desk import BUG, CHECK, FIX
 from tests.hosts.real.hosts import HOME, PROJECT
+from tests.hosts.real.isolation import CHECKOUT
 from tests.hosts.real.model import Call, Script
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch")
+TARGET = CHECKOUT / "tests/hosts/claude/awkward.json.gz"
 PAYLOADS = HOME / "logs/awkward.jsonl"
 FILES = {
     "api/app.py": "print('api')\n",
@@ -37,7 +39,7 @@ if "make release" in call:
 """
 
 
-def record(desk, target):
+def record(desk):
     """Write the payloads, and the files that they name, as one gzipped JSON object."""
     host = desk.host
     _set_up()
@@ -71,7 +73,8 @@ def record(desk, target):
     files = {str(path): path.read_text() for path in saved}
     files |= {str(path): _talk_in(path) for path in HOME.glob(".claude/projects/*/*.jsonl")}
     everything = {"payloads": [*map(json.loads, PAYLOADS.read_text().splitlines())], "files": files}
-    target.write_bytes(gzip.compress(json.dumps(everything, indent=1).encode(), mtime=0))
+    TARGET.write_bytes(gzip.compress(json.dumps(everything, indent=1).encode(), mtime=0))
+    yield "recorded", None
 
 
 def _set_up():

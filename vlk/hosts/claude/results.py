@@ -13,16 +13,16 @@ _TIMED_OUT = "Command timed out"
 _SAVED = "<persisted-output>"
 _BY_A_PERSON = (
     "The user doesn't want",
-    "Permission to ",
+    "Permission to read ",
+    "Permission to edit ",
     "Permission for this ",
-    "Permission denied",
     "Claude requested permissions",
     "This command requires approval",
     "This Bash command contains multiple operations",
     "This PowerShell command contains multiple operations",
     "File is in a directory that is denied by your permission",
 )
-_CANCELLED = ("[Request interrupted", "Sibling tool call", "Cancelled", "Not started: ")
+_CANCELLED = ("[Request interrupted", "Sibling tool call", "Cancelled: parallel", "Not started: ")
 _MOVED = (
     *("Command running in background with ID: ", "Command did not complete within its "),
     *("Command was manually backgrounded", "Command was moved to the background"),
@@ -50,7 +50,7 @@ def failed(call: Call, error: str, *, interrupted: bool = False, denied: bool = 
         error = error.removeprefix(_REJECTED).rpartition("</tool_use_error>")[0]
     if (reason := _policy_reason(call, error)) is not None:
         return refused(call, reason, "policy")
-    if denied or error.startswith(_BY_A_PERSON):
+    if denied or _is_by_a_person(call, error):
         return refused(call, error, "person")
     if tool_of(call.name) != "shell":
         return answered(call, error, 1, ran=not (interrupted or error.startswith(_CANCELLED)))
@@ -83,7 +83,9 @@ def as_shown(call: Call, text: str) -> list[Record]:
 
 
 def _is_error(call: Call, text: str) -> bool:
-    if text.startswith((_REJECTED, *_BY_A_PERSON, *_CANCELLED)) or _policy_reason(call, text) is not None:
+    if text.startswith((_REJECTED, *_CANCELLED)):
+        return True
+    if _is_by_a_person(call, text) or _policy_reason(call, text) is not None:
         return True
     tool = tool_of(call.name)
     if tool == "shell":
@@ -95,6 +97,11 @@ def _exit_code_and_output(error: str) -> tuple[int | None, str]:
     first, _, output = error.partition("\n")
     exit_code = integer(first.removeprefix("Exit code ")) if first.startswith("Exit code ") else None
     return exit_code, (error if exit_code is None else output)
+
+
+def _is_by_a_person(call: Call, text: str) -> bool:
+    """A licence and `ssh` also begin with the word "Permission"."""
+    return text == "Permission denied" or text.startswith((*_BY_A_PERSON, f"Permission to use {call.name} "))
 
 
 def _policy_reason(call: Call, error: str) -> str | None:
