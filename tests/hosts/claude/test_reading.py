@@ -1,6 +1,7 @@
 """Claude Code's events, as the real host sent them, are read as the host means them."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -187,12 +188,16 @@ def test_a_fork_neither_counts_nor_stores_its_parents_records(source, recorded, 
 @pytest.mark.parametrize(
     "fields",
     [
-        {"timestamp": "2026-12-01T10:00:00Z", "tool_result": {"result_type": "success"}, "transcript_path": None},
         {"timestamp": "2026-12-01T10:00:00Z", "transcript_path": "/home/dev/.config/Code/transcripts/1.jsonl"},
         {"conversation_id": "1", "cursor_version": "3.1"},
     ],
-    ids=["Copilot", "VS Code", "Cursor"],
+    ids=["VS Code", "Cursor"],
 )
-def test_another_hosts_event_in_claudes_hooks_is_ignored(fields, recorded):
+def test_an_editors_event_in_the_shape_that_its_docs_give_is_ignored(fields, recorded):
     assert answered_here("claude", recorded.find("PostToolUse", "true") | fields, recorded.database) is None
     assert not recorded.database.exists()
+
+
+def test_all_that_copilot_really_sent_to_a_projects_claude_hooks_is_ignored():
+    lines = Path(__file__).with_name("from_copilot.jsonl").read_text(encoding="utf-8").splitlines()
+    assert [read(json.loads(line)) for line in lines] == [None] * 10

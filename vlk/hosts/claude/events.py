@@ -56,9 +56,9 @@ def rewrite(payload: Json, arguments: Json) -> Json:
 
 def _is_foreign(payload: Json, transcript: str) -> bool:
     """Claude Code sends no time. Should it begin to, its transcript's place still tells it from the others."""
-    if "timestamp" in payload:
-        return os.path.basename(os.path.dirname(os.path.dirname(transcript))) != "projects"
-    return not _FOREIGN_KEYS.isdisjoint(payload)
+    if not _FOREIGN_KEYS.isdisjoint(payload):
+        return True
+    return "timestamp" in payload and os.path.basename(os.path.dirname(os.path.dirname(transcript))) != "projects"
 
 
 def _own_transcript(event: Event) -> str:
