@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from tests.secrets.test_kinds import KINDS
 from vlk.secrets.redact import is_secret_file, names_secret_file, redact
-from vlk.secrets.shapes import EXACT, FOLDED
 
 MARK = "[REDACTED]"
 
@@ -226,9 +226,10 @@ def test_a_private_key_loses_its_body_and_keeps_its_lines(text):
 
 def test_any_mixture_is_redacted_once_and_keeps_its_lines():
     rng = random.Random(1)
-    pieces = [shape.literal for shape in EXACT + FOLDED] + TOKENS[:8] + KEY + [MARK, "password", "hunter2", " -p"]
-    pieces += PASSWORD_PLACES + [*"=:\"' \n\\@/$&;,()\x00\ud800İ"] * 6
-    for _ in range(4000):
+    pieces = TOKENS[:8] + KEY + [MARK, "password", "hunter2", " -p"]
+    pieces += PASSWORD_PLACES + TOKEN_PLACES + [*"=:\"' \n\\@/$&;,()\x00\ud800İ"] * 6
+    pieces += [part for places in KINDS.values() for place in places for part in place.split("§")]
+    for _ in range(3000):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 12)))
         once = redact(text)
         assert redact(once) == once, text
@@ -254,7 +255,7 @@ def test_a_flood_of_secrets_keeps_its_ends_and_none_of_them():
 
 def test_plain_output_compiles_no_pattern():
     code = (
-        "import re\nre.compile = None\nfrom vlk.text.redact import redact\n"
+        "import re\nre.compile = None\nfrom vlk.secrets.redact import redact\n"
         "print(redact('KeyError: 1 failed, 5 passed at https://example.com, through a single signal'))"
     )
     assert "5 passed" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

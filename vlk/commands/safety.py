@@ -12,7 +12,7 @@ from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
 from vlk.commands.wrappers import is_assignment, is_shell, names, program_name
 from vlk.lean import StrEnum
 from vlk.secrets.redact import is_secret_file, redact
-from vlk.secrets.values import REDACTED
+from vlk.secrets.scan import REDACTED
 
 
 class Hazard(StrEnum):

@@ -1,13 +1,53 @@
 """Takes secrets out of text before it is stored. This is best effort: a secret with no known shape or name stays."""
 
-from vlk.secrets.shapes import EXACT, FOLDED
-from vlk.secrets.values import REDACTED, Span
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import cast
+
+from vlk.secrets.scan import REDACTED, FloodError, Scan, Span
 from vlk.text.quote import encodable, without_escapes
 
-_MAX_CANDIDATES = 30_000
-_EDGE = 32 * 1024  # what is kept of each end of a text with more candidates than that
-_SHORT = 4 * _EDGE
+_EDGE = 32 * 1024  # what is kept of each end of a text that floods the scan
 _MAX_PASSES = 4
+
+# A finder is `module.function` in this folder. It is loaded only if the text, in lower case, holds one of its literals.
+_FINDERS = (
+    ("assignments.secrets", ("pass", "pw", "secret", "token", "key", "auth", "cred", "kennwort")),
+    ("arguments.flags", (" -p", " -a ", " -w ", " -n ", " -k ", " -b ", " -c ", " /p ", "--body", "--value", "-hmac")),
+    (
+        "arguments.operands",
+        ("passw", "passphrase", "vault ", "_user ", "mc alias", "secrets set", "net user", "authtoken"),
+    ),
+    ("arguments.user_and_password", ("curl", "http -a", "smbclient")),
+    (
+        "arguments.piped",
+        ("-stdin", "sudo -s", "passw", "secret", "token", " login", "base64", "passph", "crypt", "kinit", " add"),
+    ),
+    (
+        "arguments.calls",
+        ("auth", "credential", "login", "signin", "connect", "pdo", "jwt.", "hmac", "fernet", "crypt."),
+    ),
+    (
+        "shapes.formats",
+        (
+            "authorization",
+            "bearer ",
+            "sig=",
+            "signature=",
+            "identified ",
+            "hook",
+            "sqlplus",
+            ":5432:",
+            " pass:",
+            "machine ",
+        ),
+    ),
+    ("shapes.web_tokens", ("eyj",)),
+    ("shapes.cookies", ("cookie",)),
+    ("shapes.logins", ("@",)),
+    ("shapes.manifests", ("kind: secret",)),
+    ("shapes.private_keys", ("private key",)),
+)
 
 _SECRET_NAMES = (
     *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", "pgpass.conf", ".my.cnf", ".htpasswd", ".git-credentials"),
@@ -28,20 +68,19 @@ _WORD_BREAKS = str.maketrans(dict.fromkeys("\"'`;|&<>=,:@){}", " "))
 def redact(text: str) -> str:
     """The text with `[REDACTED]` in place of each secret.
 
-    Of a text with tens of thousands of possible secrets only the two ends are kept, since judging them all would
-    stall the caller and passing them unjudged would store them.
+    Of a text with many thousands of possible secrets only the two ends are kept, since judging them all would stall
+    the caller and passing them unjudged would store them.
     """
-    if len(text) > _SHORT:
-        spans = _secrets(text, _MAX_CANDIDATES)
-        if spans is not None:
-            return _replace(text, spans)
-        head, tail = text[:_EDGE].rpartition("\n")[0], text[-_EDGE:].partition("\n")[2]
-        text = f"{head}\n{REDACTED}\n{tail}"
-    for _ in range(_MAX_PASSES):  # taking one secret out can lay bare another that was joined to it
-        spans = _secrets(text, None)
-        if not spans:
-            break
-        text = _replace(text, spans)
+    try:
+        for _ in range(_MAX_PASSES):  # taking one secret out can lay bare another that was joined to it
+            spans = _secrets(Scan(text))
+            text = _replace(text, spans)
+            if not spans or len(text) > 4 * _EDGE:
+                break
+    except FloodError:
+        edge = min(_EDGE, len(text) // 8)
+        head, tail = text[:edge].rpartition("\n")[0], text[-edge:].partition("\n")[2]
+        return redact(f"{head}\n{REDACTED}\n{tail}")
     return text
 
 
@@ -55,38 +94,18 @@ def _replace(text: str, spans: list[Span]) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def _secrets(text: str, limit: int | None) -> list[Span] | None:
-    """Where the secrets are, or None if there are more candidates than the limit."""
-    # One character for each of the text's, which `str.lower` alone does not promise, so that offsets agree.
-    exact = text if text.isascii() else text.encode("ascii", "replace").decode()
-    spans: list[Span] = []
-    cost = 0
-    for subject, shapes in ((exact, EXACT), (exact.lower(), FOLDED)):
-        for shape in shapes:
-            if not _holds(subject, shape.literal):
-                continue
-            if shape.hints and not any(_holds(subject, hint) for hint in shape.hints):
-                continue
-            at = 0
-            while match := shape.pattern.search(subject, at):
-                found = shape.judge(match, text)
-                spans += found
-                at = max(match.end(), found[-1][1] if found else 0)
-                cost += shape.cost + len(found) // 2
-                if limit is not None and cost > limit:
-                    return None
-    return spans
+def _secrets(scan: Scan) -> list[Span]:
+    names = [name for name, literals in _FINDERS if scan.holds_any(literals)]
+    if scan.long_words:
+        names.append("tokens.secrets")
+    return [span for name in names for span in _finder(name)(scan)]
 
 
-def _holds(text: str, literal: str) -> bool:
-    if len(text) <= _SHORT:
-        return literal in text
-    # Looking for one character is many times faster than for several, and most stretches lack one of them.
-    for start in range(0, len(text), _SHORT):
-        end = start + _SHORT + len(literal)
-        if all(text.find(char, start, end) >= 0 for char in literal) and text.find(literal, start, end) >= 0:
-            return True
-    return False
+@cache
+def _finder(name: str) -> Callable[[Scan], Iterator[Span]]:
+    module, _, function = name.partition(".")
+    found = getattr(__import__(f"vlk.secrets.{module}", fromlist=[function]), function)
+    return cast("Callable[[Scan], Iterator[Span]]", found)
 
 
 def is_secret_file(path: str) -> bool:

@@ -1,76 +1,112 @@
-"""The shapes that secrets take.
+"""Secrets that a format gives away: addresses, headers, connection strings, files of passwords and private keys.
 
 Every pattern starts with a literal, which the engine finds quickly, and either fails within a bounded distance or
 consumes what it has read. That keeps a search linear.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 
-from vlk.secrets.values import Span, is_reference, looks_random, named_value
+from vlk.secrets.scan import Scan, Span
+from vlk.secrets.values import Odds, is_reference, is_secret, looks_chosen, looks_random
 from vlk.text.lazy import pattern
-from vlk.tuples import NamedTuple
 
-Judge = Callable[[re.Match[str], str], list[Span]]
-
-
-class Shape(NamedTuple):
-    literal: str  # the pattern is neither compiled nor run on text without this
-    pattern: re.Pattern[str]
-    judge: Judge  # picks the secrets at a match, if any
-    hints: tuple[str, ...] = ()  # for a common literal: one of these must be there too
-    cost: int = 1  # of judging a match
-
-
-def _random(match: re.Match[str], text: str) -> list[Span]:
-    """`sk-learn-compatible-estimators` has a token's prefix and length, but it is words."""
-    body = match["body"][:200]
-    is_words = body.islower() and max(map(len, body.replace("_", "-").split("-"))) < 16
-    return [] if is_words or is_reference(body) else [match.span()]
-
-
-def _value(match: re.Match[str], text: str) -> list[Span]:
-    start, end = match.span("value")
-    if end - start > 2 and text[start] in "'\"" and text[end - 1] == text[start]:
-        start, end = start + 1, end - 1
-    return [] if is_reference(text[start:end][:300]) else [(start, end)]
-
-
-def _random_value(match: re.Match[str], text: str) -> list[Span]:
-    start, end = match.span("value")
-    return _value(match, text) if looks_random(text[start:end][:300]) else []
-
-
-def _jwt(match: re.Match[str], text: str) -> list[Span]:
-    return [match.span()] if match["rest"] else []
-
-
-def _cookies(match: re.Match[str], text: str) -> list[Span]:
-    return _value(match, text) if not is_reference(match["value"].partition("=")[2][:300]) else []
+_HEADER = r"""\\?["']?\]?[ ]?(?:[:=,]|=>)[ ]{0,4}\\?["']?"""
+# A literal, what follows it in lower case with the secret as its one group, and the odds that it is one.
+_SHAPES = [
+    (literal, pattern(re.escape(literal) + rest), odds)
+    for literal, rest, odds in (
+        (
+            "authorization",
+            rf"{_HEADER}(?:basic|bearer|token|bot|apikey|negotiate|ntlm) ([\w.~+/=:|!-]{{4,}})",
+            Odds.CERTAIN,
+        ),
+        ("authorization", rf"{_HEADER}([\w.~+/=-]{{12,}}+)(?![ (\[]\w)", Odds.IF_CHOSEN),
+        ("bearer ", r"([\w.~+/=-]{12,})", Odds.IF_CHOSEN),
+        ("sig=", r"(?<=[?&;-]sig=)([\w%+/=-]{16,})", Odds.CERTAIN),
+        ("signature=", r"(?<=[?&;-]signature=)([\w%+/=-]{16,})", Odds.CERTAIN),
+        ("identified ", r"(?:with \w{1,40} )?by ['\"]([^'\"\n]{1,200})", Odds.CERTAIN),
+        ("hooks.slack.com/", r"(?:services|workflows|triggers)/([\w/]{16,})", Odds.CERTAIN),
+        ("/api/webhooks/", r"[0-9]{1,30}/([\w-]{30,})", Odds.CERTAIN),
+        ("/incomingwebhook/", r"([\w/-]{32,})", Odds.CERTAIN),
+        ("sqlplus ", r"(?:-\w+ )*\w+/([^\s@'\"]+)", Odds.CERTAIN),
+        (":5432:", r"[\w*-]+:[\w*-]+:([^\s'\"\\]+)", Odds.CERTAIN),  # .pgpass
+        ("pass:", r"(?<= pass:)([^\s'\"\\]+)", Odds.IF_CHOSEN),  # OpenSSL
+        (  # .netrc, on one line or several
+            "machine ",
+            r"\S+\s+(?:[+-]\s*)?login \S+\s+(?:[+-]\s*)?password ([^\s\\\"']+)",
+            Odds.CERTAIN,
+        ),
+    )
+]
+_JWT = pattern(r"eyJ[\w-]{8,}+(\.[\w-]{2,}(?:\.[\w-]+){0,3})?")
+_COOKIES = pattern(r"""cookie\\?["']?(?::[ ]{0,4}\\?["']?| ["'])([\w.-]{1,80}=((?:"[\w=+/.-]+"|[^\r\n"'\\]++)++))""")
+_URL_USER = pattern(r"""://([^\s/@:"']{0,128}+)(?::(?![0-9]{1,5}[/?,])([^\s"']{0,512}))?@(?![^\s/"']{0,512}@)""")
+_HOST = pattern(r"@(?:tcp\(|unix\(|\(|[\w.-]{1,100}+:\d{2,5}\b)")
+_LOGIN = pattern(r"""(?<![^\s"'=(])[\w.-]+:(?!//)([^\s"']+)\Z""")
+_MANIFEST = pattern(r"(?m)^[+ -]*+(?:stringD|d)ata: *\r?\n((?:[+-]?  .*+\n?)++)")
+_FIELD = pattern(r"""(?m)^[+-]? ++[\w.-]++: ["']?([^\s"'|>]++)""")
 
 
-def _listed_variable(match: re.Match[str], text: str) -> list[Span]:
-    """`name: DB_PASSWORD` and then `value: ...`, as in a Kubernetes manifest."""
-    before = text[max(0, match.start() - 120) : match.start()].replace("\\n", " ").rstrip(" \t\r\n\"',\\+-")
-    is_secret = before.endswith(("PASSWORD", "_SECRET", "_TOKEN", "API_KEY", "SECRET_KEY", "_ACCESS_KEY"))
-    return _value(match, text) if is_secret else []
+def formats(scan: Scan) -> Iterator[Span]:
+    for literal, shape, odds in _SHAPES:
+        for match in scan.matches(shape, scan.lower) if scan.holds(literal) else ():
+            if is_secret(scan.text[match.start(1) : match.end(1)][:300], odds):
+                yield match.span(1)
 
 
-def _url_user(match: re.Match[str], text: str) -> list[Span]:
-    """The password in `://user:password@`, or a token that stands in for the user."""
-    start, end = match.span("value")
-    user, colon, password = text[start:end].partition(":")
-    if colon and password and password != "x-oauth-basic":
-        return [] if is_reference(password) else [(end - len(password), end)]
-    return [(start, start + len(user))] if len(user) >= 20 and user.isalnum() and looks_random(user) else []
+def web_tokens(scan: Scan) -> Iterator[Span]:
+    return (match.span() for match in scan.matches(_JWT, scan.exact) if match[1])
 
 
+def cookies(scan: Scan) -> Iterator[Span]:
+    return (
+        match.span(1)
+        for match in scan.matches(_COOKIES, scan.lower)
+        if not is_reference(scan.text[match.start(2) : match.end(2)])
+    )
+
+
+def logins(scan: Scan) -> Iterator[Span]:
+    """The password in `user:password@host`, with a scheme or without, or a token that stands in for the user."""
+    for match in scan.matches(_URL_USER, scan.exact) if scan.holds("://") else ():
+        password = scan.text[match.start(2) : match.end(2)]
+        if password and password != "x-oauth-basic":
+            is_a_path = "/" in password and not looks_random(password)
+            yield from [match.span(2)] * (not is_reference(password) and not is_a_path)
+        elif len(match[1]) >= 20 and looks_random(match[1]):
+            yield match.span(1)
+    for at in scan.places("@", scan.exact):
+        word = scan.before(at, 200).rpartition(" ")[2]
+        host = _HOST.match(scan.exact, at) if ":" in word else None
+        if host and (login := _LOGIN.search(word)):
+            start = at - len(login[1])
+            if is_secret(scan.text[start:at], Odds.CERTAIN if "(" in host[0] else Odds.IF_CHOSEN):
+                yield start, at
+
+
+def manifests(scan: Scan) -> Iterator[Span]:
+    """In a Kubernetes secret every value is one, whatever its name."""
+    for data in scan.matches(_MANIFEST, scan.exact):
+        around = scan.lower[max(0, data.start() - 1000) : data.start()].rpartition("\n---")[2]
+        if "kind: secret" in around + scan.lower[data.end() : data.end() + 200].partition("---")[0]:
+            fields = _FIELD.finditer(scan.exact, *data.span(1))
+            yield from (field.span(1) for field in fields if is_secret(field[1], Odds.CERTAIN))
+
+
+_KEY_MARK = pattern(r"PRIVATE KEY(?: BLOCK)?-----")
 _BASE64_RUN = pattern(r"\\[nr]|-----|(?P<run>[A-Za-z0-9/][A-Za-z0-9+/]{2,}=*)")
 _KEY_LINE = pattern(r"(?<![A-Za-z0-9/\\])(?:\\n)?[A-Za-z0-9+/]{60}")
 
 
+def private_keys(scan: Scan) -> Iterator[Span]:
+    """Each line of a key by itself, so that line numbers, diff marks and quotes around them stay."""
+    for match in _KEY_MARK.finditer(scan.exact):
+        scan.spend(300)
+        yield from _private_key(match, scan.text)
+
+
 def _private_key(match: re.Match[str], text: str) -> list[Span]:
-    """Each line of the key by itself, so that line numbers, diff marks and quotes around them stay."""
     if "END " not in text[max(0, match.start() - 20) : match.start()]:
         return _key_lines(text, match.end())
     window = max(0, match.start() - 4000)
@@ -94,133 +130,10 @@ def _key_lines(text: str, start: int) -> list[Span]:
         is_next = not any(map(str.isalpha, gap))
         is_last = following.lstrip("\r\n\t \\\"',+-0123456789").startswith("END ") or (bool(spans) and run[-1] == "=")
         is_cut = not following or following.startswith(("...", "…"))
-        if (
-            (len(run) >= 40 and not run.islower())
-            or is_last
-            or (is_next and (is_cut or len(run) >= 16 or looks_random(run)))
-        ):
+        is_full = len(run) >= 40 and not run.islower()
+        is_rest = is_cut or len(run) >= 16 or looks_chosen(run)
+        goes_on = is_next and is_rest
+        if is_full or is_last or goes_on:
             spans.append(match.span())
             last = match.end()
     return spans
-
-
-def _starts_word(prefix: str) -> str:
-    """The prefix at a word's start, which may follow an escaped newline, a colour code or a percent escape."""
-    text = re.escape(prefix)
-    return rf"{text}(?:(?<![A-Za-z0-9]{text})|(?<=\\[nrt]{text})|(?<=[0-9\[]m{text})|(?<=%[0-9A-F]{{2}}{text}))"
-
-
-def _token(prefix: str, body: str, *hints: str) -> Shape:
-    return Shape(prefix, pattern(f"{_starts_word(prefix)}(?P<body>{body})", re.ASCII), _random, hints)
-
-
-def _shape(literal: str, rest: str, judge: Judge = _value, *hints: str) -> Shape:
-    return Shape(literal, pattern(re.escape(literal) + rest, re.ASCII), judge, hints)
-
-
-def _name(word: str, ending: str = "", *hints: str) -> Shape:
-    """A name that ends in this word, then whatever gives it a value."""
-    suffix = r"(?:[_-]?(?:base|data|value|prod|dev|live|[0-9]{1,2}))?"
-    assigns = r"""\\{0,3}["']?\]?[ \t]{0,40}+(?::[ ]?\w{1,12} =|:=|=>|=(?!=)|:(?!:))[ \t]{0,40}+"""
-    # A space alone will do after a flag, or before something long or quoted.
-    others = r"""(?:>(?=[^\s<])|[ ](?:(?(flag)(?=\S)|(?!))|(?=["']|[\w+/-]{16})))"""
-    source = rf"{word}(?P<flag>(?<=-{word}))?{ending}{suffix}+(?P<sign>{assigns}|{others})"
-    return Shape(word, pattern(source, re.ASCII), named_value, hints)
-
-
-_ARGUMENT = r"""(?P<value>'[^'\n]{1,200}'|"[^"\n]{1,200}"|[^\s"'\\;|&-][^\s"'\\;|]*)"""
-_HEADER = r"""\\?["']?\]?[ ]?[:=,][ ]{0,4}\\?["']?"""
-
-
-def _flag(program: str, flag: str, *hints: str) -> Shape:
-    """A flag that takes a password only after this program. The value is optional, so that no text is read twice."""
-    source = rf"{program}(?:[^\n|;&\\ ]++|\\\n?|(?!{flag})[ ]){{0,200}}+(?:{flag}{_ARGUMENT})?"
-    return Shape(program, pattern(source, re.ASCII), _flag_value, hints)
-
-
-def _flag_value(match: re.Match[str], text: str) -> list[Span]:
-    return _value(match, text) if match["value"] else []
-
-
-def _user_password(match: re.Match[str], text: str) -> list[Span]:
-    spans = _flag_value(match, text)
-    if not spans:
-        return []
-    start, end = spans[0]
-    user, _, password = text[start:end].partition(":")
-    return [] if is_reference(password[:300]) else [(start + len(user) + 1, end)]
-
-
-# Matched against the text as it is.
-EXACT = (
-    _token("gh", r"[pousr]_[A-Za-z0-9]{20,}", "ghp_", "gho_", "ghu_", "ghs_", "ghr_"),
-    _token("github_pat_", r"\w{20,}"),
-    _token("gl", r"(?:pat|rt|dt)-[\w-]{20,}(?:\.\w+){0,2}", "glpat-", "glrt-", "gldt-"),
-    _token("xox", r"[abeprs]-[\w-]{10,}"),
-    _token("xapp-", r"[0-9]-[\w-]{10,}"),
-    _token("sk-", r"[\w-]{20,}"),
-    _token("sk_live_", r"[A-Za-z0-9]{10,}"),
-    _token("rk_live_", r"[A-Za-z0-9]{10,}"),
-    _token("sk_test_", r"[A-Za-z0-9]{16,}"),
-    _token("whsec_", r"[A-Za-z0-9+/=]{20,}"),
-    _token("AKIA", r"[A-Z0-9]{16}\b"),
-    _token("ASIA", r"[A-Z0-9]{16}\b"),
-    _token("AIza", r"[\w-]{30,}"),
-    _token("ya29.", r"[\w.-]{20,}"),
-    _token("GOCSPX-", r"[\w-]{20,}"),
-    _token("npm_", r"[A-Za-z0-9]{30,}"),
-    _token("pypi-Ag", r"[\w-]{20,}"),
-    _token("hf_", r"[A-Za-z0-9]{30,}"),
-    _token("gsk_", r"[A-Za-z0-9]{40,}"),
-    _token("xai-", r"[A-Za-z0-9]{40,}"),
-    _token("SG.", r"[\w-]{16,40}\.[\w-]{16,}"),
-    _token("SK", r"[0-9a-f]{32}\b"),
-    _token("shpat_", r"[0-9a-f]{32,}"),
-    _token("dop_v1_", r"[0-9a-f]{40,}"),
-    _token("dckr_pat_", r"[\w-]{20,}"),
-    _token("hvs.", r"[\w-]{24,}"),
-    _token("AGE-SECRET-KEY-", r"[A-Z0-9]{20,}"),
-    _shape("eyJ", r"[\w-]{8,}+(?P<rest>\.[\w-]{2,}(?:\.[\w-]+){0,3})?", _jwt),
-    Shape("PRIVATE KEY", pattern(r"PRIVATE KEY(?: BLOCK)?-----"), _private_key, cost=100),
-    _shape("hooks.slack.com/", r"(?:services|workflows|triggers)/(?P<value>[\w/]{16,})"),
-    _shape("/api/webhooks/", r"[0-9]{1,30}/(?P<value>[\w-]{30,})"),
-    _shape("telegram.org/bot", r"(?P<value>[0-9]{1,20}:[\w-]{30,})"),
-    _shape("://", r"""(?P<value>[^\s/@:"']{0,128}+(?::(?![0-9]{1,5}[/?,])[^\s/"']{0,512})?)@""", _url_user, "@"),
-    _flag("curl", r" (?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])", "u ", " -u", "-user")._replace(judge=_user_password),
-    _flag("mysql", r" -p", " -p"),
-    _flag("mariadb", r" -p", " -p"),
-    _flag("sshpass", r" -p ?"),
-    _flag(" login", r" -p[ =]?", " -p"),
-    _flag("mongo", r" -p (?![0-9]+:)", " -p "),
-    _flag("redis-cli", r" -a ", " -a "),
-)
-
-# Matched against the text in lower case.
-FOLDED = (
-    _name("pass", "(?:word|wd|phrase)?+", "passw", "passp", "pass=", "pass:", "pass ", 'pass"', "pass'"),
-    _name("pwd"),
-    _name("secret"),
-    _name("token"),
-    _name("key", "", "_key", "-key", "key=", "key:", "key ", 'key"', "key'", "key\\", "key>", "keybase"),
-    _name("auth", "", "auth=", "auth:", "auth ", 'auth"', "auth\\"),
-    _name("credential", "s?"),
-    _shape(
-        "authorization", rf"{_HEADER}(?:basic|bearer|token|bot|apikey|negotiate|ntlm) (?P<value>[\w.~+/=:|-]{{4,}})"
-    ),
-    _shape("authorization", rf"{_HEADER}(?P<value>[\w.~+/=-]{{12,}}+)(?![ (\[]\w)", _random_value),
-    _shape("bearer ", r"(?P<value>[\w.~+/=-]{12,})", _random_value),
-    _shape(
-        "cookie", r"""\\?["']?:[ ]{0,4}\\?["']?(?P<value>[\w.-]{1,80}=(?:"[\w=+/.-]+"|[^\r\n"'\\]++)++)""", _cookies
-    ),
-    _shape("sig", r"(?<=[?&;-]sig)(?:nature)?=(?P<value>[\w%+/=-]{16,})", _value, "sig=", "signature="),
-    _shape("identified ", r"(?:with \w{1,40} )?by (?P<value>'[^'\n]{1,200}')"),
-    # .netrc, on one line or several
-    _shape(
-        "login",
-        r"[ \t]{1,20}\S{1,100}\s{1,20}(?:[+-]\s{0,20})?password[ \t]{1,20}(?P<value>[^\s\\\"']+)(?![^\r\n\\\"'])",
-        _value,
-        "machine ",
-        "default",
-    ),
-    _shape("value", r"""\\?"?: \\?["']?(?P<value>[^\s"'\\]+)""", _listed_variable, "name: ", 'name":', 'name\\":'),
-)

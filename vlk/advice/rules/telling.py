@@ -5,8 +5,8 @@ from vlk.facts.rules import diffs, fixes
 from vlk.loops.rules.checks import file_name
 from vlk.model import Change, Diagnostic, Fact, Nature
 from vlk.output.identity import is_boilerplate
+from vlk.secrets.scan import REDACTED
 from vlk.secrets.stored import cleared
-from vlk.secrets.values import REDACTED
 
 # What silences a checker instead of satisfying it.
 _SUPPRESSIONS = (

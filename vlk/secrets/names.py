@@ -1,0 +1,89 @@
+"""Whether a name is one that secrets are given: `DB_PASSWORD_EU` is, and `PASSWORD_FILE` is not."""
+
+from functools import lru_cache
+
+from vlk.secrets.values import Odds, words
+
+TELLING = ("pass", "pw", "secret", "token", "key", "auth", "cred", "kennwort")  # every such name holds one of these
+
+_PASSWORDS = ("password", "passwd", "passwort", "passphrase", "passcode", "kennwort")
+_SHORT_PASSWORDS = words("pass pwd pw")
+_JOINED_PASSWORDS = words("dbpass sshpass storepass keypass requirepass masterauth rootpw bindpw passin passout")
+_SECRET_KEYS = words(
+    "api access secret private account signing encryption master license auth app subscription hmac client admin "
+    "service unseal deploy session jwt crypto consumer application write root recovery"
+)
+_SECRET_TOKENS = words("access auth api refresh bearer private session security bot oauth admin personal deploy")
+# A word before the telling one that makes it something else.
+_OTHER_KINDS = words(
+    "public pub primary foreign cache sort idempotency gpg partition range row object s3 bucket hot short lookup map "
+    "storage translation i18n group page next continuation request cancellation eos bos pad unk sep cls mask by"
+)
+_QUESTIONS = words("max min num total is has use no skip show hide require allow forgot")
+# A word after it that makes the value a fact about a secret.
+_FACTS = words(
+    "file filename path dir folder url uri name names id ids ttl length len min max type types kind count timeout "
+    "expiry expires expiration lifetime hasher hashers field label policy required enabled ref arn header endpoint "
+    "env var prefix format regex pattern error errors message prompt input size limit usage provider manager store "
+    "source mode method algorithm version stdin fd command cmd helper at changed strength rounds validators class "
+    "user username host port domain server scheme sock index budget placeholder hint title alias code model"
+)
+_VARIANTS = words(
+    "base data value string str plain b64 base64 hex prod production dev staging test live local old new previous "
+    "current backup confirm confirmation admin root"
+)
+_BREAKS = str.maketrans(dict.fromkeys("_-0123456789", " "))
+
+
+@lru_cache(maxsize=2048)
+def odds_of(name: str) -> Odds:
+    parts = _words_in(name)
+    telling = [at for at, word in enumerate(parts) if _is_telling(word)]
+    if not telling or name.startswith(("--no-", "Test", "1")):
+        return Odds.NONE
+    at = max(telling, key=lambda each: (parts[each] != "auth", each))
+    before, after = parts[:at], parts[at + 1 :]
+    if _OTHER_KINDS.intersection(before[-1:]) or _QUESTIONS.intersection(before[:1]):
+        return Odds.IF_RANDOM if "secret" in parts[at] or "passw" in parts[at] else Odds.NONE
+    if _FACTS.intersection(after[-1:]):
+        return Odds.NONE
+    odds = _own_odds(parts[at], before, name.isupper())
+    is_plain = all(word in _VARIANTS or len(word) < 3 for word in after) and not name.startswith("test_")
+    return odds if is_plain else min(odds, Odds.IF_CHOSEN if odds > Odds.IF_CHOSEN else Odds.IF_RANDOM)
+
+
+def is_a_password(name: str) -> bool:
+    """Tokens, keys and secrets have names that errors quote. A password has none."""
+    return any(word in _SHORT_PASSWORDS | _JOINED_PASSWORDS or word.endswith(_PASSWORDS) for word in _words_in(name))
+
+
+def _words_in(name: str) -> list[str]:
+    spaced = (f" {this}" if this.isupper() and _starts_word(name, at) else this for at, this in enumerate(name))
+    return "".join(spaced).lower().translate(_BREAKS).split()
+
+
+def _starts_word(name: str, at: int) -> bool:
+    return name[at - 1 : at].islower() or name[at + 1 : at + 2].islower()
+
+
+def _is_telling(word: str) -> bool:
+    if word in _SHORT_PASSWORDS or word in _JOINED_PASSWORDS or word in ("key", "auth", "creds"):
+        return True
+    if word.endswith("key"):
+        return word[:-3] in _SECRET_KEYS
+    return word.endswith((*_PASSWORDS, "secret", "token", "credential", "credentials"))
+
+
+def _own_odds(word: str, before: list[str], is_upper: bool) -> Odds:
+    if word in _JOINED_PASSWORDS or word.endswith((*_PASSWORDS, "secret")):
+        return Odds.CERTAIN
+    if word in _SHORT_PASSWORDS:
+        return Odds.CERTAIN if before and is_upper else Odds.IF_CHOSEN
+    if word.endswith("token"):
+        is_secret = is_upper or not _SECRET_TOKENS.isdisjoint([word[:-5], *before[-1:]])
+        return Odds.CERTAIN if is_secret else Odds.IF_CHOSEN
+    if word.endswith("key"):
+        if not _SECRET_KEYS.isdisjoint([word[:-3], *before[-1:]]):
+            return Odds.CERTAIN
+        return Odds.IF_RANDOM
+    return Odds.IF_CHOSEN if is_upper or word != "auth" else Odds.IF_RANDOM
