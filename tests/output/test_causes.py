@@ -173,3 +173,27 @@ def test_a_command_that_the_host_stopped_at_its_limit_is_known_by_its_check():
     (late,) = read(Step("cargo test | tail", "Finished in 2s\n", unfinished=True, timed_out=True)).failure.diagnostics
     assert (late.kind, late.subject) == ("shell:timeout", "cargo test")
     assert read(Step("sleep 900", "", unfinished=True, timed_out=True)).failure is None
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("package shop\n\timports shop/tax from {}: import cycle not allowed", "till.go", "cart.go"),
+        (
+            "a.tsx:{0}:2 lint/a/useDeps ━━━━\n  ! This hook needs less: {0}\n  × Some warnings were emitted",
+            "7",
+            "9",
+        ),
+        ("The paths are ignored:\nbuild\nhint: Use -f to add them.\nInstalled {} hooks", "the", "all"),
+    ],
+)
+def test_what_is_only_around_the_cause_does_not_count(template, one, other):
+    assert keys(found(template.format(one))) == keys(found(template.format(other))) != set()
+
+
+def test_a_file_that_is_too_large_to_read_is_one_failure_in_any_words():
+    def refused(path, words):
+        return keys(read(Step(f"Read {path}", words, 1, "read")).failure.diagnostics)
+
+    by_size, by_tokens = "The file (3MB) is too large", "File content (9000 tokens) exceeds maximum allowed tokens"
+    assert refused("a.log", by_size) == refused("a.log", by_tokens) != refused("b.log", by_size)

@@ -4,7 +4,7 @@ from itertools import pairwise, takewhile
 
 from vlk.output.diagnostics import is_library
 from vlk.output.log import Log
-from vlk.output.peel import LABEL, Complaint, Rank, peel
+from vlk.output.peel import LABEL, Complaint, Rank, is_sentence, peel
 from vlk.output.verdicts import is_aside, is_telling
 from vlk.text.lazy import pattern
 
@@ -132,8 +132,8 @@ def _named_below(log: Log, complaint: Complaint, below: list[str]) -> str:
     if not complaint.labelled or names_something(complaint.message.strip().rstrip(".")):
         return ""
     for line in takewhile(lambda line: not LABEL.match(line), below):
-        is_sentence = line[0].isupper() and line.count(" ") > 3
-        if is_sentence and '"' in line and not is_aside(line):
+        is_prose = line[0].isupper() and line.count(" ") > 3
+        if is_prose and '"' in line and not is_aside(line):
             return line.partition(". ")[0]  # the rest wraps with the terminal's width
     return log.underlined(complaint.at)
 
@@ -143,14 +143,15 @@ def _reason_below(log: Log, index: int, message: str) -> str:
     line, below = log.lines[index], "".join(log.lines[index + 1 : index + 2])
     text = below.strip(DECORATION + "-•")
     is_deeper = len(below) - len(below.lstrip()) > len(line) - len(line.lstrip())
-    is_prose = text[:1].isalpha() and (text.count(" ") > 1 or not text.isascii()) and not text.endswith(tuple(";{(,"))
-    return text if is_deeper and is_prose and lacks_reason(message) and is_telling(text) else ""
+    if not is_deeper or not text[:1].isalpha() or text.endswith((";", "{", "(", ",")):
+        return ""
+    gives_reason = is_sentence(text) and is_telling(text)
+    return text if gives_reason and lacks_reason(message) else ""
 
 
 def _symbol_below(log: Log, index: int) -> str:
     """A compiler shows the source and a caret, and may then name the symbol: `symbol: method sum(int)`."""
-    below = [line.rpartition("] ")[2].strip() if line.startswith("[") else line for line in log.after(index, 3)]
-    if len(below) < 3 or below[1] != "^" or (peel(below[2], index) or Complaint(Rank.MENTION, 0, "")).path:
-        return ""
-    label, _, symbol = below[2].partition(":")
-    return " ".join(symbol.split()) if label.isalpha() and is_telling(below[2]) else ""
+    match [line.rpartition("] ")[2].strip() if line.startswith("[") else line for line in log.after(index, 3)]:
+        case [_, "^", field] if field.partition(":")[0].isalpha() and is_telling(field):
+            return " ".join(field.partition(":")[2].split())
+    return ""

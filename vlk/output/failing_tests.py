@@ -48,8 +48,6 @@ def failed_test(
 
     `report` is what the runner printed about it. `home` is its package or class; unless given, it is its file.
     """
-    raised = raised.rpartition(".")[2]
-    asserted = not raised or "Assert" in raised or raised.endswith(("Failed", "Failure"))
     own, bracket, case = " ".join(name.split())[:MAX_SUBJECT].partition("[")
     name = own + bracket + without_ids(case)
     report = [text for each in report[:_MAX_REPORT] if (text := each.strip())]
@@ -57,9 +55,11 @@ def failed_test(
     message = _message_in(report)
     if message and message[:40] not in line and " - " not in line:
         line = f"{line.strip(' ─')} - {message}"
+    subject = f"{suite[-80:]} > {name}"[:MAX_SUBJECT] if suite else name
+    home = _file_home(path) if home is None else home
     return Diagnostic(
-        kind="test:failed" if asserted else f"test:{raised[:70]}",
-        subject=f"{suite[-80:]} > {name}"[:MAX_SUBJECT] if suite else name,
+        kind=_kind_of(raised.rpartition(".")[2]),
+        subject=subject,
         line=line.strip()[:MAX_SUBJECT],
         rule=rule,
         nature=Nature.TEST,
@@ -67,7 +67,7 @@ def failed_test(
         test=own.strip() or name,
         path=path,
         detail=(_source_in(report) or _without_actual(message, report))[:_MAX_DETAIL],
-        home=(_file_home(path) if home is None else home)[-MAX_SUBJECT:],
+        home=home[-MAX_SUBJECT:],
     )
 
 
@@ -88,6 +88,11 @@ def suite_if_vague(name: str, suite: str) -> str:
     """Where a suite is named after its file, moving a test renames it, so only a name like `test_new` needs it."""
     spaced = "".join(f" {each.lower()}" if each.isupper() else each if each.isalnum() else " " for each in name)
     return suite if sum(word not in ("test", "it", "should") for word in spaced.split()) < 2 else ""
+
+
+def _kind_of(raised: str) -> str:
+    is_an_assertion = "Assert" in raised or raised.endswith(("Failed", "Failure"))
+    return f"test:{raised[:70]}" if raised and not is_an_assertion else "test:failed"
 
 
 def _blamed(report: list[str]) -> str:

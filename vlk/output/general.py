@@ -144,19 +144,24 @@ def _read_line(log: Log, index: int) -> Complaint | None:
 
 
 def _complaint_in(raw: str, line: str, index: int) -> Complaint | None:
-    if not line or _is_a_pass(line) or _is_data(raw) or _is_a_commit(line):
-        return None
-    if line.startswith(_PROGRESS) and ": " not in line and "fail" not in line:
+    if not line or _is_beside_the_point(raw, line):
         return None
     crossed = raw.lstrip()[0] in CROSSES
-    if not (crossed or ":" in line or "：" in line or " line " in line or is_troubled(line)):
+    may_have_label = any(mark in line for mark in (":", "：", " line "))
+    if not (crossed or may_have_label or is_troubled(line)):
         return None
     complaint = peel(line, index)
-    if complaint and complaint.rank >= Rank.STATED and complaint.labelled:
-        return complaint
-    if crossed and not (complaint and complaint.rank >= Rank.STATED):
+    if crossed and (complaint is None or complaint.rank < Rank.STATED):
         complaint = Complaint(Rank.STATED, index, line)
-    return complaint if complaint and (complaint.path or not _is_a_count(line)) else None
+    if complaint is None or complaint.labelled or complaint.path:
+        return complaint
+    return None if _is_a_count(line) else complaint
+
+
+def _is_beside_the_point(raw: str, line: str) -> bool:
+    if line.startswith(_PROGRESS):
+        return ": " not in line and "fail" not in line
+    return _is_a_pass(line) or _is_data(raw) or _is_a_commit(line)
 
 
 def _is_only_a_verdict(complaint: Complaint, line: str, message: str) -> bool:
@@ -171,8 +176,9 @@ def _is_no_message(message: str) -> bool:
     """Advice, a line of a listing, or a value, as in `error: null` and `mean squared error: 0.31`."""
     first = message.partition(" ")[0].strip("-+,%")
     is_decimal = first.count(".") == 1 and first.partition("e")[0].replace(".", "").isdigit()
-    is_listed = message.lstrip("> 0123456789").startswith(("|", "│"))
-    return is_decimal or is_listed or message.lower().rstrip(",;.") in _NO_ERRORS or message.startswith(_ADVICE)
+    if is_decimal or message.lower().rstrip(",;.") in _NO_ERRORS:
+        return True
+    return message.lstrip("> 0123456789").startswith(("|", "│")) or message.startswith(_ADVICE)
 
 
 def _is_excused(line: str) -> bool:
@@ -197,7 +203,8 @@ def _is_source(raw: str, line: str) -> bool:
 
 def _is_data(raw: str) -> bool:
     """A row of a table or of a JSON array."""
-    return raw.count("│") > 2 or (raw[0] == "|" and raw.count("|") > 2) or raw.endswith(('"},', '"}]'))
+    borders = raw.count("|" if raw[0] == "|" else "│")
+    return borders > 2 or raw.endswith(('"},', '"}]'))
 
 
 def _is_a_commit(line: str) -> bool:

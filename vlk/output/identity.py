@@ -88,7 +88,9 @@ def _distinct(diagnostics: list[Diagnostic]) -> dict[str, Diagnostic]:
     distinct: dict[str, Diagnostic] = {}
     for each in diagnostics:
         key = diagnostic_key(each)
-        kept = distinct.get(key)
-        if key not in homed and (kept is None or (each.detail and not kept.detail)):
+        if key in homed:
+            continue
+        kept = distinct.setdefault(key, each)
+        if each.detail and not kept.detail:
             distinct[key] = each
     return distinct

@@ -87,14 +87,19 @@ def _as_shown(line: str) -> str:
 
 def _unstamped(line: str) -> str:
     for _ in range(3):  # the CI's time, the container's and the program's own
-        start = line[:11]
-        likely = start[1:2].isdigit() and (start.count(":") > 1 or start[4:6].strip("0123456789") in ("-", "/"))
-        if not (likely or (start[:1] == "#" and start[1:2].isdigit()) or start[:5] == "[pod/" or "\t20" in line):
-            break
-        if not (stamp := _STAMP.match(line)):
+        stamp = _STAMP.match(line) if _may_be_stamped(line) else None
+        if not stamp:
             break
         line = line[stamp.end() :]
     return line
+
+
+def _may_be_stamped(line: str) -> bool:
+    """A test that spares most logs the pattern."""
+    if not line[1:2].isdigit():
+        return line.startswith("[pod/") or "\t20" in line
+    is_a_date = line[4:6].strip("0123456789") in ("-", "/")
+    return is_a_date or line[:11].count(":") > 1 or line[0] == "#"
 
 
 def _without_owners(lines: list[str]) -> list[str]:

@@ -82,7 +82,7 @@ def subject_of(message: str, whole: bool = False) -> str:
     if " object at " in text:
         text = _OBJECT.sub("<", text)
     digits = has_digit(text)
-    if digits and ("." in text or " line" in text.lower() or "position" in text):
+    if digits and any(sign in text.lower() for sign in (".", " line", "position")):
         text = _PLACE.sub("", text).replace(" ()", "")
     before, quote, after = text.partition("' ")
     if " in " in f" {after}" or "from " in after or " by " in after:
@@ -166,7 +166,8 @@ def _without_folders(word: str) -> str:
         name = f"{base_name(plain.rstrip('/').removesuffix(name))}/{name}"
     rooted = plain.startswith(("/", "~/")) or plain[1:3] == ":/"
     # `feature/login` and `@scope/name` are names, while `src/app.py` is a file.
-    if name and (rooted or ("." in name and "/" in plain)):
+    is_a_file = "." in name and "/" in plain
+    if name and (rooted or is_a_file):
         return word.replace(path, name, 1)
     return word
 

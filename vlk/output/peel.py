@@ -26,6 +26,10 @@ class Complaint(NamedTuple):
     labelled: bool = False
     troubled: bool = False  # its words alone suggest an error
 
+    @property
+    def is_prose(self) -> bool:
+        return self.rank is Rank.MENTION and not self.path
+
 
 _PLACE = pattern(
     r"(?:(?:\w{2,}+:(?=[^\s\d]))?(<[^>]++>|(?:[A-Za-z]:)?[^\s:()\[]++)"
@@ -125,24 +129,36 @@ def _is_harmless(text: str) -> bool:
 
 
 def _is_a_program(name: str) -> bool:
-    return (name[0].islower() or name[0] in "./" or name.endswith(" ")) and name.strip().lower() not in _FIELDS
+    if name.strip().lower() in _FIELDS:
+        return False
+    return name[0].islower() or name[0] in "./" or name.endswith(" ")  # PowerShell puts a space before the colon
 
 
 def _unlabelled(complaint: Complaint, owned: bool, placed: bool, logged: bool) -> Complaint | None:
     rest = complaint.message
-    if not placed and " line " in rest and rest.rpartition(" ")[2].removesuffix(".").isdigit() and rest[-1] == ".":
-        placed = owned = True  # Perl puts the place last
-    is_sentence = rest.count(" ") > 1 or not rest.isascii()
-    if owned and complaint.troubled and is_sentence and not logged:
+    if not placed and _ends_with_a_place(rest):
+        placed = owned = True
+    is_a_program_s_own = owned and not logged
+    if is_a_program_s_own and complaint.troubled and is_sentence(rest):
         return complaint._replace(rank=Rank.LOCATED if rest.endswith(" failed") else Rank.LABELLED)  # that, not why
     if level := _LEVEL.match(rest):
         return complaint._replace(rank=Rank.STATED, message=rest[level.end() :])
     opens_plainly = rest.startswith(_OPENINGS) and not rest.startswith(_TOPICS)
     if logged or (opens_plainly and not placed):
         return complaint._replace(rank=Rank.STATED)
-    if placed and (" " in rest.strip() or not rest.isascii()) and not rest.startswith(("in ", "In ")):
+    if placed and is_sentence(rest.strip(), 2) and not rest.startswith(("in ", "In ")):
         return complaint._replace(rank=Rank.LOCATED)
     return complaint if complaint.troubled and not is_aside(rest) else None
+
+
+def _ends_with_a_place(message: str) -> bool:
+    """As Perl's messages do."""
+    return " line " in message and message.endswith(".") and message.rpartition(" ")[2][:-1].isdigit()
+
+
+def is_sentence(text: str, words: int = 3) -> bool:
+    """It has this many words, or is in a script that may not space them."""
+    return text.count(" ") >= words - 1 or not text.isascii()
 
 
 def is_troubled(line: str) -> bool:
@@ -150,12 +166,12 @@ def is_troubled(line: str) -> bool:
     if "/" in line or "'" in line:
         line = " ".join(word for word in line.split() if not _is_a_name(word))
     words = words_of(f" {line}".replace(" 0 个", " no ").replace(" 0 ", " no "))
-    if not _TROUBLE.isdisjoint(map("_".join, pairwise(words))):
+    if "FAIL" in line or not _TROUBLE.isdisjoint(map("_".join, pairwise(words))):
         return True
     if "no" in words:
         words = [word for before, word in pairwise(["", *words]) if before != "no"]
     text = " ".join(words)
-    return not _TROUBLE.isdisjoint(words) or "error" in text or "exception" in text or "FAIL" in line
+    return not _TROUBLE.isdisjoint(words) or "error" in text or "exception" in text
 
 
 def _is_a_name(word: str) -> bool:

@@ -155,7 +155,8 @@ def _doubt(step: Step, tally: Tally, stopped: bool, succeeded: bool) -> str:
         return "stopped before its end"
     if tally.no_tests:
         return "no tests ran"
-    return "no error recognised" if step.exit_code or (tally.failed and not succeeded) else ""
+    counts_failures = tally.failed and not succeeded
+    return "no error recognised" if step.exit_code or counts_failures else ""
 
 
 def _was_stopped(step: Step, log: Log) -> bool:
@@ -167,7 +168,9 @@ def _was_stopped(step: Step, log: Log) -> bool:
 def _exit_of(step: Step, log: Log, excused: bool) -> Exit:
     if _succeeded(step):
         return Exit.SUCCEEDED
-    return Exit.FAILED if step.exit_code and not excused and not _is_answer(step, log) else Exit.UNKNOWN
+    if not step.exit_code or excused or _is_answer(step, log):
+        return Exit.UNKNOWN
+    return Exit.FAILED
 
 
 def _shows_all(step: Step, log: Log, tally: Tally, failure: Failure) -> bool:
@@ -199,9 +202,10 @@ def _is_answer(step: Step, log: Log) -> bool:
     if step.exit_code != 1:
         return False
     pipelines = pipelines_of(step.command)
-    last = pipelines[-1][-1] if pipelines else None
-    asked = last is not None and (last.name in _QUESTIONS or last.effect is Effect.LOOK)
-    return asked or (log.has("\n+++ ") and log.has("\n@@ ") and not step.command)
+    if not pipelines:
+        return log.has("\n+++ ") and log.has("\n@@ ")  # it is a diff
+    last = pipelines[-1][-1]
+    return last.name in _QUESTIONS or last.effect is Effect.LOOK
 
 
 def _with_ending(found: Found, step: Step, log: Log) -> Found:

@@ -1,7 +1,7 @@
 """Finding a log's diagnostics: which toolchains to ask, in what order, and when the general reader is believed."""
 
 from vlk.commands.action import action_of, programs
-from vlk.lean import Enum
+from vlk.lean import TYPE_CHECKING, Enum
 from vlk.model import Diagnostic, Nature, Step
 from vlk.output import toolchains
 from vlk.output.diagnostics import diagnostic, failed_request, is_transient, status_in
@@ -19,6 +19,9 @@ from vlk.output.verdicts import (
     words_of,
 )
 from vlk.tuples import NamedTuple
+
+if TYPE_CHECKING:
+    from vlk.output.peel import Complaint
 
 _PYTEST_HEADINGS = ("= test session starts =", "= FAILURES =", "= PASSES =", "- Captured std")
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
@@ -139,13 +142,23 @@ def _passing_fault(log: Log) -> list[Diagnostic]:
 def _guess(log: Log, tally: Tally, verdict: str) -> list[Diagnostic]:
     """The last line that could be a reason. A verdict fits any failure, so there the command is the subject too."""
     last = next((line for line in reversed(log.lines[-60:]) if is_telling(line) and not _is_echo(line)), "")
-    of_tests = tally.failed_tests or (tally.failed and tally.passing)
-    if not of_tests and _may_be_reason(last):
-        return [diagnostic("general:error", last, last, "general: last line")]
-    line = tally.summary or verdict or last
+    if not _ran_tests(tally):
+        reason = next(filter(_may_be_reason, (last, _hinted_at(log))), "")
+        if reason:
+            return [diagnostic("general:error", reason, reason, "general: last line")]
+    line = next(filter(None, (tally.summary, verdict, last)), "")
     check = action_of(Step(log.command, "")).check.partition("\n")[2]
     subject = f"{subject_of(line)} {check}".strip()
     return [diagnostic("general:verdict", line, line, "general: verdict", subject=subject)] if line else []
+
+
+def _ran_tests(tally: Tally) -> bool:
+    return tally.failed_tests or (tally.failed > 0 and tally.passing)
+
+
+def _hinted_at(log: Log) -> str:
+    """The first line, if a hint follows close on it. A host may put all of stderr before stdout."""
+    return log.lines[0] if any(line.startswith("hint: ") for line in log.lines[1:6]) else ""
 
 
 def _is_echo(line: str) -> bool:
@@ -155,13 +168,14 @@ def _is_echo(line: str) -> bool:
 
 def _may_be_reason(line: str) -> bool:
     """It is more than a word, and is no progress, result or listing."""
-    words = words_of(line)
-    is_result = says_success(Log([line])) or "pass" in words or "\t" in line.strip() or line.startswith("=== ")
-    if is_result or _is_progress(line) or "│" in line.strip(" │"):
+    text, words = line.strip(" \t│"), words_of(line)
+    if any(mark in text for mark in ("\t", "│", "=== ")) or _is_progress(line):
         return False
-    return (len(words) > 1 and " " in line.strip()) or any(
-        character.isalpha() and not character.isascii() for character in line
-    )
+    if "pass" in words or says_success(Log([line])):
+        return False
+    if text.isascii():
+        return len(words) > 1 and " " in text
+    return any(map(str.isalpha, text))
 
 
 def _is_progress(line: str) -> bool:
@@ -182,33 +196,44 @@ def _may_complain(log: Log, proven: Exit) -> bool:
 
 def _believed(log: Log, tally: Tally, proven: Exit) -> Found:
     from vlk.output.general import complaints, diagnostics_of
-    from vlk.output.peel import Rank
 
     found = complaints(log)[: toolchains.MAX_FOUND]
-    if not found:
+    if not found or not _is_believed(found, log, tally, proven):
         return Found([])
+    if found[0].is_prose:
+        return Found(diagnostics_of(log, found[-3:]), guessed=True, troubled=True)
+    return Found(diagnostics_of(log, found))
+
+
+def _is_believed(found: "list[Complaint]", log: Log, tally: Tally, proven: Exit) -> bool:
+    """The less the exit code says for a failure, the plainer its words must be."""
+    from vlk.output.peel import Rank
+
     rank, last = found[0].rank, found[-1]
-    prose = rank is Rank.MENTION and not found[0].path
-    after = log.only(log.lines[last.at + 1 :])
     if proven is Exit.FAILED:
-        believed = rank >= Rank.STATED or not (says_waiting(log) or (prose and tally.failed_tests))
-    elif any(complaint.labelled for complaint in found):
-        believed = not (says_success(after) if proven is Exit.SUCCEEDED else _ends_in_success(after))
-    elif proven is Exit.SUCCEEDED or says_success(after):
-        believed = False
-    elif rank >= Rank.LOCATED and tally.failed:
-        believed = True
-    else:
-        is_plain = last.troubled if rank is Rank.LOCATED else rank >= Rank.STATED or _is_short_complaint(log)
-        believed = is_plain and sum(map(is_telling, after.lines)) < 4
-    return Found(diagnostics_of(log, found[-3:] if prose else found) if believed else [], prose, prose)
+        is_logged_by_a_test = found[0].is_prose and tally.failed_tests
+        return rank >= Rank.STATED or not (is_logged_by_a_test or says_waiting(log))
+    after = log.only(log.lines[last.at + 1 :])
+    if any(complaint.labelled for complaint in found):
+        recovers = says_success if proven is Exit.SUCCEEDED else _ends_in_success
+        return not recovers(after)
+    if proven is Exit.SUCCEEDED or says_success(after):
+        return False
+    if rank >= Rank.LOCATED and tally.failed:
+        return True
+    if sum(map(is_telling, after.lines)) > 3:
+        return False
+    if rank is Rank.LOCATED:
+        return last.troubled
+    return rank >= Rank.STATED or _is_short_complaint(log)
 
 
 def _ends_in_success(log: Log) -> bool:
     """The program that complained went on to say that it succeeded. Of several programs, it could be another."""
-    last = words_of("".join([line for line in log.lines if line and not is_aside(line)][-1:]))
-    is_plain = any(word.startswith("succe") for word in last) and says_success(log)
-    return is_plain and _is_one_program(log)
+    last = "".join([line for line in log.lines if line and not is_aside(line)][-1:]).lower()
+    if "succe" not in last or last.startswith("success:"):  # that is the result of one check among others
+        return False
+    return says_success(log) and _is_one_program(log)
 
 
 def _is_short_complaint(log: Log) -> bool:

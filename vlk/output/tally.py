@@ -5,6 +5,7 @@ from vlk.output.log import Log
 
 _FAILED = names("failed failing failure failures fail error errors exceptions errored offense offenses")
 _PASSED = frozenset(("passed", "passing", "pass", "successes", "successful", "succeeded"))
+_RESULTS = _FAILED | _PASSED
 _RAN = frozenset(("test", "tests", "example", "examples", "runs", "run", "specs"))
 _NUMBERED = frozenset(("test", "case", "step", "check", "attempt", "job", "line", "status", "code", "http", "#"))
 _LEADS = frozenset((",", "-", "tests", "total", "info]", "error]"))
@@ -64,7 +65,9 @@ class Tally:
             self.failed_tests |= of_tests or is_summary
         elif failed == 0:
             self.says_zero = True
-        if passed or (passed is None and ran > (failed or 0)):
+        if passed is None:
+            passed = max(ran - (failed or 0), 0)
+        if passed:
             self.passing = True
             if not failed:
                 self.clean_at = index
@@ -73,24 +76,13 @@ class Tally:
 def _counts(line: str) -> tuple[int | None, int | None, int]:
     """The failed, passed and run in "2 failed, 3 passed", "Tests run: 5, Failures: 2" or "# fail 2"."""
     words = [word.rstrip(".!") for word in line.strip("=!#ℹ []").translate(_SEPARATORS).split()]
+    labels_first = line.startswith("[ fail ") or (len(words) == 2 and line[0] in "#ℹ")
+    padded = [",", ",", *words, "", ""]
     failed, passed, ran = None, None, 0
     for index, word in enumerate(words):
         if not (word.isascii() and word.isdigit() and len(word) < 8):
             continue
-        before = words[index - 1] if index else ""
-        following = [*words[index + 1 : index + 3], "", ""]
-        is_column = before.endswith(":") and before[:-1].isdigit()
-        if before.endswith(":") and before[:-1] in _FAILED | _PASSED | _RAN and following[0] not in _FAILED | _PASSED:
-            lead = words[index - 2] if index > 1 else ","  # "GET /a failed: 429" counts nothing
-            label = before[:-1] if before != "error:" and (lead in _LEADS or lead.isdigit()) else ""
-        elif before in ("pass", "fail") and (line.startswith("[ fail ") or (len(words) == 2 and line[0] in "#ℹ")):
-            label = before
-        elif following[0] in _BETWEEN and before not in _NUMBERED and following[1] in _FAILED | _PASSED:
-            label = following[1]
-        elif before in _NUMBERED or is_column or (following[0] in ("error", "failure") and word != "1"):
-            continue  # "test 2 failed", "3:7 error" and "a 500 error" count nothing
-        else:
-            label = following[0]
+        label = _label_of(padded[index : index + 5], labels_first)
         if label in _FAILED:
             failed = (failed or 0) + int(word)
         elif label in _PASSED:
@@ -98,3 +90,20 @@ def _counts(line: str) -> tuple[int | None, int | None, int]:
         elif label in _RAN:
             ran = int(word)
     return failed, passed, ran
+
+
+def _label_of(around: list[str], labels_first: bool) -> str:
+    """What the number in the middle of these five words counts."""
+    lead, before, number, following, later = around
+    field = before[:-1] if before.endswith(":") else ""
+    if field in _RESULTS | _RAN and following not in _RESULTS:
+        opens_a_count = lead in _LEADS or lead.isdigit()  # "GET /a failed: 429" counts nothing
+        return field if opens_a_count and field != "error" else ""
+    if labels_first and before in ("pass", "fail"):
+        return before
+    if before in _NUMBERED:
+        return ""  # "test 2 failed"
+    if following in _BETWEEN and later in _RESULTS:
+        return later
+    names_an_error = following in ("error", "failure") and number != "1"
+    return "" if field.isdigit() or names_an_error else following  # "3:7 error" and "a 500 error"

@@ -13,6 +13,7 @@ _REFUSALS = (
 )
 _ECHOES = ("has been edited", "has been updated", "cat -n", "snippet", "applied edit", "successfully modified")
 _MISSING = ("no such file", "does not exist", "file not found", "enoent", "file was found")
+_TOO_LARGE = ("exceeds maximum", "too large", "too big")
 _FLAGS = ("<tool_use_error>", '{"error": "', '{"error":"', '{"success": false', '{"success":false')
 _LABELS = ("error:", "failure:", "failed:", "fatal:", "mcp error", "error executing", "error calling")
 _PUNCTUATION = str.maketrans(dict.fromkeys(':,!<>{}"()', " "))
@@ -23,7 +24,8 @@ def failed_edit(step: Step, log: Log, path: str) -> Diagnostic | None:
     words = " ".join(word.rstrip(".") for word in opening.lower().translate(_PUNCTUATION).split())
     refused = any(phrase in f" {words} ".replace(" error null ", " ") for phrase in _REFUSALS)
     succeeded = echoes_source(log) or " success true " in f" {words} "
-    if not step.exit_code and (succeeded or not (refused or opening.startswith(_FLAGS))):
+    says_so = not succeeded and (refused or opening.startswith(_FLAGS))
+    if not step.exit_code and not says_so:
         return None
     path = (path or _path_in(log)).replace("\\", "/").removeprefix("./")
     line = opening.replace("<tool_use_error>", "").replace("</tool_use_error>", "")[:MAX_SUBJECT] or "The edit failed."
@@ -45,6 +47,8 @@ def failed_call(step: Step, log: Log, path: str) -> Diagnostic | None:
     if missing and step.tool == "read":
         path = (path or _path_in(log)).replace("\\", "/")
         return diagnostic("file:missing", "", opening, "failed read", Nature.SETUP, Stage.START, path, path)
+    if step.tool == "read" and any(phrase in lower for phrase in _TOO_LARGE):
+        return diagnostic("file:too-large", "", opening, "failed read", path=path, subject=path)
     # The same words from two tools are two failures.
     return diagnostic("tool:error", f"{_tool_name(step)} {opening}", opening or "The call failed.", "failed tool call")
 
@@ -59,9 +63,11 @@ def _complains(step: Step, log: Log, lower: str, missing: bool) -> bool:
     name = _tool_name(step).lower()
     names_itself = len(name) > 4 and name in lower
     labelled = lower.startswith(_LABELS) or (names_itself and lower.partition(": ")[2].startswith(_LABELS))
-    if step.tool == "read":
-        return (labelled and (names_itself or missing)) or (missing and lower.startswith("file "))
-    return labelled
+    if step.tool != "read":
+        return labelled
+    if missing:
+        return labelled or lower.startswith("file ")
+    return labelled and names_itself
 
 
 def _tool_name(step: Step) -> str:
@@ -69,14 +75,16 @@ def _tool_name(step: Step) -> str:
 
 
 def _opening(log: Log) -> str:
-    lines = log.after(-1, 6)
-    return " ".join(lines[:2]) if lines and lines[0].endswith(":") and len(lines[0]) < 12 else "".join(lines[:1])
+    first, second, *_ = [*log.after(-1, 6), "", ""]
+    is_only_a_label = first.endswith(":") and len(first) < 12
+    return f"{first} {second}".strip() if is_only_a_label else first
 
 
 def _path_in(log: Log) -> str:
     for word in " ".join(log.lines[:8]).split():
         word = word.strip("'\"`.,:;()")
         stem, _, suffix = word.rpartition(".")
-        if "://" not in word and len(stem) > 1 and suffix.isalnum() and suffix.islower() and len(suffix) < 7:
+        is_a_suffix = suffix.isalnum() and suffix.islower() and len(suffix) < 7
+        if is_a_suffix and len(stem) > 1 and "://" not in word:
             return word
     return ""

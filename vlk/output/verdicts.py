@@ -203,12 +203,14 @@ def _claims(line: str) -> list[str]:
         return english.translate(_BLANKS).split()
     words = [word.strip(".()[]") for word in english.replace(":", " ").replace("=", " ").replace(",", " , ").split()]
     words = ["", *(word for word in words if word != "the"), ""]
-    kept = [
-        word
-        for before, word, after in zip(words, words[1:], words[2:], strict=False)
-        if before not in ("0", "no") and (after != "0" or before.isdigit() or word not in _BAD)
-    ]
+    kept = [word for at, word in enumerate(words[1:-1], 1) if not _counts_none(*words[at - 1 : at + 2])]
     return " ".join(kept).translate(_BLANKS).split()
+
+
+def _counts_none(before: str, word: str, after: str) -> bool:
+    if before.isdigit() or before == "no":
+        return before in ("0", "no")
+    return after == "0" and word in _BAD
 
 
 def _is_wrapper(lower: str) -> bool:
@@ -229,8 +231,8 @@ def _says_step_failed(lower: str) -> bool:
     words = _claims(" ".join(clauses))
     negated = any(phrase in f" {' '.join(words)} " for phrase in _NEGATIONS)
     ending = in_english(lower).replace("failed (", "failed: ").split(": ")[first + 1 :]
-    gives_reason = not _EMPTY_WORDS.issuperset(words_of(" ".join(ending)))
-    return (negated or not _ENDED.isdisjoint(words)) and not gives_reason and len(_strange_words(clauses[first])) < 2
+    gives_reason = not _EMPTY_WORDS.issuperset(words_of(" ".join(ending))) or len(_strange_words(clauses[first])) > 1
+    return not gives_reason and (negated or not _ENDED.isdisjoint(words))
 
 
 def _strange_words(lower: str) -> list[str]:

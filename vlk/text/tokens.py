@@ -1,12 +1,7 @@
 """A token estimate that errs on the high side, and clipping to it."""
 
 # Bytes by what they cost: a lower-case letter, a capital, a digit, a space, any other ASCII, part of a wide character.
-_CLASS = bytes(
-    ord("a" if 97 <= b <= 122 else "A" if 65 <= b <= 90 else "0" if 48 <= b <= 57 else " " if b == 32 else ".")
-    if b < 128
-    else ord("w")
-    for b in range(256)
-)
+_CLASS = b"." * 32 + b" " + b"." * 15 + b"0" * 10 + b"." * 7 + b"A" * 26 + b"." * 6 + b"a" * 26 + b"." * 5 + b"w" * 128
 
 
 def estimate(text: str) -> int:

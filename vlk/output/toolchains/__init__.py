@@ -15,7 +15,8 @@ BUILDS: Finders = (
     ("node.type_errors", ("error TS",)),
     ("python_tools.mypy", (": error:",)),
     ("python_tools.lint", (".py:", ".pyi:", ".ipynb:")),
-    ("go.errors", (".go:",)),
+    ("biome.errors", (" ━━",)),
+    ("go.errors", (".go:", "import cycle not allowed")),
     ("java.errors", (".java:",)),
     ("c.errors", (" error: ", "undefined reference", "multiple definition", "cannot find -l")),
 )

@@ -24,7 +24,8 @@ def errors(log: Log) -> Iterator[Diagnostic]:
     for _, line in log.holding(
         "undefined reference to", "multiple definition of", "ld: error: undef", "cannot find -l"
     ):
-        if (link := _LINK.search(line)) and ("ld: " in line or ":(." in line or line.partition(": ")[0][-1:].isdigit()):
+        is_the_linker_s = "ld: " in line or ":(." in line or line.partition(": ")[0][-1:].isdigit()
+        if is_the_linker_s and (link := _LINK.search(line)):
             kind = "link:multiple" if "multiple definition" in line else "link:undefined"
             yield build_error(kind, link[1] or link[2], line, "linker error")
 

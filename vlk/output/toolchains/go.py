@@ -21,6 +21,10 @@ def errors(log: Log) -> Iterator[Diagnostic]:
         error = _ERROR.match(line)
         if error and not error[2].startswith(_NOT_ERRORS):
             yield build_error("go:error", _CONSTANT.sub("", error[2]), line, "Go build error", error[1])
+    for _, line in log.holding(": import cycle not allowed"):
+        if line.startswith("imports "):  # the files through which the cycle runs change with each attempt
+            package = line.split()[1].rstrip(":")
+            yield build_error("go:error", f"import cycle through {package}", line, "Go build error")
 
 
 def panics(log: Log) -> Iterator[Diagnostic]:

@@ -35,12 +35,16 @@ def tests(log: Log) -> Iterator[Diagnostic]:
         *outer, name = (part.strip() for part in title.replace(" › ", " > ").split(" > "))
         names_file = bool(outer) and is_script(outer[0].rpartition(" ")[2])
         path = outer.pop(0).rpartition(" ")[2] if names_file else files[index]
-        if name in suites or is_script(name) or name.startswith(_NO_TESTS) or " problem" in name[:14]:
+        if name in suites or not _may_be_a_test(name):
             continue
         if outer or name not in reported:  # a list of results may leave out the suite that the report gives
             reported.update([name] * bool(outer))
             rule = "failing test in a JavaScript runner"
             yield failed_test(name, log.lines[index], rule, printed[index], path=path, suite=" > ".join(outer))
+
+
+def _may_be_a_test(name: str) -> bool:
+    return not (is_script(name) or name.startswith(_NO_TESTS) or " problem" in name[:14])
 
 
 def _titles(log: Log) -> dict[int, str]:

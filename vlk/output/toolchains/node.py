@@ -30,7 +30,9 @@ def type_errors(log: Log) -> Iterator[Diagnostic]:
 
 
 def _is_reason(line: str) -> bool:
-    return line.startswith("  ") and line.lstrip()[0].isupper() and line.endswith(".") and "error TS" not in line
+    if not line.startswith("  ") or "error TS" in line:
+        return False
+    return line.lstrip()[0].isupper() and line.endswith(".")
 
 
 def uncaught(log: Log) -> Iterator[Diagnostic]:
@@ -42,8 +44,8 @@ def uncaught(log: Log) -> Iterator[Diagnostic]:
         if not (thrown := _THROWN.match(line)):
             continue
         cause, name, message = thrown.groups("")
-        is_error = name.endswith(("Error", "Exception"))
-        if not (is_error or (died and "".join(log.after(index, 1)).startswith("at ") and "Warning" not in name)):
+        was_fatal = died and "".join(log.after(index, 1)).startswith("at ") and "Warning" not in name
+        if not was_fatal and not name.endswith(("Error", "Exception")):
             continue
         below = [each for each in log.after(index, 20) if each.startswith("at ")]
         frames = [frame for each in below[:6] if (frame := _FRAME.match(each))]

@@ -61,7 +61,8 @@ def _tracebacks(log: Log) -> list[_Traceback]:
             if (line.endswith(":") and name != "AssertionError") or " validation error" in line:
                 line = " ".join([line, *log.after(index, 2)[:1]])
             if is_library(path) and name not in _SYNTAX:  # a library raises for all its callers from one line
-                function, source, path = own_function or function, own_source or source, own_path or path
+                function, path = (own_function, own_path) if own_path else (function, path)
+                source = own_source or source
             if chained and found:
                 # The cause decides, but only the outermost error of an HTTP client names the service.
                 if request := failed_request(line, line, "Python traceback"):
@@ -119,10 +120,13 @@ def exception_name(line: str) -> str:
     """The class in `pkg.SomeError: message`, or an empty string."""
     dotted = line.partition(":")[0]
     name = dotted.rpartition(".")[2]
-    if not name.isidentifier() or " " in dotted or "(" in dotted or line[len(dotted) + 1 :][:1] not in ("", " "):
+    if not name.isidentifier() or any(mark in dotted for mark in " ("):
+        return ""
+    if line[len(dotted) + 1 :][:1] not in ("", " "):
         return ""
     capitalised = name.lstrip("_")[:1].isupper() and not name.isupper()
-    return name if capitalised or ("." in dotted and name.endswith(("error", "timeout"))) else ""
+    is_a_module_s = "." in dotted and name.endswith(("error", "timeout"))  # `socket.timeout`
+    return name if capitalised or is_a_module_s else ""
 
 
 def _in_any_version(name: str, message: str) -> str:
@@ -135,7 +139,8 @@ def _in_any_version(name: str, message: str) -> str:
         return message.partition(" exceeded")[0]
     callee, called, rest = message.partition("() ")
     only_class_tells = callee.endswith("__") and "'" not in rest  # `Cart.__init__() takes 2 positional arguments`
-    if name == "TypeError" and called and " " not in callee and not only_class_tells:
+    is_about_a_call = name == "TypeError" and called and " " not in callee
+    if is_about_a_call and not only_class_tells:
         return callee.rpartition(".")[2] + called + rest
     return message
 
@@ -146,6 +151,11 @@ def _without_frames(log: Log) -> Iterator[Diagnostic]:
         return  # other languages have errors of the same names
     for line in log.lines:
         name, colon, _ = line.partition(": ")
-        in_module = "." in name and name[0].islower() and not name.startswith(_JVM) and name.endswith("Error")
-        if colon and (name in BUILT_IN or (in_module and exception_name(line))):
+        if colon and (name in BUILT_IN or _is_a_module_s_error(exception_name(line), name)):
             yield raised(line)
+
+
+def _is_a_module_s_error(name: str, dotted: str) -> bool:
+    if name == dotted or dotted.startswith(_JVM):
+        return False
+    return name.endswith("Error") and dotted[0].islower()

@@ -111,7 +111,8 @@ def _untitled_errors(log: Log, nodes: list[str]) -> dict[str, str]:
     errors = []
     for line in takewhile(lambda line: not line.startswith(("___", "FAILED ")), log.lines):
         number, _, error = line.partition(".py:")[2].partition(": ")
-        if number.isdigit() and (error.startswith("assert") or exception_name(error)) and "Warning" not in error:
+        is_an_error = error.startswith("assert") or exception_name(error)
+        if number.isdigit() and is_an_error and "Warning" not in error:
             errors.append(error)
     if log.has("\nERROR "):
         return {}  # errors in fixtures are listed in another order than they are reported
@@ -132,7 +133,8 @@ def _sections(log: Log) -> Iterator[tuple[str, list[str]]]:
     passes = False
     for line in [*log.lines, "= end ="]:
         banner = line.startswith("=") and line.endswith("=") and " " in line
-        titled = line.startswith(("_ ", "__")) and line.endswith((" _", "__")) and " " in line and line.strip("_ ")
+        is_underscored = line.startswith(("_ ", "__")) and line.endswith((" _", "__"))
+        titled = is_underscored and " " in line and line.strip("_ ")
         if not banner and not titled:
             body.append(line)
             continue
@@ -151,7 +153,8 @@ def _listed(log: Log) -> Iterator[tuple[str, str]]:
         if word in ("FAILED", "ERROR"):
             node, _, message = rest.partition(" - ")
             path = node.partition("::")[0]
-            if " " not in path and (path.endswith(".py") or ("::" in node and "." in path)):
+            is_a_file = "." in path if "::" in node else path.endswith(".py")
+            if is_a_file and " " not in path:
                 yield node.strip(), message
         elif ".py::" in word:
             for verdict in (" FAILED", " ERROR"):
