@@ -34,6 +34,9 @@ _FLAGS = {
     "generic-password": "-w",
     "keychain": "-p",
     "signtool": "/p",
+    "freerdp": "/p:+",
+    "useradd": "-p",
+    "usermod": "-p",
     "secret set": "-b --body --value",
     "secretsmanager": "--secret-string",
     "securestring": "--value",
@@ -67,11 +70,14 @@ _READERS = (
     ),
     *("versions add", "passphrase-fd", " login", "kinit", "cryptsetup", "encrypt_string", "env add"),
 )
-_CALLS = ("auth", "credential", "login", "signin", "connect", "pdo", "jwt.", "hmac", "fernet", "hashpw", "crypt.")
+# A part of a function's name, and how many arguments come before the secret at the least.
+_CALLS = {"connect": 2, "pdo": 2, "auth": 1, "credential": 1, "login": 1, "signin": 1, "jwt.": 1}
+_CALLS |= {"hmac": 0, "fernet": 0, "crypt.": 0}
+_ALGORITHMS = ("sha", "hs2", "hs3", "hs5", "rs2", "es2", "utf", "base64", "aes")
 
 _WORD = pattern(r"""(?:'[^'\n]*+'|"[^"\n]*+"|[^\s"'`\\;|&]++|&(?=\w))++|(?P<end>[\n;|&"'`]|\\n)|\\\r?\n""")
 _PRINTED = pattern(
-    r"""(?:echo|printf)(?: -\w+| ['"]?%s(?:\\n)?['"]?)* ('[^'\n]++'|"[^"\n]++"|[^\s|]++) ?\|([^\n|]{1,200})"""
+    r"""(?:echo|printf|yes)(?: -\w+| ['"]?%s(?:\\n)?['"]?)* ('[^'\n]++'|"[^"\n]++"|[^\s|]++) ?\|([^\n|]{1,200})"""
 )
 _HERE = pattern(r"""<<< ?('[^'\n]++'|"[^"\n]++"|[^\s|;]++)""")
 _STRING = pattern(r"""(\w+=|\w+: )?b?("[^"\n]{0,200}+"|'[^'\n]{0,200}+')""")
@@ -98,8 +104,8 @@ def operands(scan: Scan) -> Iterator[Span]:
 
 
 def user_and_password(scan: Scan) -> Iterator[Span]:
-    """`curl -u user:password`, and the like with `%` or `/` between them."""
-    for marker, separator in (("curl", ":"), ("http -a", ":"), ("smbclient", "%")):
+    """`curl -u user:password`, and the like with `%` or `,` between them."""
+    for marker, separator in (("curl", ":"), ("http -a", ":"), ("smbclient", "%"), ("lftp", ",")):
         for command in _commands(scan, marker):
             for flag, word in pairwise(command):
                 if _is_a_user_flag(flag[0]) or word[0].startswith(("--user=", "-u")):
@@ -107,7 +113,7 @@ def user_and_password(scan: Scan) -> Iterator[Span]:
 
 
 def piped(scan: Scan) -> Iterator[Span]:
-    if not scan.holds_any(("echo ", "printf ", "<<<")):
+    if not scan.holds_any(("echo ", "printf ", "yes ", "<<<")):
         return
     for printed in scan.matches(_PRINTED, scan.exact):
         reader = f" {printed[2].lower()}"
@@ -129,14 +135,15 @@ def calls(scan: Scan) -> Iterator[Span]:
             if ("(" not in ahead and "[" not in ahead) or not (call := _CALL.match(scan.exact, at)):
                 continue
             scan.spend(40)
-            start = call.start("arguments")
-            strings = list(_STRING.finditer(scan.exact, start, start + _closing(call["arguments"])))
-            is_keyed = marker in _CALLS[6:]
-            for string in strings if is_keyed else strings[1:]:
-                if not string[1] and not string[2][1:].lower().startswith(
-                    ("sha", "hs", "rs", "es", "utf", "base", "aes")
-                ):
-                    yield from _secret(scan, *string.span(2), Odds.IF_CHOSEN)
+            yield from _arguments(scan, call, _CALLS[marker])
+
+
+def _arguments(scan: Scan, call: re.Match[str], skipped: int) -> Iterator[Span]:
+    start = call.start("arguments")
+    for string in _STRING.finditer(scan.exact, start, start + _closing(call["arguments"])):
+        is_a_setting = string[1] or string[2][1:].lower().startswith(_ALGORITHMS)
+        if not is_a_setting and scan.exact.count(",", start, string.start()) >= skipped:
+            yield from _secret(scan, *string.span(2), Odds.IF_CHOSEN)
 
 
 def _commands(scan: Scan, marker: str) -> Iterator[list[re.Match[str]]]:
@@ -165,8 +172,8 @@ def _flagged(scan: Scan, command: list[re.Match[str]], secret_flags: list[str], 
                 yield from _secret(scan, *following.span(), odds)
         elif equals and flag in secret_flags:
             yield from _secret(scan, word.start() + len(flag) + 1, word.end(), odds)
-        elif word[0].startswith(joined):
-            yield from _secret(scan, word.start() + 2, word.end(), odds)
+        elif start := next((each for each in joined if word[0].startswith(each)), ""):
+            yield from _secret(scan, word.start() + len(start), word.end(), odds)
 
 
 def _is_a_user_flag(word: str) -> bool:

@@ -1,8 +1,8 @@
 """Secrets that are given to a telling name, in whatever way a language, a file or a sentence does that."""
 
 from collections.abc import Iterator
-from enum import Enum
 
+from vlk.lean import Enum
 from vlk.secrets.names import TELLING, is_a_password, odds_of
 from vlk.secrets.scan import Scan, Span
 from vlk.secrets.values import Odds, is_call, is_code, is_secret, looks_random, words
@@ -11,7 +11,7 @@ from vlk.tuples import NamedTuple
 
 _PEEK = 300  # a value is judged by its start, so that a rejected one costs a bounded time
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-_SETTERS = ("set", "put", "define", "env", "fetch", "default", "property", "fill", "add", "type", "keys")
+_SETTERS = ("set", "put", "define", "env", "fetch", "default", "property", "fill", "add", "type", "keys", "insert")
 _DECLARERS = ("env", "arg", "setx", "setenv", "define", "-x", "-gx", "-ux", "set")
 _QUALIFIERS = ("api ", "access ", "secret ", "license ", "auth ", "signing ", "encryption ", "unseal ", "master ")
 _LOOKUPS = (
@@ -25,26 +25,28 @@ _QUOTE = r"""\\{0,3}["'`]"""
 _JOINT = pattern(
     rf"""(?:{_QUOTE})?+\]?(?:
       (?P<paired>(?:</\w+>|,)?\s{{0,40}}+[+-]?\s{{0,40}}+
-        (?:<(?:string|value)>|(?:{_QUOTE})?(?:Parameter)?[vV]alue(?:{_QUOTE})?[ ]?[=:][ ]?)
+        (?:<(?:string|value)>|(?:{_QUOTE})?(?:(?:Parameter)?[vV]alue|content)(?:{_QUOTE})?[ ]?[=:][ ]?)
         |[ ]?\{{[^{{}}]{{0,300}}?default[ ]++=[ ])
     | (?P<block>:[ ]++[|>][+-]?[ ]*+(?:\r?\n|\\n)[+-]?[ ]++)
+    | (?P<below>[ ]?[:=][ ]*+\r?\n[+-]?[ ]++)
+    | (?P<compared>\)?(?:[ ]?[=!]==?[ ]?|\.(?:equals|toBe|toEqual)\())
     | (?P<fallback>[)\]]?[ ]?(?:\?\?|\|\||\?:|or(?=[ ])|\{{|\|[ ]?default\(|\.(?:unwrap_or|orElse|getOrElse)\w*\()[ ]?)
-    | (?P<typed>(?:\??:[ ]?|[ ]|(?=\[))(?:[\w&'.:<>\[\]|?]{{1,40}}+(?:[ ]\|[ ]\w+|[ ]str)?)[ ]=[ ])
+    | (?P<typed>(?:\??:[ ]?|[ ](?:As[ ])?|(?=\[))(?:[\w&'.:<>\[\]|?]{{1,40}}+(?:[ ]\|[ ]\w+|[ ]str)?)[ ]=[ ])
     | (?P<sign>\*{{0,2}}[ \t]{{0,40}}+(?::[=-](?=\S)|:=|=>|<-|(?:\?|\|\|)?=(?![=~])|:(?![:?]))
         (?:\*\*(?=[ ]))?[ \t]{{0,40}}+)
     | (?P<tag>>(?:<!\[CDATA\[)?(?=[^\s<]))
-    | (?P<argument>[ ]?,[ ]?(?:default(?:Value)?[ ]?[=:][ ]?)?)
+    | (?P<argument>(?:\.\w+\(\))?[ ]?,[ ]?(?:default(?:Value)?[ ]?[=:][ ]?)?)
     | (?P<call>\()
-    | (?P<prose>\*{{0,2}}(?:[ ](?:\(\w+\)|\d|(?:is[ ]\w+[ ])?(?:for|of|to|on)(?:[ ][\w@.'/-]++){{1,4}}?))?
+    | (?P<prose>\*{{0,2}}(?:[ ](?:\([\w ]{{1,40}}\)|\d|(?:is[ ]\w+[ ])?(?:for|of|to|on)(?:[ ][\w@.'/-]++){{1,4}}?))?
         (?::|[ ](?:is|was|ist|(?:is[ ]|was[ ]|has[ ]been[ ])?(?:set|changed|reset)[ ]to|to):?(?:[ ]now)?)[ ]++\*{{0,2}})
     | (?P<cell>[ ]++\|[ ]++)
     | (?P<space>[ \t]++))""",
     64,  # verbose
 )
 _WRAPPER = pattern(
-    r"(?i:(?:new )?(?:[\w.:]*?(?:secret(?:str|bytes|string)|string|securestring|sensitive|b64decode)"
-    r"|str|bytes|\[\]byte|some|(?:secret\w*|string|buffer|optional)(?:::|\.)(?:from|new|of))\(|field\((?:default=)?"
-    r"|ConvertTo-SecureString (?:-String )?){0,2}+(?:(?:[bruL@]|br|rb)(?=[\"']))?"
+    r"(?i:(?:new )?(?:[\w.:]*?(?:secret(?:str|bytes|string)|securestring|sensitive|b64decode)"
+    r"|str|(?:aws\.)?string|bytes|\[\]byte|some|(?:secret\w*|string|buffer|optional)(?:::|\.)(?:from|new|of))\(|field\((?:default=)?"
+    r"|ConvertTo-SecureString (?:-String )?){0,2}+(?:(?:[bruLN@]|br|rb)(?=[\"']))?"
 )
 _LATER_FALLBACK = pattern(r"""[\w.$]*?(?i:env|get|config)[^\n]{1,80}?(?:\?\?|\|\|| or|["'],(?: default=)?) ?(?=["'])""")
 _BARE = pattern(r"""[^\s"'`\\\x00-\x1f]*""")
@@ -146,6 +148,10 @@ def _reading(name: _Name, kind: str, sign: str, is_quoted: bool) -> tuple[Odds, 
             return odds, _Bare.LISTED if sign.endswith(">") else _Bare.LITERAL
         case "tag" if is_quoted or name.before.endswith("<"):
             return odds, _Bare.LISTED
+        case "below":
+            return doubted, _Bare.WORD
+        case "compared":
+            return doubted, _Bare.CODE
         case "typed":
             return odds, _Bare.CODE
         case "fallback":
@@ -156,6 +162,8 @@ def _reading(name: _Name, kind: str, sign: str, is_quoted: bool) -> tuple[Odds, 
             return odds, _Bare.CODE
         case "call" if name.text == "password":
             return doubted, _Bare.CODE
+        case "call" if not name.text.lower().endswith("key"):
+            return min(odds, Odds.IF_RANDOM), _Bare.CODE
         case "prose" if odds is Odds.CERTAIN:
             return doubted, _Bare.WORD
         case "prose" | "cell":
@@ -175,7 +183,8 @@ def _after_sign(name: _Name, sign: str) -> tuple[Odds, _Bare]:
     if name.text in ("PWD", "OLDPWD") or name.text + sign.strip() == "PASS:":
         return Odds.NONE, _Bare.CODE
     if name.text.lower() == "key":  # mostly of a map, a cache or a list's row
-        return name.odds if sign == " = " else Odds.NONE, _Bare.WORD
+        is_spoken_of = name.before.lower().endswith(("the ", "my ", "your ", "this ")) or "jwt" in name.before.lower()
+        return name.odds if sign == " = " or is_spoken_of else Odds.NONE, _Bare.WORD
     if "${" in name.before.rpartition(" ")[2].rpartition("}")[2]:  # `${NAME:0:4}` is a slice
         return min(name.odds, Odds.IF_CHOSEN) if sign == ":" else name.odds, _Bare.LITERAL
     is_a_variable = name.text.isupper() and sign.strip("?") == "="
@@ -192,7 +201,8 @@ def _after_space(name: _Name, is_quoted: bool) -> tuple[Odds, _Bare]:
     if name.text == "PASSWORD":  # in SQL
         return name.odds, _Bare.CODE
     is_a_setting = name.odds is Odds.CERTAIN and (is_a_password(name.text) or not name.text.isalpha())
-    return min(name.odds, Odds.IF_CHOSEN if is_a_setting else Odds.IF_RANDOM), _Bare.WORD
+    is_dotted = name.before.endswith(".")
+    return min(name.odds, Odds.IF_CHOSEN if is_a_setting or is_dotted else Odds.IF_RANDOM), _Bare.WORD
 
 
 def _is_looked_up(name: _Name, kind: str, after: str) -> bool:

@@ -4,14 +4,25 @@ from functools import lru_cache
 
 from vlk.secrets.values import Odds, words
 
-TELLING = ("pass", "pw", "secret", "token", "key", "auth", "cred", "kennwort")  # every such name holds one of these
+TELLING = (
+    "pass",
+    "pw",
+    "secret",
+    "token",
+    "key",
+    "auth",
+    "cred",
+    "kennwort",
+    "psk",
+    "salt",
+)  # every such name holds one of these
 
 _PASSWORDS = ("password", "passwd", "passwort", "passphrase", "passcode", "kennwort")
-_SHORT_PASSWORDS = words("pass pwd pw")
+_SHORT_PASSWORDS = words("pass pwd pw psk")
 _JOINED_PASSWORDS = words("dbpass sshpass storepass keypass requirepass masterauth rootpw bindpw passin passout")
 _SECRET_KEYS = words(
     "api access secret private account signing encryption master license auth app subscription hmac client admin "
-    "service unseal deploy session jwt crypto consumer application write root recovery"
+    "service unseal deploy session jwt crypto consumer application write root recovery preshared"
 )
 _SECRET_TOKENS = words("access auth api refresh bearer private session security bot oauth admin personal deploy")
 # A word before the telling one that makes it something else.
@@ -26,7 +37,8 @@ _FACTS = words(
     "expiry expires expiration lifetime hasher hashers field label policy required enabled ref arn header endpoint "
     "env var prefix format regex pattern error errors message prompt input size limit usage provider manager store "
     "source mode method algorithm version stdin fd command cmd helper at changed strength rounds validators class "
-    "user username host port domain server scheme sock index budget placeholder hint title alias code model"
+    "user username host port domain server scheme sock index budget placeholder hint title alias code model "
+    "audience issuer realm mount region"
 )
 _VARIANTS = words(
     "base data value string str plain b64 base64 hex prod production dev staging test live local old new previous "
@@ -67,7 +79,7 @@ def _starts_word(name: str, at: int) -> bool:
 
 
 def _is_telling(word: str) -> bool:
-    if word in _SHORT_PASSWORDS or word in _JOINED_PASSWORDS or word in ("key", "auth", "creds"):
+    if word in _SHORT_PASSWORDS or word in _JOINED_PASSWORDS or word in ("key", "auth", "creds", "salt"):
         return True
     if word.endswith("key"):
         return word[:-3] in _SECRET_KEYS
@@ -86,4 +98,4 @@ def _own_odds(word: str, before: list[str], is_upper: bool) -> Odds:
         if not _SECRET_KEYS.isdisjoint([word[:-3], *before[-1:]]):
             return Odds.CERTAIN
         return Odds.IF_RANDOM
-    return Odds.IF_CHOSEN if is_upper or word != "auth" else Odds.IF_RANDOM
+    return Odds.IF_CHOSEN if is_upper or word not in ("auth", "salt") else Odds.IF_RANDOM

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import cast
 
+from vlk.lean import cast
 from vlk.secrets.scan import REDACTED, FloodError, Scan, Span
 from vlk.text.quote import encodable, without_escapes
 
@@ -12,13 +12,13 @@ _MAX_PASSES = 4
 
 # A finder is `module.function` in this folder. It is loaded only if the text, in lower case, holds one of its literals.
 _FINDERS = (
-    ("assignments.secrets", ("pass", "pw", "secret", "token", "key", "auth", "cred", "kennwort")),
-    ("arguments.flags", (" -p", " -a ", " -w ", " -n ", " -k ", " -b ", " -c ", " /p ", "--body", "--value", "-hmac")),
+    ("assignments.secrets", ("pass", "pw", "secret", "token", "key", "auth", "cred", "kennwort", "psk", "salt")),
+    ("arguments.flags", (" -p", " -a ", " -w ", " -n ", " -k ", " -b ", " -c ", " /p", "--body", "--value", "-hmac")),
     (
         "arguments.operands",
         ("passw", "passphrase", "vault ", "_user ", "mc alias", "secrets set", "net user", "authtoken"),
     ),
-    ("arguments.user_and_password", ("curl", "http -a", "smbclient")),
+    ("arguments.user_and_password", ("curl", "http -a", "smbclient", "lftp")),
     (
         "arguments.piped",
         ("-stdin", "sudo -s", "passw", "secret", "token", " login", "base64", "passph", "crypt", "kinit", " add"),
@@ -37,13 +37,14 @@ _FINDERS = (
             "identified ",
             "hook",
             "sqlplus",
+            "password for ",
             ":5432:",
             " pass:",
             "machine ",
         ),
     ),
     ("shapes.web_tokens", ("eyj",)),
-    ("shapes.cookies", ("cookie",)),
+    ("shapes.cookies", ("cookie", " -b ")),
     ("shapes.logins", ("@",)),
     ("shapes.manifests", ("kind: secret",)),
     ("shapes.private_keys", ("private key",)),

@@ -26,6 +26,7 @@ _SHAPES = [
         ("sig=", r"(?<=[?&;-]sig=)([\w%+/=-]{16,})", Odds.CERTAIN),
         ("signature=", r"(?<=[?&;-]signature=)([\w%+/=-]{16,})", Odds.CERTAIN),
         ("identified ", r"(?:with \w{1,40} )?by ['\"]([^'\"\n]{1,200})", Odds.CERTAIN),
+        ("password for ", r"\S{1,100} = (?:password\()?'([^'\n]{1,200})", Odds.CERTAIN),
         ("hooks.slack.com/", r"(?:services|workflows|triggers)/([\w/]{16,})", Odds.CERTAIN),
         ("/api/webhooks/", r"[0-9]{1,30}/([\w-]{30,})", Odds.CERTAIN),
         ("/incomingwebhook/", r"([\w/-]{32,})", Odds.CERTAIN),
@@ -40,7 +41,9 @@ _SHAPES = [
     )
 ]
 _JWT = pattern(r"eyJ[\w-]{8,}+(\.[\w-]{2,}(?:\.[\w-]+){0,3})?")
-_COOKIES = pattern(r"""cookie\\?["']?(?::[ ]{0,4}\\?["']?| ["'])([\w.-]{1,80}=((?:"[\w=+/.-]+"|[^\r\n"'\\]++)++))""")
+_COOKIES = pattern(
+    r"""(?:cookie| -b)\\?["']?(?::[ ]{0,4}\\?["']?| ["'])([\w.-]{1,80}=((?:"[\w=+/.-]+"|[^\r\n"'\\]++)++))"""
+)
 _URL_USER = pattern(r"""://([^\s/@:"']{0,128}+)(?::(?![0-9]{1,5}[/?,])([^\s"']{0,512}))?@(?![^\s/"']{0,512}@)""")
 _HOST = pattern(r"@(?:tcp\(|unix\(|\(|[\w.-]{1,100}+:\d{2,5}\b)")
 _LOGIN = pattern(r"""(?<![^\s"'=(])[\w.-]+:(?!//)([^\s"']+)\Z""")

@@ -9,11 +9,11 @@ from vlk.text.lazy import pattern
 # The least number of characters that follow, and the prefixes.
 _PREFIXES = {
     10: "sk_live_ rk_live_ sk_prod_ rk_prod_ xoxa- xoxb- xoxe- xoxe. xoxo- xoxp- xoxr- xoxs- xapp- FLWSECK",
-    16: "AKIA ASIA ABIA ACCA sk_test_ rk_test_ sm_aat_ sm_pat_ sm_sat_ NRJS-",
+    16: "A3T AKIA ASIA ABIA ACCA sk_test_ rk_test_ sm_aat_ sm_pat_ sm_sat_ NRJS-",
     20: "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glcbt- glffct- glft- glimt- glagent- gloas- glptt- "
     "glsoat- GR1348941 sk- whsec_ ya29. GOCSPX- pypi-Ag dckr_pat_ hvs. hvb. AGE-SECRET-KEY- LTAI sq0atp- sq0csp- "
     "NRAK- NRII- sb_secret_ tskey- bedrock-api-key- ops_eyJ sntrys_ sntryu_ access-production- access-sandbox-",
-    30: "AIza npm_ hf_ api_org_ gsk_ xai- SG. SK shpat_ shpca_ shppa_ shpss_ dop_v1_ doo_v1_ dor_v1_ A3- p8e- AKCp "
+    30: "AIza npm_ hf_ api_org_ gsk_ xai- SG. SK shpat_ shpca_ shppa_ shpss_ dop_v1_ doo_v1_ dor_v1_ A3- p8e- AKC "
     "ATATT3 ATBB CLOJARS_ dapi dp.pt. dp.st. duffel_ dt0c01. EZAK EZTK fo1_ fm1a_ fm1r_ fm2_ fio-u- glc_ glsa_ "
     "HRKU- ico- s-s4t2 lin_api_ ntn_ secret_ sha256~ pplx- pscale_ PMAK- pnu_ pul- rdme_ rubygems_ tk-us- xkeysib- "
     "shippo_ sgp_ squ_ sqp_ sqa_ tfp_ AQVN dnkey- sbp_ r8_ nfp_ nvapi- figd_ CCIPAT_ bkua_ tvly- pcsk_ lsv2_ oy2",

@@ -1,7 +1,8 @@
 """Whether a value could be a secret, judged by how it looks."""
 
-from enum import IntEnum
 from itertools import pairwise
+
+from vlk.lean import IntEnum
 
 
 class Odds(IntEnum):
@@ -21,7 +22,7 @@ _NOT_VALUES = words(
     "none null nil undefined true false yes no on off str string bytes int bool boolean number any object optional "
     "required missing invalid incorrect expired empty unset hidden redacted masked text varchar secretstr value val "
     "data input prompt await new not ok include omit same-origin read write inherit bearer basic if lambda function "
-    "unknown never always auto enabled disabled set default n/a latest token dummy example"
+    "unknown never always auto enabled disabled set default n/a latest token dummy example oauth2 base64 sha256"
 )
 _PLACEHOLDERS = ("your-", "your_", "your ", "-here", "_here", "placeholder")
 _SECRET_WORDS = ("pass", "pwd", "secret", "token", "key", "auth", "cred")
@@ -79,7 +80,7 @@ def looks_chosen(value: str) -> bool:
         return False
     if looks_random(value):
         return True
-    host = value.partition("@")[2]
+    host = value.rpartition("@")[2] if "@" in value or value.count(".") > 1 else ""
     is_address = "." in host and host.replace(".", "").replace("-", "").isalnum()
     is_version = "." in value.lstrip("^~>=v")[:4]
     if is_address or is_version or any(mark in value for mark in ("/", "(", "::", "{", "[")):
@@ -138,7 +139,7 @@ def _is_plainly_no_secret(value: str) -> bool:
 
 def _is_a_path(value: str) -> bool:
     if value.startswith("/"):
-        return "/" in value[1:] and value[:5].islower() and not value.endswith("=")
+        return "/" in value[1:] and value[:5].islower() and not looks_random(value[:24])
     is_rooted = value.startswith(("./", "../", "~/", "http://", "https://", "-----BEGIN"))
     return is_rooted or value[1:3] in (":\\", ":/") or value.endswith(_FILES)
 
