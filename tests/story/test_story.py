@@ -7,9 +7,12 @@ from hypothesis import strategies as st
 from tests.history.past import run
 from tests.hosts.hooking import CRASH
 from tests.ui.reader import Memory
+from vlk.advice.briefing import Audience, at_start
+from vlk.curate.overruling import correct
 from vlk.db.plain import run_now
 from vlk.hosts.records import Record
 from vlk.model import Step
+from vlk.refs import Ref
 from vlk.story import chat, reading, rules
 
 
@@ -36,6 +39,19 @@ def test_chat_that_is_read_after_the_turn_falls_into_place_round_its_failures(me
         Record("e", "tool", step=Step("ls", "src")),
     )
     assert [scene.kind for scene in story(memory).scenes] == ["prompt", "run", "reply", "run", "calls"]
+
+
+def test_a_briefing_is_shown_in_the_words_of_its_time(memory, clock):
+    fact = memory.trap()
+
+    async def start():
+        async with memory.engine.db.write() as db:
+            await at_start(db, Audience(memory.scope), clock())
+
+    run_now(start())
+    clock.now += 60
+    run_now(correct(memory.engine, None, Ref("fact", fact), "Use bun."))
+    assert [each.statement for each in story(memory).scenes[0].parts] == ["`yarn test` fails; `bun test` works"]
 
 
 def test_a_long_story_comes_in_pages_that_miss_nothing(memory):

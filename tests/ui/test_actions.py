@@ -54,8 +54,11 @@ def test_a_double_click_revokes_one_line_and_the_list_of_revoked_things_restores
     first, second = reader.texts("#learned .says")
     button = page.get_by_role("button", name="Revoke").first
     address = button.evaluate("button => button.form.action")
+    page.set_viewport_size({"width": 1280, "height": 400})
+    page.evaluate("scrollTo(0, 90)")
     with page.expect_navigation():
         button.dblclick(delay=40)
+    assert page.evaluate("scrollY") == 90
     assert page.request.post(address).ok  # as a browser without scripts sends it again
     assert reader.text("#done").startswith("Revoked") and reader.texts("#learned .says") == [second]
     reader.follow("Revoked")

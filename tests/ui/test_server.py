@@ -11,6 +11,8 @@ import pytest
 
 from tests.support import query, until, vlk
 from tests.ui.browser import Served
+from vlk.curate.entries import pin
+from vlk.db.plain import run_now
 
 
 def ask(served, path, method="GET", **headers):
@@ -100,6 +102,14 @@ def test_an_action_leads_back_only_to_a_view_of_this_page(served, memory, back):
     lesson = memory.lesson("Keep this one.")
     headers = ask(served, served.path(f"/entry/{lesson}/pin", back=back), "POST")[2]
     assert headers["location"].startswith(f"/entry/{lesson}?")
+
+
+def test_the_same_request_acts_again_once_the_memory_has_changed(served, memory):
+    lesson = memory.lesson("Keep this one.")
+    for _ in range(2):
+        run_now(pin(memory.engine, None, lesson, False))
+        ask(served, served.path(f"/entry/{lesson}/pin"), "POST")
+        assert memory.value("pinned", lesson) == 1
 
 
 def test_a_port_that_is_taken_is_named(served):

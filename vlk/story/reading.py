@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from vlk.browse import views
-from vlk.browse.sql import Item, Session, items
+from vlk.browse.sql import Item, Session, items, revisions
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts.sql import facts
@@ -12,7 +12,7 @@ from vlk.hosts.calls import decoded
 from vlk.loops.rules.streak import RunEvent
 from vlk.loops.sql import showings
 from vlk.loops.sql.showings import Judged
-from vlk.model import Role
+from vlk.model import Fact, Role
 from vlk.story import chat, rules, sql
 from vlk.story.chat import Message
 from vlk.story.rules import Ending, Said, Scene, SceneKind
@@ -131,8 +131,16 @@ async def _told(db: Database, tellings: Sequence[sql.Telling], verdicts: Sequenc
     """Less what was said at a failure, which its verdict holds word for word."""
     spoken = {(verdict.at, verdict.agent) for verdict in verdicts if verdict.said}
     kept = [each for each in tellings if each.occasion == "briefing" or (each.at, each.agent) not in spoken]
-    held = await facts.get(db, {number for each in kept for number in each.facts})
+    latest = await facts.get(db, {number for each in kept for number in each.facts})
     return [
-        Scene("told", at, [held[number] for number in told], detail=occasion, agent=agent)
+        Scene("told", at, [await _as_told(db, latest[number], at) for number in told], detail=occasion, agent=agent)
         for at, occasion, agent, told in kept
     ]
+
+
+async def _as_told(db: Database, fact: Fact, at: float) -> Fact:
+    """A telling moves on with its fact's revisions, so this goes back to the one of its time."""
+    if fact.created_at <= at or not fact.supersedes:
+        return fact
+    earlier = [each for each in await revisions(db, fact.id) if each.created_at <= at]
+    return earlier[-1] if earlier else fact

@@ -62,6 +62,7 @@ async def tellings(db: Database, project: str, session: str, start: float, end: 
     rows = await db.all(
         f"""SELECT told_at, occasion, agent, json_group_array(fact_id) FROM tellings
             WHERE {_OF_SESSION} AND occasion <> 'untold' AND told_at >= :start AND told_at < :end
+              AND (SELECT status FROM semantic_facts WHERE id = fact_id) <> 'forgotten'
             GROUP BY 1, 2, 3 ORDER BY 1 LIMIT 100""",
         {"project": project, "session": session, "start": start, "end": end},
     )

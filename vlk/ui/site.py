@@ -103,7 +103,8 @@ class Visit:
             if len(body := body + chunk) > _MAX_FORM:
                 raise VlkError("That text is too long to keep. Shorten it.")
         self.text = dict(parse_qsl(body.decode("utf-8", "replace"))).get("text", "").replace("\r\n", "\n")
-        return digest(str(self._request.url), self.text)
+        shown_with = self.values.get("version") or await views.version(self.engine)  # a script names none
+        return digest(str(self._request.url), str(shown_with), self.text)
 
     def number(self, name: str) -> int:
         """Zero if it is absent."""

@@ -118,7 +118,10 @@ async def lessons(visit: Visit) -> Response:
 
 
 async def revoked(visit: Visit) -> Response:
-    return visit.page("revoked", revoked=await overruling.revoked(visit.engine, visit.project, _REVOKED_SHOWN))
+    found = await overruling.revoked(visit.engine, visit.project, _REVOKED_SHOWN)
+    about_failures = [each.ref for each in found if each.type in ("fix", "known_failure", "pattern")]
+    failures = {ref: (await views.fact(visit.engine, ref.id)).fact.line for ref in about_failures}
+    return visit.page("revoked", revoked=found, failures=failures)
 
 
 async def entry(visit: Visit) -> Response:
@@ -132,8 +135,8 @@ async def entry(visit: Visit) -> Response:
 async def search(visit: Visit) -> Response:
     """Chat is searched only on request: there is so much of it that it would bury all else."""
     engine, query = visit.engine, visit.values.get("q", "").strip()
-    kind = visit.values.get("kind", "chat" if "chat" in visit.values else "")
-    kinds = recall.kinds_named([kind] if kind else [], tuple(each for each in Kind if each is not Kind.CHAT))
+    kind = visit.values.get("kind", "episode,chat" if "chat" in visit.values else "")
+    kinds = recall.kinds_named([kind], tuple(each for each in Kind if each is not Kind.CHAT))
     scope, everywhere = Scope(visit.project), "everywhere" in visit.values
     found = await recall.search(engine, scope, query, PAGE, everywhere, kinds=kinds, since=_since(visit), counted=False)
     entries = await views.items(engine, [each.id for each in found if not isinstance(each, Fact)])

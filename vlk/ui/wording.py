@@ -36,14 +36,14 @@ FACT_TYPES = {
     "known_failure": ("Known failure", "Known failures", "A failure that was there before an agent changed anything."),
     "pattern": ("Pattern", "Patterns", "A failure that an agent has looped on."),
 }
-ROLES = {"log": "Failure", "anchor": "Loop", "lesson": "Lesson", "episode": "Note", "transcript": "Chat"}
+ROLES = {"log": "Output", "anchor": "Loop", "lesson": "Lesson", "episode": "Note", "transcript": "Chat"}
 MESSAGES = {"prompt": "Prompt", "reply": "Reply", "command": "Command", "edit": "Edit", "read": "Read", "call": "Call"}
 # How a loop ended, by the last verdict on its failure or else by why it left FUTURE.
 _LOOP_ENDINGS = {
     "passed": ("the check passed", "good"),
     "cleared": ("went away", "good"),
     "replaced": ("gave way to another failure", "quiet"),
-    "lifted": ("stopped showing", "quiet"),
+    "lifted": ("closed", "quiet"),
     "open": ("still open", "warn"),
     "expired": ("not seen to pass", "quiet"),
     "revoked": ("dismissed", "quiet"),

@@ -103,10 +103,18 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("submit", (event) => {
   const editor = event.target.closest(".edit");
   const box = editor?.querySelector("textarea");
-  if (!editor || box.value !== box.defaultValue) return;
-  event.preventDefault(); // saving it unchanged would make it a person's words, which learning never revises
-  cancel(editor);
+  if (editor && box.value === box.defaultValue) {
+    event.preventDefault(); // saving it unchanged would make it a person's words, which learning never revises
+    cancel(editor);
+  } else if (event.target.method === "post") sessionStorage.setItem(location.pathname, scrollY);
 });
+
+// An action that leads back to its list leaves the reader where they were in it.
+function keepPlace() {
+  const place = sessionStorage.getItem(location.pathname);
+  sessionStorage.clear();
+  if (place && !location.hash) scrollTo(0, place);
+}
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button, .edit > summary");
@@ -124,3 +132,4 @@ document.addEventListener("click", (event) => {
 });
 
 poll();
+keepPlace();
