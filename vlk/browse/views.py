@@ -7,8 +7,10 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from vlk.browse import sql
-from vlk.browse.sql import Counts, Filter, Holdings, Item, Session, Transition, Witness
+from vlk.browse.sql import beliefs, listing, totals
+from vlk.browse.sql.beliefs import Witness
+from vlk.browse.sql.listing import Filter, Item, Transition
+from vlk.browse.sql.totals import Counts, Holdings, Session
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.episodes.sql import episodes
@@ -95,31 +97,34 @@ def headline(item: Item | Entry) -> str:
         text = (item.learning_summary or text).removeprefix(ANCHOR_TAG)
     elif item.role is Role.LOG and (failure := read(Step("", text)).failure):
         text = failure.diagnostics[0].line
-    lines = printable(text[: sql.EXCERPT]).strip()
+    lines = printable(text[: listing.EXCERPT]).strip()
     return " ".join((lines.partition("\n")[0] if item.role in (Role.LOG, Role.ANCHOR) else lines).split())
 
 
 async def overview(engine: Engine, project: str | None) -> Overview:
     async with engine.db.read() as db:
-        counts, latest = await sql.counts(db, project, engine.clock()), await sql.sessions(db, project, 1, 0, None)
+        counts, latest = (
+            await totals.counts(db, project, engine.clock()),
+            await totals.sessions(db, project, 1, 0, None),
+        )
     return Overview(counts, latest[0] if latest else None, engine.settings.token_budget)
 
 
 async def holdings(engine: Engine, project: str) -> Holdings:
     async with engine.db.read() as db:
-        return await sql.holdings(db, project)
+        return await totals.holdings(db, project)
 
 
 async def last_worktree(engine: Engine, project: str) -> str:
     """Where an agent last met a failure in the project. Empty if none has lately."""
     async with engine.db.read() as db:
-        return await sql.last_worktree(db, project)
+        return await totals.last_worktree(db, project)
 
 
 async def projects(engine: Engine) -> dict[str, int]:
     """Each project that holds something, with its number of entries. Adopted entries are under ""."""
     async with engine.db.read() as db:
-        return await sql.projects(db)
+        return await totals.projects(db)
 
 
 async def sessions(
@@ -127,45 +132,45 @@ async def sessions(
 ) -> list[Session]:
     """The most recently active first; `only` is a session's id."""
     async with engine.db.read() as db:
-        return await sql.sessions(db, project, limit, offset, only)
+        return await totals.sessions(db, project, limit, offset, only)
 
 
 async def sessions_starting(engine: Engine, project: str | None, start: str) -> list[str]:
     """The first few session ids that start so."""
     async with engine.db.read() as db:
-        return await sql.sessions_starting(db, project, start)
+        return await totals.sessions_starting(db, project, start)
 
 
 async def timeline(engine: Engine, chosen: Filter, limit: int, before: int | None = None) -> list[Item]:
     async with engine.db.read() as db:
-        return await sql.timeline(db, chosen, limit, before)
+        return await listing.timeline(db, chosen, limit, before)
 
 
 async def items(engine: Engine, ids: list[int]) -> list[Item]:
     """These entries, oldest first."""
     async with engine.db.read() as db:
-        return await sql.items(db, ids)
+        return await listing.items(db, ids)
 
 
 async def news(engine: Engine, chosen: Filter, after: int | None) -> tuple[list[tuple[Transition, Item]], int]:
     """The arrivals and moves since an earlier call, oldest first, and the `after` for the next. Start with None."""
     async with engine.db.read() as db:
-        moves = [] if after is None else await sql.moves_after(db, chosen, after, _MOVES_AT_ONCE)
-        moved = {item.id: item for item in await sql.items(db, (move.timeline_id for move in moves))}
-        cursor = moves[-1].id if len(moves) == _MOVES_AT_ONCE else await sql.last_move(db)
+        moves = [] if after is None else await listing.moves_after(db, chosen, after, _MOVES_AT_ONCE)
+        moved = {item.id: item for item in await listing.items(db, (move.timeline_id for move in moves))}
+        cursor = moves[-1].id if len(moves) == _MOVES_AT_ONCE else await listing.last_move(db)
     return [(move, moved[move.timeline_id]) for move in moves], cursor
 
 
 async def version(engine: Engine) -> int:
     """Changes whenever another connection writes. It costs nothing to poll."""
     async with engine.db.read() as db:
-        return await sql.data_version(db)
+        return await totals.data_version(db)
 
 
 async def entry_of_episode(engine: Engine, project: str | None, episode_id: str) -> int:
     """The episode's timeline id, in this project if it has the episode, else in another."""
     async with engine.db.read() as db:
-        found = dict(await sql.entries_of_episode(db, encodable(episode_id)))
+        found = dict(await listing.entries_of_episode(db, encodable(episode_id)))
     if not found:
         raise VlkError(f"There is no episode {episode_id[:80]}. `vlk-core recall` shows episodes with their ids.")
     return found.get(project or "", max(found.values()))
@@ -175,23 +180,23 @@ async def detail(engine: Engine, number: int) -> Detail:
     """Raises VlkError if there is no such entry. A tombstone has its moves and no text."""
     async with engine.db.read() as db:
         (entry,) = await known_entries(db, None, [number], purged=True)
-        (item,), particulars = await sql.items(db, [number]), dict(await sql.particulars(db, number))
+        (item,), particulars = await listing.items(db, [number]), dict(await listing.particulars(db, number))
         importance, last_used = particulars.pop("importance"), particulars.pop("last_used")
-        episode = await sql.episode_of(db, number)
+        episode = await listing.episode_of(db, number)
         evidence = sorted(await entries.evidence_of(db, [number]))[-_RELATED:]
-        disputes = [await contradictions.get(db, each) for each in await sql.contradictions_of(db, number)]
+        disputes = [await contradictions.get(db, each) for each in await listing.contradictions_of(db, number)]
         around = await links.neighbourhood(db, number, _RELATED)
-        linked = {each.id: each for each in await sql.items(db, (link.entry for link in around))}
+        linked = {each.id: each for each in await listing.items(db, (link.entry for link in around))}
         return Detail(
             item,
             entry,
             **particulars,
             importance=decayed(importance, last_used, engine.clock()),
             episode=_episode(episode) if episode else None,
-            moves=await sql.moves_of(db, number),
-            evidence=await sql.items(db, evidence),
-            evidence_for=await sql.items(db, await sql.resting_on(db, number)),
-            facts=await sql.facts_from(db, [number, *evidence]),
+            moves=await listing.moves_of(db, number),
+            evidence=await listing.items(db, evidence),
+            evidence_for=await listing.items(db, await listing.resting_on(db, number)),
+            facts=await beliefs.facts_from(db, [number, *evidence]),
             contradictions=[each for each in disputes if each],
             links=[Linked(linked[link.entry], link.kind, link.weight) for link in around],
             verdicts=await showings.of_entry(db, number),
@@ -205,7 +210,7 @@ def _episode(row: Row) -> dict[str, Any]:
 async def loops(engine: Engine, chosen: Filter, limit: int, before: int | None = None) -> list[Loop]:
     """The open ones alone are those with `states=(State.FUTURE,)`."""
     async with engine.db.read() as db:
-        anchors = await sql.timeline(db, chosen._replace(roles=(Role.ANCHOR,)), limit, before)
+        anchors = await listing.timeline(db, chosen._replace(roles=(Role.ANCHOR,)), limit, before)
         return [await _loop(db, anchor, engine.clock()) for anchor in anchors]
 
 
@@ -222,9 +227,9 @@ async def _loop(db: Database, anchor: Item, now: float) -> Loop:
         key = next((each for each in verdicts if _is_line(each.line, line)), verdicts[0]).diagnostic
         last = [each.event for each in verdicts if each.diagnostic == key][-1]
         ended_by = last if last in ABSENCES else ""
-        fix = await sql.fix_found(db, anchor.project, anchor.session_id, key) if ended_by else None
+        fix = await beliefs.fix_found(db, anchor.project, anchor.session_id, key) if ended_by else None
     else:  # as in a loop that was imported
-        learned = await sql.facts_from(db, [anchor.id, *evidence])
+        learned = await beliefs.facts_from(db, [anchor.id, *evidence])
         fixes = (fact for fact in learned if fact.type == "fix" and fact.holds)
         fix, ended_by = next((fact for fact in fixes if _is_line(fact.line, line)), None), ""
     return Loop(anchor, standing(anchor, now) or "open", evidence, fix, ended_by)
@@ -249,7 +254,7 @@ async def facts(
     reach = Reach((Kind.FACT,), Scope(project or ""), all_projects=project is None)
     among = await matching(engine, reach, query, every_word=True) if query.strip() else None
     async with engine.db.read() as db:
-        found = await sql.facts(db, project, among, type, limit, before)
+        found = await beliefs.facts(db, project, among, type, limit, before)
         return [await _belief(db, each) for each in found]
 
 
@@ -265,12 +270,14 @@ async def fact(engine: Engine, number: int) -> Belief:
 async def _belief(db: Database, fact: Fact) -> Belief:
     evidence = await stored_facts.evidence(db, fact.id, _RELATED)
     record = (await tellings.records(db, [fact.id])).get(fact.id, TrackRecord())
-    return Belief(fact, await sql.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id), record)
+    return Belief(
+        fact, await beliefs.revisions(db, fact.id), evidence, await contradictions.of_fact(db, fact.id), record
+    )
 
 
 async def witnesses(engine: Engine, facts: Iterable[int], limit: int = _RELATED) -> dict[int, list[Witness]]:
     async with engine.db.read() as db:
-        return {number: await sql.witnesses(db, number, limit) for number in facts}
+        return {number: await beliefs.witnesses(db, number, limit) for number in facts}
 
 
 async def superseded_among(engine: Engine, ids: list[int]) -> set[int]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from vlk.browse.sql import Item
+from vlk.browse.sql.listing import Item
 from vlk.browse.views import Belief, Detail, headline
 from vlk.cli import looking, output
 from vlk.cli.common import print_json

@@ -5,7 +5,7 @@ from typing import get_args
 import click
 
 from vlk.browse import views
-from vlk.browse.sql import Filter
+from vlk.browse.sql.listing import Filter
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.detail import belief_json, print_contradiction, print_fact

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 import click
 
 from vlk.browse import views
-from vlk.browse.sql import Item
+from vlk.browse.sql.listing import Item
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.output import Column

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from vlk.browse import views
-from vlk.browse.sql import Filter, Item
+from vlk.browse.sql.listing import Filter, Item
 from vlk.cli import looking, output
 from vlk.cli.common import json_option, opened, print_json, with_settings
 from vlk.cli.detail import print_belief, print_detail

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from vlk.browse import views
-from vlk.browse.sql import Item, Session, items, revisions
+from vlk.browse.sql.beliefs import revisions
+from vlk.browse.sql.listing import Item, items
+from vlk.browse.sql.totals import Session
 from vlk.db.database import Database, Row
 from vlk.db.engine import Engine
 from vlk.facts.sql import facts

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from itertools import count
 
-from vlk.browse.sql import Item
+from vlk.browse.sql.listing import Item
 from vlk.browse.views import Detail
 from vlk.model import Role, State
 from vlk.report.rules import Tally

@@ -7,7 +7,8 @@ from starlette.responses import Response
 
 from vlk.advice.briefing import preview
 from vlk.browse import views
-from vlk.browse.sql import Filter, Item, Witness
+from vlk.browse.sql.beliefs import Witness
+from vlk.browse.sql.listing import Filter, Item
 from vlk.curate import overruling
 from vlk.model import DAY, Fact, Role, Scope, State, VlkError
 from vlk.recall import search as recall

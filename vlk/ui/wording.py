@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from vlk.advice.rules.briefing import WHOLE_TOKENS
-from vlk.browse.sql import EXCERPT, Item
+from vlk.browse.sql.listing import EXCERPT, Item
 from vlk.browse.views import headline, standing
 from vlk.hosts.registry import NAMES, host_named
 from vlk.loops.rules.streak import ABSENCES

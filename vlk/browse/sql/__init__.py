@@ -1,0 +1,1 @@
+"""What people read. A `project` of None means every project."""
