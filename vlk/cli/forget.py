@@ -135,8 +135,10 @@ def _project_named(settings: Settings, name: str | None) -> str:
 
 
 def _amount(selection: Selection) -> str:
-    facts = f" and {counted(len(selection.facts), 'fact')}" if selection.facts else ""
-    return counted(len(selection.entries), "entry", "entries") + facts
+    entries, facts = counted(len(selection.entries), "entry", "entries"), counted(len(selection.facts), "fact")
+    if not selection.facts:
+        return entries
+    return f"{entries} and {facts}" if selection.entries else facts
 
 
 def _preview(engine: Engine, selection: Selection, with_text: bool) -> None:
@@ -199,7 +201,7 @@ def _report(selection: Selection, staying: list[int], erased: bool, path: str) -
     output.say(f"Erased {_amount(selection)}.")
     if staying:
         others = ", ".join(map(entry_ref, staying[-_SHOWN:])) + ", …" * (len(staying) > _SHOWN)
-        output.say(f"Its error line is also in {others}, which stay unless you forget them too.")
+        output.say(f"Its error line stays in {others}. Forget those too if it must go.")
     if not erased:
         output.say(
             "The database is busy or short of space, so some bytes are left. A later cycle, or `vlk-core consolidate`, "
