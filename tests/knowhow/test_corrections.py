@@ -1,10 +1,14 @@
+import json
 import random
 
 import pytest
 
 from tests.agent import key_error, pytest_output
 from tests.knowhow.shop import Shop
-from vlk.knowhow.rules.outcome import outcome_of
+from vlk.knowhow.rules.arrivals import vetted
+from vlk.knowhow.rules.outcome import outcome_from, outcome_of
+from vlk.knowhow.rules.stumbles import Stumble, remedy
+from vlk.knowhow.rules.teaching import fact_of
 from vlk.model import MACHINE, Step
 from vlk.output.reader import read
 
@@ -99,6 +103,13 @@ TRAPS = {
         "head a.txt | cat -v",
         "`cat -A` fails; `cat -v` works",
         "cat -A b.txt",
+    ),
+    "flag of a script": (
+        "python3 tools/report.py --brief",
+        "usage: report.py [-h]\nreport.py: error: unrecognized arguments: --brief",
+        "python3 tools/report.py",
+        "`python3 tools/report.py --brief` fails; drop `--brief`",
+        "python3 tools/report.py --brief --year 2",
     ),
     "empty value": (
         "sed -i s/a/b/ a.txt",
@@ -294,15 +305,26 @@ def test_a_policys_refusal_is_quoted_with_only_the_alternative_that_it_names(sho
     assert "Use pnpm here" in shop.briefing()
 
 
-def test_any_command_and_output_give_an_outcome():
-    pieces = ["cd", "a/b", "&&", "|", "'", '"', "`x`", "--", "-A", "timeout", "5", "env", "A=1", "source", "*.py", "''"]
-    pieces += ["python", "-m", "export", "$(", ")", "if", "then", ";", "x", "exec", "git", "2>&1", "\n", "é", "/"]
-    errors = [error for _, error, *_ in TRAPS.values()] + ["x: No such file or directory", "accepts at most 1 arg(s)"]
+def test_any_two_calls_give_a_sound_rule_or_none():
+    noise = ["cd", "a/b", "&&", "|", "'", '"', "`x`", "--", "-A", "timeout", "5", "env", "A=1", "source", "*.py", "''"]
+    noise += ["python", "-m", "export", "$(", ")", "if", ";", "x", "exec", "git", "2>&1", "\n", "é", "/", ">", "..."]
     chance = random.Random(1)
-    for _ in range(1500):
-        step = Step(
-            " ".join(chance.choices(pieces, k=chance.randint(0, 8))), chance.choice(errors), chance.randint(0, 1)
-        )
-        outcome = outcome_of(step, read(step), "/shop")
-        assert all(form.words and form.core and form.heads() and form.marks is not None for form in outcome.forms)
-        assert not (outcome.passed and outcome.complaints)
+
+    def outcome(command, output, exit_code):
+        words = command.split()
+        for _ in range(chance.randint(0, 3)):
+            at = chance.randint(0, len(words))
+            words[at : at + chance.randint(0, 2)] = chance.choices(noise, k=chance.randint(0, 2))
+        step = Step(" ".join(words), output, exit_code, folder="/shop")
+        return outcome_of(step, read(step), "/shop")
+
+    rules = []
+    for wrong, error, right, *_ in chance.choices(list(TRAPS.values()), k=1200):
+        failed, passed = outcome(wrong, error, 1), outcome(right, "done", 0)
+        assert not failed.passed and outcome_from(json.loads(json.dumps(failed))) == failed
+        for complaint in (each for each in failed.complaints if each.form):
+            if found := remedy(Stumble(complaint, complaint.form), passed, lambda path: False):
+                rules.append(found[0])
+                fact = fact_of(found[0], "shop", "", 0)
+                assert vetted(fact) == fact and "\n" not in fact.statement
+    assert len(rules) > 100

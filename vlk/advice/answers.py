@@ -14,17 +14,17 @@ from vlk.secrets import stored
 from vlk.text.tokens import estimate
 
 if TYPE_CHECKING:
-    from vlk.knowhow.correcting import Met
     from vlk.knowhow.failing import Excused
+    from vlk.knowhow.stumbling import Met
 
 
 async def answer(db: Database, scope: Scope, outcome: Outcome, met: "Sequence[Met]", now: float) -> str:
     """One answer speaks for the whole step."""
     heard = await tellings.heard(db, scope, ("hint", "guard"), now)
-    for complaint, fact, path in met:
+    for _, fact, path in met:
         if fact is None:
             return answers.stray_shell(outcome.folder, path)
-        if fact.id in heard or not _adds_to(fact, f"{complaint.line} {outcome.offer}"):
+        if fact.id in heard or not _adds_to(fact, outcome.offer):
             continue
         if not selecting.has_gone(fact, scope.worktree):
             text = answers.correction(stored.cleared(fact), "" if path == fact.subject else path)
@@ -46,13 +46,17 @@ async def known_failures(db: Database, scope: Scope, found: "Sequence[Excused]",
     return text
 
 
-def _adds_to(fact: Fact, error: str) -> bool:
-    """Whether the fact says more than the error does."""
-    right = fact.rule.get("right", "")
+def _adds_to(fact: Fact, offer: str) -> bool:
+    """Whether the fact says more than the error does, with what it offers."""
     if fact.author:
         return True
-    if fact.kind == "policy" or (fact.kind == "path" and not right):
-        return False
-    suggestion = error.lower().partition("did you mean")[2] or error.lower().partition("similar")[2]
-    offered = {posixpath.basename(word.strip("`'\"?,").rstrip(".")) for word in suggestion.split()}
-    return not right or posixpath.basename(right.split()[-1]).lower() not in offered - {""}
+    match fact.kind, fact.rule["right"].split():
+        case ("policy", _) | ("path", []):
+            return False
+        case _, [*_, last]:
+            return _name(last) not in map(_name, offer.split())
+    return True
+
+
+def _name(word: str) -> str:
+    return posixpath.basename(word.strip("`'\"?,").rstrip("./")).lower()

@@ -6,8 +6,8 @@ from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts.sql import tellings
 from vlk.knowhow import sql
-from vlk.knowhow.rules.corrections import Trap, correction_from, is_wrong_form
-from vlk.knowhow.rules.forms import BACKTICKS, Form, keys_of
+from vlk.knowhow.rules.corrections import Trap, always_fails, correction_from, is_wrong_form
+from vlk.knowhow.rules.forms import Form, keys_of
 from vlk.knowhow.rules.outcome import forms_in
 from vlk.knowhow.selecting import SESSIONS_TO_BRIEF, is_current
 from vlk.model import MACHINE, Fact, Scope, Step
@@ -42,12 +42,15 @@ def _sure_forms(forms: list[Form]) -> list[Form]:
 
 
 def _forbids(fact: Fact, form: Form) -> bool:
-    if fact.status != "live" or fact.author or fact.evidence_count < SESSIONS_TO_BRIEF:
-        return False
     rule = correction_from(fact.rule)
-    if rule.at_times or rule.trap == Trap.POLICY or rule.wrong == BACKTICKS:
+    if (fact.status, fact.author) != ("live", "") or fact.evidence_count < SESSIONS_TO_BRIEF:
         return False
-    return is_wrong_form(rule, form) and (rule.trap != Trap.PATH or form.only_looks)
+    match rule.trap:
+        case Trap.POLICY:
+            return False  # the policy denies it by itself
+        case Trap.PATH if not form.only_looks:
+            return False  # it may be about to make the path
+    return always_fails(rule) and is_wrong_form(rule, form)
 
 
 async def _is_confirmed(db: Database, scope: Scope, fact: Fact) -> bool:

@@ -12,7 +12,7 @@ _RECIPES_EACH = {"test": 3, "lint": 2}
 _OWN_LINE = 1000  # so many calls' worth are a person's words, that they come first
 
 # About how many calls it takes to get out of a trap, or to find out how a thing is run.
-_CALLS = {"path": 1.5, "quoting": 1, "tool": 1, "count": 1, "leftover": 3, "route": 3, "variable": 3}
+_CALLS = {"absence": 0.7, "path": 1.5, "quoting": 1, "tool": 1, "count": 1, "leftover": 3, "route": 3, "variable": 3}
 _USUAL_CALLS = 2
 _RECIPE_CALLS = {"test": 8, "lint": 5, "build": 4, "type-check": 4, "format": 3}
 
@@ -37,31 +37,34 @@ async def briefable(db: Database, scope: Scope, instructions: tuple[str, ...]) -
 
 def is_current(fact: Fact, worktree: str) -> bool:
     """Whether the paths that it speaks of are still as it says."""
-    wrong = fact.rule.get("wrong", "").rstrip("/")
-    has_come = fact.kind == "path" and not fact.author and exists_in(worktree, wrong)
-    return not has_come and not has_gone(fact, worktree)
+    if (fact.kind, fact.author) == ("path", "") and exists_in(worktree, fact.rule["wrong"].rstrip("/")):
+        return False
+    return not has_gone(fact, worktree)
 
 
 def has_gone(fact: Fact, worktree: str) -> bool:
     """Whether the path that it leads to is no longer there."""
     if fact.author or not os.path.isdir(worktree):
         return False
-    if fact.kind == "path":
-        return not exists_in(worktree, fact.subject)
-    folder = fact.rule.get("right" if fact.kind == "folder" else "folder", "")
+    match fact.kind:
+        case "path":
+            return not exists_in(worktree, fact.subject)
+        case "folder":
+            return not exists_in(worktree, fact.rule["right"])
     program = next((word for word in fact.rule.get("command", "").split() if "=" not in word), "")
-    return not exists_in(worktree, os.path.join(folder, program if "/" in program else ""))
+    script = program if "/" in program else ""
+    return not exists_in(worktree, os.path.join(fact.rule.get("folder", ""), script))
 
 
 def exists_in(worktree: str, path: str) -> bool:
-    return os.path.lexists(os.path.join(worktree, os.path.expanduser(path)))
+    return bool(worktree) and os.path.lexists(os.path.join(worktree, os.path.expanduser(path)))
 
 
 def _calls_saved(fact: Fact) -> float:
     if fact.author == "person":
         return _OWN_LINE
-    has_remedy = fact.kind != "path" or fact.subject
-    return max(fact.evidence_count, SESSIONS_TO_BRIEF) * (_CALLS.get(fact.kind, _USUAL_CALLS) if has_remedy else 0.7)
+    kind = "absence" if (fact.kind, fact.subject) == ("path", "") else fact.kind
+    return max(fact.evidence_count, SESSIONS_TO_BRIEF) * _CALLS.get(kind, _USUAL_CALLS)
 
 
 def _chosen_recipes(recipes: list[Fact], known: str) -> dict[int, float]:
@@ -74,8 +77,9 @@ def _chosen_recipes(recipes: list[Fact], known: str) -> dict[int, float]:
     stems: dict[str, list[str]] = {}
     for fact in recipes:
         stem, taken = _stem(fact), stems.setdefault(fact.kind, [])
-        is_lesser = "…" in fact.subject and (stem in whole or _goes_without_saying(fact))
-        if is_lesser or stem in taken or len(taken) == _RECIPES_EACH.get(fact.kind, 1):
+        if _adds_little(fact, whole):
+            continue
+        if stem in taken or len(taken) == _RECIPES_EACH.get(fact.kind, 1):
             continue
         taken.append(stem)
         if f"{fact.subject.removesuffix(' …')} " not in known:
@@ -83,10 +87,14 @@ def _chosen_recipes(recipes: list[Fact], known: str) -> dict[int, float]:
     return worth
 
 
-def _goes_without_saying(fact: Fact) -> bool:
-    """`go test …` tells an agent nothing."""
-    program, *rest = fact.subject.split()
-    return program in ("go", "cargo", "gofmt") and len(rest) <= 2 and not fact.rule.get("slow")
+def _adds_little(recipe: Fact, whole: set[str]) -> bool:
+    """It takes a task's arguments, and is known without them too, or goes without saying, as `go test …` does."""
+    match recipe.subject.split():
+        case "go" | "cargo" | "gofmt", _, "…" if not recipe.rule.get("slow"):
+            return True
+        case *_, "…":
+            return _stem(recipe) in whole
+    return False
 
 
 def _stem(fact: Fact) -> str:

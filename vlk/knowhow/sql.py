@@ -105,10 +105,11 @@ async def note_relapse(db: Database, fact: int, scope: Scope, now: float) -> Non
 async def waiting_stumbles(db: Database, scope: Scope, now: float) -> list[Row]:
     """The agent's stumbles that wait for a remedy, each with one call fewer left."""
     return await db.all(
-        """UPDATE stumbles INDEXED BY stumbles_waiting SET calls_left = iif(seen_at > :since, calls_left - 1, 0)
+        """UPDATE stumbles INDEXED BY stumbles_waiting SET calls_left = calls_left - 1
            WHERE session_id = :session AND agent = :agent AND project = :project AND calls_left > 0
-           RETURNING id, timeline_id, body, seen_at > :since AS is_fresh""",
-        {**scope._asdict(), "since": now - DAY},
+             AND seen_at BETWEEN :since AND :now
+           RETURNING id, timeline_id, body""",
+        {**scope._asdict(), "since": now - DAY, "now": now},
     )
 
 
@@ -139,10 +140,8 @@ async def attach_entry(db: Database, scope: Scope, entry: int, now: float) -> No
 
 
 async def time_of_last_call(db: Database, scope: Scope, now: float) -> float:
-    return float(
-        await db.value("SELECT max(seen_at) FROM calls WHERE session_id = ? AND +seen_at < ?", (scope.session, now))
-        or 0
-    )
+    sql = "SELECT ifnull(max(seen_at), 0) FROM calls WHERE session_id = ? AND +seen_at < ?"
+    return float(await db.value(sql, (scope.session, now)))
 
 
 async def set_stumble(db: Database, stumble: int, body: object) -> None:
@@ -153,14 +152,21 @@ async def drop_stumble(db: Database, stumble: int) -> None:
     await db.all("DELETE FROM stumbles WHERE id = ?", (stumble,))
 
 
-async def note_run(db: Database, scope: Scope, key: str, passed: bool, seconds: float, now: float) -> bool:
+async def note_run(db: Database, scope: Scope, key: str, passed: bool, now: float) -> bool:
     """Note how a form fared in a session, where a pass stands. Returns whether that is news."""
     changed = await db.all(
-        """INSERT INTO recipe_runs VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (project, form, session_id)
-           DO UPDATE SET passed = 1, seconds = excluded.seconds WHERE excluded.passed > passed RETURNING 1""",
-        (scope.project, digest(key), scope.session, passed, seconds, now),
+        """INSERT INTO recipe_runs VALUES (?, ?, ?, ?, 0, ?) ON CONFLICT (project, form, session_id)
+           DO UPDATE SET passed = 1 WHERE excluded.passed > passed RETURNING 1""",
+        (scope.project, digest(key), scope.session, passed, now),
     )
     return bool(changed)
+
+
+async def time_run(db: Database, scope: Scope, key: str, seconds: float) -> None:
+    await db.all(
+        "UPDATE recipe_runs SET seconds = ? WHERE project = ? AND form = ? AND session_id = ?",
+        (seconds, scope.project, digest(key), scope.session),
+    )
 
 
 async def runs(db: Database, project: str, key: str) -> list[Row]:

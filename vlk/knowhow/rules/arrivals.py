@@ -1,12 +1,12 @@
 """Judging a correction or a recipe that was not learned here: one from an export, a teammate or a shared file."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from vlk.commands.safety import hazard
 from vlk.knowhow.rules.corrections import Correction, Trap, correction_from
 from vlk.knowhow.rules.recipes import PURPOSES, Recipe
 from vlk.knowhow.rules.teaching import fact_of, objection
+from vlk.lean import Any
 from vlk.model import Fact, VlkError
 from vlk.secrets.redact import safe
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 
 from vlk.knowhow.rules.complaints import About, Complaint
-from vlk.knowhow.rules.forms import Form, Words, is_flag, name_of
+from vlk.knowhow.rules.forms import Form, frozen
+from vlk.knowhow.rules.words import BACKTICKS, Words, is_flag, is_under, name_of
 from vlk.lean import Any, StrEnum
 from vlk.tuples import NamedTuple
 
@@ -13,6 +14,8 @@ from vlk.tuples import NamedTuple
 MISSING = "missing"  # the program is not installed
 SYSTEM = "system"  # this system's own program differs
 _MAX_ERRORS = 4
+_VALUELESS = ("-q", "-v", "--")
+_IDENTITY = ("trap", "wrong", "head", "aim", "marks", "adds", "folder")
 
 
 class Trap(StrEnum):
@@ -28,6 +31,10 @@ class Trap(StrEnum):
     TOOL = "tool"  # one of the host's tools does the job
     LEFTOVER = "leftover"
     POLICY = "policy"
+
+
+# With these, the right form can draw the same words for a reason that has nothing to do with the trap.
+_FAIL_ALIKE_ANYWAY = (Trap.LEFTOVER, Trap.QUOTING, Trap.COUNT, Trap.ROUTE)
 
 
 class Correction(NamedTuple):
@@ -63,8 +70,9 @@ class Correction(NamedTuple):
         return self.right.rstrip("/") if self.trap == Trap.PATH else "".join(self.aim[:1])
 
 
-def is_under(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+def correction_from(fields: Mapping[str, Any]) -> Correction:
+    given = Correction("", "", "")._asdict() | dict(fields)
+    return Correction._make(frozen(given[name]) for name in Correction._fields)
 
 
 def error_key(complaint: Complaint) -> str:
@@ -77,76 +85,88 @@ def error_key(complaint: Complaint) -> str:
 
 def operand_count(form: Form) -> int:
     """How many of the words after its head are surely not the values of flags."""
-    words = form.core[len(form.heads()[1]) - 1 :]
-    if form.effect != "look" and "--" in words:
-        words = words[: words.index("--")]
-    pairs = pairwise(words)
-    return sum(not is_flag(word) and (not is_flag(before) or before in ("-q", "-v", "--")) for before, word in pairs)
+    words = form.core[len(form.core_head) - 1 :]
+    if form.works and "--" in words:
+        words = words[: words.index("--")]  # the rest is for the program that it starts
+    after_no_flag = (word for before, word in pairwise(words) if before in _VALUELESS or not is_flag(before))
+    return sum(not is_flag(word) for word in after_no_flag)
 
 
 def target_of(form: Form) -> str:
-    given = [path for path in form.paths if posixpath.basename(path) not in form.heads()[0]]
-    return "".join(given[:1])
+    return next((path for path in form.paths if posixpath.basename(path) not in form.head), "")
 
 
 def is_wrong_form(rule: Correction, form: Form) -> bool:
-    if rule.trap == Trap.PATH:
-        return any(is_under(path, rule.wrong) for path in form.paths)
-    if rule.trap == Trap.LEFTOVER:
-        return False
-    return _resembles(rule, form) and _has(rule.marks, form) and rule.target in ("", target_of(form))
+    match rule.trap:
+        case Trap.PATH:
+            return any(is_under(path, rule.wrong) for path in form.paths)
+        case Trap.LEFTOVER:
+            return False
+    return _is_marked(rule, form) and rule.target in ("", target_of(form))
+
+
+def always_fails(rule: Correction) -> bool:
+    """Whether the wrong form is enough to fail. Backticks may be meant to run."""
+    return not rule.at_times and rule.wrong != BACKTICKS
 
 
 def is_right_form(rule: Correction, form: Form) -> bool:
     match rule.trap:
         case Trap.PATH:
-            return bool(rule.right) and any(rule.subject in (path, posixpath.dirname(path)) for path in form.paths)
+            return rule.subject in {*form.paths, *map(posixpath.dirname, form.paths)} - {""}
         case Trap.QUOTING:
-            return rule.marks[0] in form.quoted and rule.marks[0] not in form.bare
+            return rule.marks[0] in set(form.quoted) - set(form.bare)
         case Trap.LEFTOVER:
-            return form.program == "rm" and any(is_under(path, rule.right) for path in form.paths)
+            return clears(form, rule.right)
         case Trap.FOLDER:
             return _starts(form, rule.aim) and form.folder == rule.right
-    if not rule.aim or not _starts(form, rule.aim) or not _has(rule.adds, form):
+    if not rule.aim or _is_marked(rule, form):
         return False
-    return not is_wrong_form(rule._replace(target=""), form)
+    return _starts(form, rule.aim) and _has(rule.adds, form)
+
+
+def clears(form: Form, folder: str) -> bool:
+    return form.program == "rm" and all(is_under(path, folder) for path in form.paths)
 
 
 def answers(rule: Correction, complaint: Complaint, form: Form) -> bool:
     """Whether this complaint about this form is the rule's trap. Paths have rules of their own."""
-    key = error_key(complaint)
+    is_its_error = error_key(complaint) in rule.errors
     if rule.trap in (Trap.LEFTOVER, Trap.QUOTING):
-        return key in rule.errors
-    if rule.trap == Trap.PATH or not _resembles(rule, form):
+        return is_its_error
+    if not _resembles(rule, form):
         return False
-    if rule.trap == Trap.TOOL:
-        return complaint.about == About.ARGUMENT
-    if rule.trap == Trap.POLICY:
-        return complaint.about == About.POLICY and _has(rule.marks, form)
-    if rule.trap == Trap.VARIABLE and any(name_of(each) in complaint.line for each in rule.adds):
-        return True
-    if rule.adds and rule.marks and not rule.at_times:  # its form says so much that the error's words may differ
-        return _has(rule.marks, form) and (key in rule.errors or complaint.about in (About.START, About.NOTHING_RAN))
-    return key in rule.errors
+    match rule.trap:
+        case Trap.TOOL:
+            return complaint.about == About.ARGUMENT
+        case Trap.POLICY:
+            return complaint.about == About.POLICY and is_wrong_form(rule, form)
+        case Trap.VARIABLE if any(name in complaint.line for name in rule.adds):
+            return True
+        case Trap.FLAG | Trap.ROUTE if _is_told_by_its_form(rule):
+            return _has(rule.marks, form) and complaint.about in (About.START, About.NOTHING_RAN)
+    return is_its_error
 
 
-def is_disproved(rule: Correction, complaint: Complaint, form: Form) -> bool:
+def is_disproved(rule: Correction, complaint: Complaint) -> bool:
     """Whether the right form has failed as the wrong one did."""
     if rule.trap == Trap.PATH:
-        return complaint.about == About.PATH and complaint.word == rule.subject
-    if rule.trap in (Trap.LEFTOVER, Trap.QUOTING, Trap.COUNT, Trap.ROUTE) or not is_right_form(rule, form):
+        return (complaint.about, complaint.word) == (About.PATH, rule.subject)
+    if complaint.form is None or rule.trap in _FAIL_ALIKE_ANYWAY:
+        return False
+    if not is_right_form(rule, complaint.form):
         return False
     brought = {*rule.aim, *rule.adds, *map(name_of, rule.right.split())} - set(rule.head)
-    rejected = complaint.about in (About.PROGRAM, About.ARGUMENT) and complaint.word in brought
-    return rejected or error_key(complaint) in rule.errors
+    if complaint.about in (About.PROGRAM, About.ARGUMENT) and complaint.word in brought:
+        return True
+    return error_key(complaint) in rule.errors
 
 
 def is_same(first: Correction, second: Correction) -> bool:
     """Whether two rules are one trap with one remedy, whatever errors showed it."""
     if first.trap == Trap.PATH == second.trap:
         return is_under(second.wrong, first.wrong) or is_under(first.wrong, second.wrong)
-    names = ("trap", "head", "aim", "marks", "adds", "folder")
-    return all(getattr(first, name) == getattr(second, name) for name in names) and first.wrong == second.wrong
+    return all(getattr(first, name) == getattr(second, name) for name in _IDENTITY)
 
 
 def merged(old: Correction, new: Correction) -> Correction:
@@ -154,36 +174,53 @@ def merged(old: Correction, new: Correction) -> Correction:
     if old.trap != new.trap:
         return old
     if old.trap == Trap.PATH:
-        is_wider = is_under(old.wrong, new.wrong) and len(new.wrong) < len(old.wrong.rstrip("/"))
-        is_found = not old.right and is_under(old.wrong, new.wrong)
-        return new if new.right and (is_wider or is_found) else old
+        return new if _says_more(new, old) else old
     if new.right and not old.right:
         old = old._replace(right=new.right, aim=new.aim)
-    errors = tuple(dict.fromkeys(old.errors + new.errors))[:_MAX_ERRORS]
-    return old._replace(errors=errors, target=old.target if old.target == new.target else "")
+    if old.target != new.target:
+        old = old._replace(target="")
+    return old._replace(errors=tuple(dict.fromkeys(old.errors + new.errors))[:_MAX_ERRORS])
+
+
+def _says_more(new: Correction, old: Correction) -> bool:
+    """It says where a path is that was only known to be missing, or holds for a whole folder."""
+    if not new.right or not is_under(old.wrong, new.wrong):
+        return False
+    return not old.right or not is_under(new.wrong, old.wrong)
+
+
+def _is_told_by_its_form(rule: Correction) -> bool:
+    """It names both a place and what is lacking there, so the error's words may differ."""
+    return not rule.at_times and () not in (rule.adds, rule.marks)
+
+
+def _is_marked(rule: Correction, form: Form) -> bool:
+    return _resembles(rule, form) and _has(rule.marks, form)
 
 
 def _resembles(rule: Correction, form: Form) -> bool:
-    if not _starts(form, rule.head, as_launched=rule.trap in (Trap.PROGRAM, Trap.WRAPPER, Trap.VARIABLE)):
+    """It has the wrong form's head, and not what the right one adds."""
+    if not _starts(form, rule.head) or (rule.folder and form.folder != rule.folder):
         return False
-    if rule.trap == Trap.FOLDER or rule.folder:
-        return form.folder == rule.folder
-    if rule.trap == Trap.COUNT:
-        return operand_count(form) > 1
-    is_activated = any(each.endswith("&&") or name_of(each) == "PATH" for each in form.setting)
-    if is_activated and rule.trap in (Trap.PROGRAM, Trap.WRAPPER):
-        return False
-    return not (rule.adds and _has(rule.adds, form))
+    match rule.trap:
+        case Trap.FOLDER:
+            return form.folder == rule.folder
+        case Trap.COUNT:
+            return operand_count(form) > 1
+        case Trap.PROGRAM | Trap.WRAPPER if any(map(_sets_path, form.setting)):
+            return False
+        case Trap.PROGRAM | Trap.WRAPPER | Trap.VARIABLE if form.head[: len(rule.head)] != rule.head:
+            return False  # it has a launcher, which may see to all that
+    return not rule.adds or not _has(rule.adds, form)
 
 
-def _starts(form: Form, head: Words, as_launched: bool = False) -> bool:
-    return any(each[: len(head)] == head for each in form.heads()[: 1 if as_launched else 2])
+def _sets_path(setting: str) -> bool:
+    return setting.endswith("&&") or name_of(setting) == "PATH"
+
+
+def _starts(form: Form, head: Words) -> bool:
+    return head in (form.head[: len(head)], form.core_head[: len(head)])
 
 
 def _has(marks: Words, form: Form) -> bool:
     return not marks or set(marks) <= form.marks | {form.folder, *form.paths}
-
-
-def correction_from(fields: Mapping[str, Any]) -> Correction:
-    given = ({"trap": "", "wrong": "", "right": ""} | Correction._field_defaults | dict(fields)).get
-    return Correction._make(tuple(each) if isinstance(each, list) else each for each in map(given, Correction._fields))

@@ -1,112 +1,124 @@
-"""The complaints of a step that went wrong, where no line names a word of the call."""
+"""The complaints of a step that went wrong, or may have."""
 
 from collections.abc import Sequence
 
 from vlk.commands.pipelines import join_path
-from vlk.knowhow.rules.complaints import About, Complaint
-from vlk.knowhow.rules.forms import Form, is_flag, name_of, relative
+from vlk.knowhow.rules.complaints import MAX_LINE, NOTHING_RAN, SHORT, About, Complaint
+from vlk.knowhow.rules.forms import Form
+from vlk.knowhow.rules.pointing import Pointing
+from vlk.knowhow.rules.words import holds_any, is_flag, name_of, relative
 from vlk.model import Diagnostic, Nature, Reading, Stage, Step
+from vlk.secrets.redact import safe, safe_start
 
 _MISSING = ("does not exist", "no such file", "file not found", "path not found", "not a valid directory", "enoent")
 _WAITING = ("in progress", "try again", "not ready", "not yet", "rate limit", "temporar", "timed out", "already")
-_SCRATCH = ("tmp", "temp", ".tmp", ".cache")
-_OFFERS = (
-    "did you mean",
-    "similar command",
-    "similar name",
-    "similar argument",
-    "perhaps you meant",
-    "maybe you meant",
-)
-_SHORT = 600  # characters of an output that is nothing but an error
+_SCRATCH = ("tmp/", "temp/", ".tmp/", ".cache/")
+_OFFERS = ("did you mean", "similar command", "similar name", "similar argument", "you meant")
+_VIEWERS = ("cat", "head", "tail", "less", "bat")
 
 
 def complaints_of(
-    step: Step,
-    reading: Reading,
-    forms: Sequence[Form],
-    root: str,
-    pointed: Sequence[Complaint],
-    nothing_ran: Sequence[str],
-) -> list[Complaint]:
-    if step.refusal:
-        text = " ".join(step.output[:1000].rpartition("hook error: ")[2].rpartition("]: ")[2].split())
-        named = [form for form in forms if names_word(text, form.core[0])]
-        return [Complaint(About.POLICY, "", text, named[0] if named else _at_fault(forms, text))]
-    if step.tool != "shell":
-        return _of_tool(step, forms[0])
-    if pointed:
-        return list(pointed)
-    working = [form for form in forms if form.effect in ("run", "record")]
-    leftovers = [Complaint(About.LEFTOVER, place, "", working[-1]) for place in _scratch_in(step, root) if working]
-    about, line = _headline(step, reading, nothing_ran)
-    return [*leftovers, Complaint(about, "", line, _at_fault(forms, line))] if line else leftovers
+    step: Step, reading: Reading, forms: Sequence[Form], root: str, failed: bool
+) -> tuple[Complaint, ...]:
+    found = _complaints(step, reading, forms, root, failed)
+    return tuple(each._replace(line=safe(each.line)[:MAX_LINE]) for each in found)
 
 
 def offer_in(output: str) -> str:
-    lower = output[:2000].lower()
-    at = min((lower.find(phrase) for phrase in _OFFERS if phrase in lower), default=len(lower))
-    return " ".join(output[:2000][at:].split()[:12])
+    """What the error itself suggests."""
+    lower = output[: 2 * SHORT].lower()
+    at = min((lower.find(phrase) for phrase in _OFFERS if phrase in lower), default=len(output))
+    return " ".join(safe_start(output[at:], MAX_LINE).split()[:12])
 
 
 def names_word(text: str, word: str) -> bool:
-    """Whether a word of the text starts with this one, as `library` does with `lib`."""
-    pieces = "".join(each if each.isalnum() or each in "-_" else " " for each in text.lower()).split()
+    """Whether the text has this word, or one that starts with it, as `library` does with `lib`."""
+    pieces = text.lower().translate(dict.fromkeys(map(ord, "`'\"‘’“”.,:;!?=/()[]"), " ")).split()
     stem = word.lower().lstrip("-")
-    return word in pieces or (len(stem) > 2 and any(piece.lstrip("-").startswith(stem) for piece in pieces))
+    if len(stem) < 3:
+        return word in pieces
+    return any(piece.lstrip("-").startswith(stem) for piece in pieces)
 
 
 def named_flags(form: Form, line: str) -> list[str]:
-    return [word for word in form.core[1:] if is_flag(word) and names_word(line, name_of(word))]
+    return [word for word in filter(is_flag, form.core) if names_word(line, name_of(word))]
+
+
+def _complaints(step: Step, reading: Reading, forms: Sequence[Form], root: str, failed: bool) -> list[Complaint]:
+    if step.refusal:
+        text = " ".join(safe_start(step.output, SHORT).split())
+        named = (form for form in forms if names_word(text, form.core[0]))
+        return [Complaint(About.POLICY, "", text, next(named, _at_fault(forms, text)))]
+    if step.tool != "shell":
+        return _of_tool(step, forms[0])
+    if _only_shows(step, forms):
+        return []
+    if pointed := Pointing(step.output, forms, step.command, root).complaints(failed):
+        return pointed
+    if not failed:
+        return []
+    found = _leftovers(step, forms, root)
+    about, line = _headline(step, reading)
+    if line:
+        found.append(Complaint(about, "", line, _at_fault(forms, line)))
+    return found
+
+
+def _only_shows(step: Step, forms: Sequence[Form]) -> bool:
+    """One program printed a file and said that all went well, so any complaint in the output is the file's."""
+    return (step.exit_code, len(forms)) == (0, 1) and forms[0].program in _VIEWERS
 
 
 def _of_tool(step: Step, form: Form) -> list[Complaint]:
-    line = step.output[:_SHORT].strip().partition("\n")[0]
-    is_missing = any(phrase in line.lower() for phrase in _MISSING) and "spawn" not in line
-    return [Complaint(About.PATH, form.words[1], line, form)] if is_missing and form.words[1] else []
+    line, path = step.output[:SHORT].strip().partition("\n")[0], form.words[1]
+    if not path or "spawn" in line:  # what is missing then is the host's own helper
+        return []
+    return [Complaint(About.PATH, path, line, form)] if holds_any(line.lower(), _MISSING) else []
 
 
-def _headline(step: Step, reading: Reading, nothing_ran: Sequence[str]) -> tuple[About, str]:
-    lines = [line.strip() for line in step.output[:4000].splitlines() if line.strip()]
-    if len(step.output) < 1000:
-        for line in lines:
-            if any(phrase in line.lower() for phrase in nothing_ran):
-                return About.NOTHING_RAN, line
+def _headline(step: Step, reading: Reading) -> tuple[About, str]:
+    lines = list(filter(None, map(str.strip, step.output.splitlines()))) if len(step.output) <= SHORT else []
+    for line in lines:
+        if holds_any(line.lower(), NOTHING_RAN):
+            return About.NOTHING_RAN, line
     if reading.failure:
         first = reading.failure.diagnostics[0]
         return _about(first), first.line
     own = [line for line in lines if line.partition(": ")[0] in step.command.split()]
-    line = "".join((own or lines)[:1]) if len(step.output) < _SHORT else ""
-    return About.WAITING if _waits(line) else About.START, line
+    line = next(iter(own + lines), "")
+    return _before_code(line), line
 
 
 def _about(diagnostic: Diagnostic) -> About:
-    if _waits(diagnostic.line) and diagnostic.nature is not Nature.TEST:
-        return About.WAITING
-    if diagnostic.nature is Nature.SETUP:
-        return About.START
-    reached_code = diagnostic.nature in (Nature.TEST, Nature.BUILD, Nature.CRASH) or diagnostic.stage is Stage.TEST
-    return About.CODE if reached_code else About.START
+    match diagnostic.nature, diagnostic.stage:
+        case Nature.SETUP, _:
+            return _before_code(diagnostic.line)
+        case (Nature.TEST | Nature.BUILD | Nature.CRASH, _) | (_, Stage.TEST):
+            return About.CODE
+    return _before_code(diagnostic.line)
 
 
-def _waits(line: str) -> bool:
-    return any(phrase in line.lower() for phrase in _WAITING)
+def _before_code(line: str) -> About:
+    return About.WAITING if holds_any(line.lower(), _WAITING) else About.START
 
 
 def _at_fault(forms: Sequence[Form], line: str) -> Form | None:
     """The one run of the line that can have failed."""
     runs = [form for form in forms if form.effect != "none"]
     named = [form for form in runs if named_flags(form, line)]
-    working = [form for form in runs if not form.only_looks]
+    working = [form for form in runs if form.works]
     return next((each[0] for each in (working, named, runs) if len(each) == 1), None)
 
 
-def _scratch_in(step: Step, root: str) -> list[str]:
-    """The project's scratch folders that the output names files in, unless the command names them too."""
-    places: dict[str, None] = {}
-    for word in f"{step.output[:4000]} {step.output[-4000:]}".split():
-        if any(f"{name}/" in word for name in _SCRATCH):
-            parts = relative(join_path(step.folder, word.strip("\"'()[],:")), root).split("/")
-            if parts[0] in _SCRATCH and len(parts) > 2:
-                places["/".join(parts[:2])] = None
-    return [place for place in places if place not in step.command][:1]
+def _leftovers(step: Step, forms: Sequence[Form], root: str) -> list[Complaint]:
+    """The scratch folder of the project that the output names files in, unless the command names it too."""
+    checks = [form for form in forms if form.effect in ("run", "record")]
+    words = f"{step.output[:4000]} {step.output[-4000:]}".split() if checks else []
+    for word in (word for word in words if holds_any(word, _SCRATCH)):
+        path = relative(join_path(step.folder, word.strip("\"'()[],:")), root)
+        if not path.startswith(_SCRATCH) or path.count("/") < 2:
+            continue
+        place = safe("/".join(path.split("/")[:2]))
+        if place not in step.command:
+            return [Complaint(About.LEFTOVER, place, "", checks[-1])]
+    return []

@@ -2,30 +2,36 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from vlk.commands.dialects import as_statement
 from vlk.commands.noise import is_noise_variable
 from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
 from vlk.commands.programs import MOVES, PRINTS, SEARCHES, Effect, operands
 from vlk.commands.wrappers import is_assignment, names
+from vlk.knowhow.rules.words import (
+    BACKTICKS,
+    Words,
+    is_verb,
+    local,
+    marks_of,
+    name_of,
+    relative,
+    runs_backticks,
+    shape_of,
+)
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
 
-Words = tuple[str, ...]
-
-BACKTICKS = "`"
-EMPTY = "''"
+INTERPRETERS = names("python python3 node bun deno tsx ruby php perl bash sh")
 _MAX_FORMS = 16
 _MAX_WORDS = 40
 _MAX_WORD = 200
 _SYNTAX = names("! { if then elif else while until do time env")
 _GROUPS = names("run exec x compose mod pip tool workspace stash remote submodule worktree task")
-_NESTED = names("gh glab aws az gcloud")  # their commands have two levels
-_TIMERS = ("timeout", "gtimeout")
-_SCRATCH = ("/tmp/", "/var/", "/private/", "/dev/", "$")
+_NESTED = names("gh glab aws az gcloud")  # their commands have two levels, and their arguments are no files
+_LOOKS_BY_SUBCOMMAND = _NESTED | names("git docker kubectl")
 _COMMITTING = names("commit merge rebase cherry-pick revert am")
-_STDERR = ("2>", "2>>", "&>", "&>>", "*>")
+_STDERR = names("2> 2>> &> &>> *>")
 
 
 class Form(NamedTuple):
@@ -45,23 +51,49 @@ class Form(NamedTuple):
         return self.words[0]
 
     @property
+    def is_tool(self) -> bool:
+        return self.effect == "tool"
+
+    @property
     def only_looks(self) -> bool:
         return self.effect in ("look", "tool")
+
+    @property
+    def works(self) -> bool:
+        return self.effect in ("run", "change", "record", "edit")
 
     @property
     def commits(self) -> bool:
         return "git" in self.words[:2] and not _COMMITTING.isdisjoint(self.words[:6])
 
     @property
+    def head(self) -> Words:
+        """The program and its subcommands, as it was launched."""
+        return self._head_of(self.words)
+
+    @property
+    def core_head(self) -> Words:
+        """The same without its launchers, and with the script whose flags it takes."""
+        match self.core:
+            case (runner, script, *rest) if runner in INTERPRETERS and posixpath.splitext(script)[1]:
+                return (runner, *head_of((script, *rest)))
+            case ("go", "run", script, *_) if not script.startswith("-"):
+                return self.core[:3]
+        return self._head_of(self.core)
+
+    @property
     def paths(self) -> list[str]:
         """Whatever may be a path among its words."""
-        if self.effect == "tool":
-            return list(self.words[1:2])
+        if self.is_tool:
+            return [self.words[1]]
         if self.core[0] in _NESTED:
             return []
-        given = operands(self.core)[self.core[0] in SEARCHES :]
-        own = [self.program] * ("/" in self.program)
-        return [self.path_of(word) for word in own + given if " " not in word]
+        given = operands(self.core)
+        if self.core[0] in SEARCHES:
+            del given[:1]  # the pattern
+        if "/" in self.program:
+            given.insert(0, self.program)
+        return [self.path_of(word) for word in given if " " not in word]
 
     @property
     def marks(self) -> set[str]:
@@ -70,10 +102,25 @@ class Form(NamedTuple):
         return found | {name_of(each) for each in self.setting} | set(self.bare)
 
     def path_of(self, word: str) -> str:
-        return join_path(self.folder, word.partition("::")[0].removesuffix("...") or ".")
+        return join_path(self.folder, "./" * word.startswith("...") + word.partition("::")[0].removesuffix("..."))
 
-    def heads(self) -> tuple[Words, Words]:
-        return head_of(self.words, self.effect), head_of(self.core, self.effect)
+    def _head_of(self, words: Words) -> Words:
+        if self.only_looks and words[0] not in _LOOKS_BY_SUBCOMMAND:
+            return words[:1]
+        return head_of(words)
+
+
+def tool_form(*words: str) -> Form:
+    return Form(words, words, effect="tool")
+
+
+def form_from(fields: Sequence[object]) -> Form:
+    return Form._make(map(frozen, fields))
+
+
+def frozen(value: object) -> object:
+    """A value from JSON as a rule holds it."""
+    return tuple(value) if isinstance(value, list) else value
 
 
 def keys_of(form: Form) -> set[str]:
@@ -89,181 +136,113 @@ def subjects_of(form: Form) -> set[str]:
     return {form.program, form.core[0], *paths, *map(posixpath.dirname, paths)} - {""}
 
 
-def form_from(fields: Sequence[object]) -> Form:
-    return Form._make(tuple(each) if isinstance(each, list) else each for each in fields)
-
-
-def head_of(words: Words, effect: str = "run") -> Words:
+def head_of(words: Words) -> Words:
     """The program and its subcommands, without the task's arguments."""
-    if effect == "tool" or (effect == "look" and words[0] not in ("git", "docker", "kubectl", *_NESTED)):
-        return words[:1]
-    head = [words[0]]
-    for word in operands(words):
-        has_more = len(head) == 1 or head[-1] in _GROUPS or (head[0] in _NESTED and head[1:] != ["api"])
-        if not (has_more and len(head) < 3 and is_verb(word)):
+    head = words[:1]
+    for word in operands(words)[:2]:
+        if not is_verb(word):
             break
-        head.append(word)
-    return tuple(head)
-
-
-def is_verb(word: str) -> bool:
-    """It could be a subcommand or a script's name, as `check` and `test:e2e` could."""
-    return word[:1].isalpha() and word.replace("-", "").replace(":", "").isalnum() and "::" not in word
-
-
-def is_flag(word: str) -> bool:
-    return word.startswith("-") and word != "-"
-
-
-def name_of(word: str) -> str:
-    """A flag or a variable without its value."""
-    return word.partition("=")[0]
-
-
-def marks_of(word: str) -> list[str]:
-    if not is_flag(word):
-        return [word or EMPTY, *word.split(",")[:30], numberless(word)]
-    name, _, value = word.partition("=")
-    is_cluster = name[1:].isalpha() and len(name) < 6
-    return [name, *value.split(",")[:30], *(f"-{letter}" for letter in name[1:] if is_cluster)]
-
-
-def numberless(path: str) -> str:
-    """The path of a URL, with a blank for each number in it."""
-    return "/".join("<n>" if part.isdigit() else part for part in path.partition("?")[0].split("/"))
-
-
-def is_scratch(word: str) -> bool:
-    """Whether it names a place that is gone by the next session."""
-    return word.rpartition("=")[2].startswith(_SCRATCH) or "/Temp/" in word
-
-
-def relative(path: str, root: str) -> str:
-    """A path from the project's root, or as it is if it lies outside."""
-    path, root = join_path("", path), join_path("", root)
-    return "" if path == root else path.removeprefix(f"{root}/" if root else "")
+        head += (word,)
+        if word == "api" or not (word in _GROUPS or words[0] in _NESTED):
+            break
+    return head
 
 
 def forms_of(command: str, start: str, root: str, timer: bool = False) -> list[Form]:
     """The runs in a shell line that began in the folder `start`. A time limit is part of a form only with `timer`."""
-    forms: list[Form] = []
-    setting: Words = ()
-    certain = True
-    for pipeline in pipelines_of(command):
-        for index, call in enumerate(pipeline):
-            if call.name == "export" or _activates(call):
-                setting += _setting_by(call, root)
-            elif call.words and (call.effect is not Effect.NONE or call.name in MOVES):
-                seen = certain and _shows_complaints(pipeline, index)
-                forms.append(_form(call, command, _folder(call, start, root), root, setting, seen, timer))
-        certain = pipeline[-1].joiner != "||"
-    return [form for form in forms if form.program not in PRINTS or form.bare][:_MAX_FORMS]
+    return list(islice(_Line(command, start, root, timer).forms(), _MAX_FORMS))
 
 
-def _folder(call: Call, start: str, root: str) -> str:
-    if call.folder and f"/{start}".endswith(f"/{call.folder}"):
-        return start  # some hosts report the folder that the line ended in
-    return relative(join_path(join_path(root, start), call.folder), root)
+class _Line:
+    def __init__(self, command: str, start: str, root: str, timer: bool) -> None:
+        self.command, self.start, self.root, self.timer = command, start, root, timer
+        self.setting: Words = ()
+
+    def forms(self) -> Iterator[Form]:
+        is_certain = True
+        for pipeline in pipelines_of(self.command):
+            for index, call in enumerate(pipeline):
+                if setting := self._setting_by(call):
+                    self.setting += setting
+                elif _counts(call):
+                    yield self._form(call)._replace(seen=is_certain and _shows_complaints(pipeline, index))
+            is_certain = pipeline[-1].joiner != "||"
+
+    def _setting_by(self, call: Call) -> Words:
+        match call.words:
+            case "export", *assignments:
+                return tuple(filter(is_assignment, assignments[:9]))
+            case ("source" | ".", *_) | (_, "activate", *_) | ("nvm", "use", *_):
+                return (" ".join(local(word, self._folder(call), self.root) for word in call.words[:3]) + " &&",)
+        return ()
+
+    def _folder(self, call: Call) -> str:
+        if call.folder and f"/{self.start}".endswith(f"/{call.folder}"):
+            return self.start  # some hosts report the folder that the line ended in
+        return relative(join_path(join_path(self.root, self.start), call.folder), self.root)
+
+    def _form(self, call: Call) -> Form:
+        folder, launchers = self._folder(call), self._launchers(call)
+        written = (*launchers, *call.words)[:_MAX_WORDS]
+        words = tuple(self._word(word, folder) for word in written)
+        setting = (
+            self._variable(each, folder) for each in self.setting + call.variables if not is_noise_variable(each)
+        )
+        bare, quoted = self._shapes(written)
+        return Form(words, _core(words, len(launchers)), folder, call.effect.value, tuple(setting), True, bare, quoted)
+
+    def _launchers(self, call: Call) -> Words:
+        words = call.written[: len(call.written) - len(call.words)]
+        while words and _is_no_launcher(words[0]):
+            words = words[1:]
+        match words:
+            case "timeout" | "gtimeout", limit, *rest if limit[:1].isdigit() and not self.timer:
+                return tuple(rest)
+        return words
+
+    def _word(self, word: str, folder: str) -> str:
+        if len(word) > _MAX_WORD or "\n" in word:
+            return f"#{digest(word)}"
+        return local(word, folder, self.root)
+
+    def _variable(self, assignment: str, folder: str) -> str:
+        name, equals, value = assignment.partition("=")
+        return name[:_MAX_WORD] + equals + self._word(value, folder)
+
+    def _shapes(self, words: Words) -> tuple[Words, Words]:
+        """Those of the words that the shell would expand, and of those that quotes protect."""
+        shapes: dict[bool, Words] = {True: (), False: ()}
+        if any("`" in word for word in words):
+            shapes[runs_backticks(self.command)] += (BACKTICKS,)
+        for before, word in pairwise(words):
+            if shape := shape_of(word, before):
+                shapes[f" {word}" in self.command] += (shape,)
+        return shapes[True], shapes[False]
 
 
-def _activates(call: Call) -> bool:
-    return call.name in ("source", ".") or call.words[1:2] == ("activate",) or call.words[:2] == ("nvm", "use")
+def _counts(call: Call) -> bool:
+    """A `cd` may fail on its path, and an `echo` on its backticks. The shell's other words tell nothing."""
+    if call.name in PRINTS:
+        return any("`" in word for word in call.words)
+    return call.effect is not Effect.NONE or call.name in MOVES
 
 
-def _setting_by(call: Call, root: str) -> Words:
-    if call.name == "export":
-        return tuple(word for word in call.words[1:10] if is_assignment(word))
-    return (" ".join(word.removeprefix(f"{root}/") for word in call.words[:3]) + " &&",)
+def _is_no_launcher(word: str) -> bool:
+    return word in _SYNTAX or is_assignment(word)
+
+
+def _core(words: Words, launchers: int) -> Words:
+    core = words[min(launchers, len(words) - 1) :]
+    match core:
+        case _, "x" | "exec", *rest, _ if "--" in rest:  # as in `mise x hk -- hk install`
+            return core[core.index("--") + 1 :]
+    return core
 
 
 def _shows_complaints(pipeline: Pipeline, index: int) -> bool:
     call = pipeline[index]
-    if pipeline[-1].joiner in ("||", "&") or any(operator in _STDERR for operator, _ in call.redirections):
+    if pipeline[-1].joiner in ("||", "&") or not _STDERR.isdisjoint(dict(call.redirections)):
         return False
-    merged = ("2>&", "1") in call.redirections
-    return not (merged and (call.output_file or any(each.name in SEARCHES for each in pipeline[index + 1 :])))
-
-
-def _form(call: Call, command: str, folder: str, root: str, setting: Words, seen: bool, timer: bool) -> Form:
-    written = call.written
-    while len(written) > len(call.words) and (written[0] in _SYNTAX or is_assignment(written[0])):
-        written = written[1:]
-    is_timed = written[0] in _TIMERS and len(written) > len(call.words) + 1 and not is_flag(written[1])
-    written = written[2 * (is_timed and not timer) :]
-    words = tuple(_local(word, folder, root) for word in written[:_MAX_WORDS])
-    core = words[len(written) - len(call.words) :] or words
-    if "--" in core[:-1] and core[1] in ("x", "exec"):
-        core = core[core.index("--") + 1 :]
-    variables = tuple(each for each in setting + call.variables if len(each) < _MAX_WORD)
-    shapes = list(_expansions(written[:_MAX_WORDS], command))
-    return Form(
-        words,
-        core,
-        folder,
-        call.effect.value,
-        tuple(each.replace(f"{root}/", "./") if root else each for each in variables if not is_noise_variable(each)),
-        seen,
-        bare=tuple(shape for shape, is_bare in shapes if is_bare),
-        quoted=tuple(shape for shape, is_bare in shapes if not is_bare),
-    )
-
-
-def _local(word: str, folder: str, root: str) -> str:
-    if len(word) > _MAX_WORD or "\n" in word:
-        return f"#{digest(word)}"
-    if not root or not f"{word}/".startswith(f"{root}/") or folder.startswith(("/", "~", "$")):
-        return word
-    return posixpath.relpath(f"/{relative(word, root)}", f"/{folder}")
-
-
-def _expansions(words: Words, command: str) -> Iterator[tuple[str, bool]]:
-    for before, word in pairwise(words):
-        if "`" in word:
-            yield BACKTICKS, runs_backticks(command)
-        elif shape := shape_of(word, before):
-            yield shape, f" {word}" in command
-
-
-def shape_of(word: str, before: str) -> str:
-    """What a shell would take for a glob in a word that is meant for the program."""
-    if " " in word or "$" in word or not any(mark in word for mark in "*?["):
-        return ""
-    if is_flag(word):
-        return f"{name_of(word)}=*"
-    if "=" in word.partition("?")[2]:
-        return "?"
-    if "[" in word and "/" not in word:
-        return "[]"
-    takes_pattern = before in ("-name", "-iname", "-path", "-g", "--glob", "--include", "--exclude", "-k", "-run")
-    return f"{before} *" if takes_pattern else ""
-
-
-def runs_backticks(command: str) -> bool:
-    """Whether a backtick stands where the shell runs what it encloses."""
-    quote, characters = "", iter(command.partition("<<'")[0].partition('<<"')[0])
-    for character in characters:
-        if character == "\\" and quote != "'":
-            next(characters, "")
-        elif character == "`" and quote != "'":
-            return True
-        elif character in "'\"" and quote in ("", character):
-            quote = "" if quote else character
-    return False
-
-
-def spelled(words: Sequence[str]) -> str:
-    """The words as they can be typed."""
-    return " ".join(map(_typed, words))
-
-
-def _typed(word: str) -> str:
-    if not word:
-        return EMPTY
-    if statement := as_statement(word):
-        return statement
-    if word.endswith(" &&") or not any(mark in word for mark in " *?[]()<>|&;'\"!#"):
-        return word
-    name, equals, value = word.partition("=")
-    if equals and name.lstrip("-").replace("-", "_").isidentifier():
-        return f"{name}={_typed(value)}"
-    return f'"{word}"' if "$" in word or "'" in word else f"'{word}'"
+    if ("2>&", "1") not in call.redirections:
+        return True
+    return not call.output_file and SEARCHES.isdisjoint(each.name for each in pipeline[index + 1 :])

@@ -1,12 +1,16 @@
 """Recipes: the forms in which a project's tests, builds and checks are run."""
 
+from collections.abc import Sequence
+from itertools import pairwise, takewhile
+
 from vlk.commands.noise import selects_tests, without_noise
 from vlk.commands.wrappers import names
-from vlk.knowhow.rules.forms import Form, Words, is_flag, is_scratch, is_verb, name_of, spelled
+from vlk.knowhow.rules.forms import Form
+from vlk.knowhow.rules.words import Words, holds_any, is_flag, is_outside, is_scratch, is_verb, name_of, spelled
 from vlk.tuples import NamedTuple
 
 SESSIONS_NEEDED = 3
-SLOW_SECONDS = 90
+_SLOW_SECONDS = 90
 
 _PURPOSES = {
     "test": names(
@@ -26,6 +30,7 @@ _SELECTORS = names(
 )
 _VALUED = names("-tags --tags --features --bin -p --package --project --config -c -C -D -W -A --target --profile")
 _NO_CHECK = names("--help -h --version -V --list --listTests --collect-only --watch --dry-run install add init")
+_NO_RUNNERS = names("git gh docker rm mkdir cp mv ssh touch chmod")
 _WHOLE = (".", "./...")
 
 
@@ -45,37 +50,47 @@ def purpose_of(words: Words) -> str:
 
 
 def recipe_of(form: Form) -> Recipe | None:
-    if form.effect not in ("run", "change") or form.folder.startswith(("/", "~", "$", "..")):
+    if form.effect not in ("run", "change") or is_outside(form.folder):
         return None
-    naming = _naming_words(form.core)
-    at = next((form.core.index(word) for word in naming if _purpose_in(word)), None)
-    if at is None or not _NO_CHECK.isdisjoint(form.core):
+    task = next(filter(_purpose_in, _naming_words(form.core)), "")
+    if not task or not _NO_CHECK.isdisjoint(form.core):
         return None
-    split = len(form.words) - len(form.core) + at + 1
+    split = len(form.words) - len(form.core) + form.core.index(task) + 1
     rest = without_noise((form.core[0], "", *form.words[split:]))[1:]
     kept = _own_words(rest)
     words = [*(each for each in form.setting if not selects_tests(each)), *form.words[:split], *kept]
-    plain = (word.removeprefix("$env:") for word in words)
-    if any(is_scratch(word) or word.startswith("#") or "$" in word for word in plain):
+    if any(is_scratch(word) or holds_any(word, "#$") for word in words):
         return None
-    is_open = any(word not in kept and not is_flag(word) for word in rest)
-    return Recipe(_purpose_in(form.core[at]), spelled(words) + " …" * is_open, form.folder)
+    if not all(map(is_flag, set(rest) - set(kept))):
+        words.append("…")
+    return Recipe(_purpose_in(task), spelled(words), form.folder)
 
 
-def task_of(recipe: Recipe) -> str:
-    """`test:e2e` in `pnpm run test:e2e`. Recipes with one task are rivals."""
-    return next((word for word in recipe.command.split() if _purpose_in(word)), "")
+def is_slow(seconds: Sequence[float], was_slow: bool) -> bool:
+    """Once slow it stays so down to half the time, or its wording would change with every other run."""
+    timed = sorted(filter(None, seconds))
+    if len(timed) < 2:
+        return was_slow
+    return timed[(len(timed) - 1) // 2] >= _SLOW_SECONDS / (1 + was_slow)
+
+
+def replaces(new: Recipe, old: Recipe) -> bool:
+    """Whether it is another way to run the whole of the same task, as `pnpm test:e2e` is of `npm run test:e2e`."""
+    if "…" in new.command or new.key == old.key:
+        return False
+    first, second = ((next(filter(_purpose_in, each.command.split()), ""), each.folder) for each in (new, old))
+    return first == second
 
 
 def _naming_words(words: Words) -> list[str]:
     """The words that can say what a call is for, the most telling first."""
     program = words[0]
-    if program in ("git", "gh", "docker", "rm", "mkdir", "cp", "mv", "ssh", "touch", "chmod"):
+    if program in _NO_RUNNERS:
         return []
-    before_flags = words[: words.index("--")] if "--" in words else words
-    verbs = [word for word in before_flags[1:] if is_verb(word)][:3]
-    scripts = [word for word in words[1:2] if word.endswith(".sh")]
-    return [*verbs, *scripts, program] if _purpose_in(program) != "test" else [program]
+    if _purpose_in(program) == "test":
+        return [program]
+    verbs = list(filter(is_verb, takewhile("--".__ne__, words[1:])))[:3]
+    return [*verbs, *(word for word in words[1:2] if word.endswith(".sh")), program]
 
 
 def _purpose_in(word: str) -> str:
@@ -86,9 +101,13 @@ def _purpose_in(word: str) -> str:
 
 def _own_words(arguments: list[str]) -> list[str]:
     """The arguments that belong to the project's way, and not to one task."""
-    kept: list[str] = []
-    for before, word in zip(["", *arguments], arguments, strict=False):
-        is_value = before in _VALUED or (not before and word in ("run", "check"))
-        if (is_flag(word) and name_of(word) not in _SELECTORS) or is_value or word in _WHOLE:
-            kept.append(word)
+    kept = [word for before, word in pairwise(["", *arguments]) if _is_own(word, before)]
     return kept[:-1] if kept[-1:] == ["--"] else kept
+
+
+def _is_own(word: str, before: str) -> bool:
+    if is_flag(word):
+        return name_of(word) not in _SELECTORS
+    if not before:
+        return word in (*_WHOLE, "run", "check")
+    return word in _WHOLE or before in _VALUED
