@@ -12,7 +12,7 @@ from vlk.configs.setup import Setup, project_folder
 from vlk.db.locate import locate
 from vlk.hosts.registry import host_named
 from vlk.install import checkup, installer
-from vlk.install.checkup import Finding
+from vlk.install.checkup import Finding, Level
 from vlk.settings import Location, Settings
 from vlk.text.counts import counted
 
@@ -55,6 +55,10 @@ def doctor(settings: Settings, names: tuple[str, ...], in_project: bool, as_json
         raise SystemExit(1)
 
 
+def _not_set_up(host: Setup, level: Level) -> tuple[str, list[Finding]]:
+    return host.title, [Finding(level, f"Not set up. Run `{host.install_command}`.")]
+
+
 def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[tuple[str, Iterable[Finding]]]:
     databases: dict[str, list[Setup]] = {}
     set_up = set()
@@ -64,17 +68,16 @@ def _sections(settings: Settings, hosts: list[Setup], named: bool) -> Iterator[t
             if settings.guard and host_named(host.name).has_hooks and not installer.has_guard(host):
                 findings.append(Finding("note", f"The guard sees no calls. Run `{host.install_command} --guard`."))
             yield host.label, findings
-    for host in hosts:
-        if host.name not in set_up and (named or (set_up and host.is_present())):
-            yield host.title, [Finding("fault" if named else "note", f"Not set up. Run `{host.install_command}`.")]
-    if not set_up and not named:
+    others = [host for host in hosts if host.name not in set_up]
+    if named:
+        yield from (_not_set_up(host, "fault") for host in others)
+    elif set_up:
+        yield from (_not_set_up(host, "note") for host in others if host.is_present())
+    else:
         yield "Hosts", [Finding("fault", "Vlk is not set up in any. Run `vlk-core install`.")]
     yield "Python", checkup.examine_sqlite()
     if settings.off:
-        yield (
-            "This shell",
-            [Finding("note", f"{settings.sources['off']} turns Vlk off.")],
-        )
+        yield "This shell", [Finding("note", f"{settings.sources['off']} turns Vlk off.")]
     own, source = locate(settings)
     if not databases or source in DATABASE_FLAGS:
         databases.setdefault(own.path, [])

@@ -111,7 +111,7 @@ def does_more(words: Sequence[str]) -> bool:
 def _runs(words: Sequence[str], depth: int = 4) -> list[list[str]]:
     """The simple commands, with those of a shell's script in the shell's place."""
     at = next((index for index, word in enumerate(words) if is_shell(program_name(word))), None)
-    if at is None or not depth or (at and not _launches(words[:at])):
+    if at is None or not depth or not _launches(words[:at]):
         return [list(words)]
     if not (script := script_of(Unwrapped(tuple(words[at:]), (), ()))):
         return [list(words)]
@@ -122,7 +122,7 @@ def _arguments(run: Sequence[str]) -> list[str] | None:
     for index, (before, word) in enumerate(zip(["", *run], run, strict=False)):
         is_program = program_name(word) in PROGRAMS and before not in _TAKE_A_PATH and not is_assignment(word)
         if is_program or (before, word) == ("-m", "vlk"):
-            return list(run[index + 1 :]) if not index or _launches(run[:index]) else None
+            return list(run[index + 1 :]) if _launches(run[:index]) else None
     return None
 
 

@@ -134,7 +134,8 @@ def is_as_installed(path: Path) -> bool:
 
 def is_linked(path: Path) -> bool:
     """Such a file is kept with its owner's dotfiles, and other machines may read it too."""
-    return path.is_symlink() or path.parent.is_symlink() or (path.is_file() and path.stat().st_nlink > 1)
+    has_hard_link = path.is_file() and path.stat().st_nlink > 1
+    return has_hard_link or path.is_symlink() or path.parent.is_symlink()
 
 
 def _receipt_in(file: Path) -> Receipt | None:
@@ -148,12 +149,16 @@ def restored(change: FileChange) -> FileChange:
     """A removal, made exact: a file that nobody touched since install gets its former bytes, or goes."""
     path, before, after = change
     receipt = receipt_for(path)
-    if receipt and after is not None and not (receipt.baseline is None and path.is_symlink()):
-        if _digest(before or "") == receipt.written:
-            after = receipt.baseline
-        elif receipt.baseline is None and after.strip() in ("", "{}"):
-            after = None
-    return FileChange(path, before, after)
+    if receipt is None or after is None:
+        return change
+    was_absent = receipt.baseline is None
+    if was_absent and path.is_symlink():  # the user has since made it one of their dotfiles
+        return change
+    if _digest(before or "") == receipt.written:
+        return change._replace(after=receipt.baseline)
+    if was_absent and after.strip() in ("", "{}"):
+        return change._replace(after=None)
+    return change
 
 
 def backups_folder() -> Path:

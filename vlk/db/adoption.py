@@ -206,8 +206,10 @@ def _entry(row: sqlite3.Row, now: float) -> dict[str, object]:
     constraint = word if (word := _word(row["constraint_type"])) in ("DERIVED", "PROSPECTIVE") else None
     session = (_text(row["session_id"]) or "").strip() or DEFAULT_SESSION
     role, times = Role.LOG, None
-    if state is State.FUTURE or (state is State.PAST and summary and not log):  # the second is a revoked constraint
-        summary, constraint = summary or log or "", constraint or "DERIVED"
+    is_revoked_constraint = state is State.PAST and summary and not log
+    if state is State.FUTURE or is_revoked_constraint:
+        summary = summary or log or ""
+        constraint = constraint or "DERIVED"
         role = Role.ANCHOR if summary.lstrip().startswith(ANCHOR_TAG) else Role.LESSON
         if role is Role.ANCHOR:
             times, signature = _TIMES.search(summary), _SIGNATURE.search(summary)

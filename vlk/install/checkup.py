@@ -23,11 +23,13 @@ from vlk.settings import MEMORY, Location, Settings
 from vlk.text.times import ago
 from vlk.tuples import NamedTuple
 
+Level = Literal["ok", "note", "fault"]
+
 _ERRORS_SHOWN = 5
 
 
 class Finding(NamedTuple):
-    level: Literal["ok", "note", "fault"]
+    level: Level
     text: str
 
 

@@ -89,14 +89,17 @@ class Placing:
 
     def _plain(self, seen: Checkout) -> Checkout:
         for folder in chain([seen.folder], _possible_projects_above(seen.folder)):
-            known = next((each for each in reversed(self._known) if each[:2] == (folder, "")), None)
-            if not known and not self._inherited(folder):
-                continue
-            if folder != seen.folder and _holds_repositories(folder):
-                break
-            project, worktree = (known.project, known.worktree) if known else (folder, folder)
-            return seen._replace(project=project, worktree=worktree)
+            known = self._as_plain(folder)
+            if known.project:
+                return seen._replace(project=known.project, worktree=known.worktree)
         return seen._replace(project=self._unclaimed(seen.folder))
+
+    def _as_plain(self, folder: str) -> Checkout:
+        """What is known of a folder without git, from the list or else from the database."""
+        for each in reversed(self._known):
+            if each[:2] == (folder, ""):
+                return each
+        return Checkout(folder, project=self._inherited(folder), worktree=folder)
 
     def _repository(self, seen: Checkout) -> Checkout:
         url = checkouts.origin_url(seen.git)
@@ -105,22 +108,26 @@ class Placing:
             whole = self._place(outer)
             return seen._replace(project=whole.project, worktree=whole.worktree, remote=whole.remote)
         earlier = next((each for each in reversed(self._known) if _is_same_repository(each, seen)), None)
-        if earlier and earlier.origin == seen.origin:
-            return seen._replace(project=earlier.project)
         if earlier is None:
             own = self._before_the_list(seen)
+        elif earlier.origin == seen.origin:
+            return seen._replace(project=earlier.project)
+        elif self._has_set_out_alone(earlier, seen):
+            own = ""
         else:
-            own = "" if self._has_set_out_alone(earlier, seen) else earlier.project
+            own = earlier.project
         project = self._one_of(own, self._of_origin(seen))
         return seen._replace(project=project or self._unclaimed(seen.remote or main_folder(seen)))
 
     def _before_the_list(self, seen: Checkout) -> str:
         """The project in which this checkout's memory is already, by its origin's spelling or by its path."""
         path = main_folder(seen)
-        if not seen.origin or self._inherited(seen.origin):
-            return self._inherited(seen.origin or path)
-        was_plain = any(each[:2] == (path, "") for each in self._known)
-        return self._inherited(path, since=0 if was_plain else seen.born / 1e9)
+        if project := self._inherited(seen.origin):
+            return project
+        was_plain = (path, "") in {each[:2] for each in self._known}
+        if was_plain or not seen.origin:
+            return self._inherited(path)
+        return self._inherited(path, since=seen.born / 1e9)  # what is older was another repository's
 
     def _of_origin(self, seen: Checkout) -> str:
         """The project of the other clones of its origin."""
@@ -157,8 +164,10 @@ class Placing:
 
     def _one_of(self, own: str, shared: str) -> str:
         """A checkout's own project or its origin's. They become one, unless that would lose what one has learned."""
-        if not own or shared in ("", own):
-            return own or shared
+        if not own:
+            return shared
+        if shared in ("", own):
+            return own
         if not self._ask(sql.has_knowledge, own):
             return shared
         if not self._ask(sql.has_knowledge, shared):
@@ -167,7 +176,9 @@ class Placing:
 
     def _inherited(self, name: str, since: float = 0) -> str:
         """The name, if the database has a project called so that no repository in the list has taken."""
-        return name if name and not self._is_claimed(name) and self._ask(sql.is_in_use, name, since) else ""
+        if not name or self._is_claimed(name):
+            return ""
+        return name if self._ask(sql.is_in_use, name, since) else ""
 
     def _unclaimed(self, name: str) -> str:
         return next(each for n in count(1) if not self._is_claimed(each := name + f" #{n}" * (n > 1)))
@@ -215,7 +226,8 @@ def _is_whole(checkout: Checkout) -> bool:
 
 
 def _share_a_name(known: Checkout, seen: Checkout) -> bool:
-    return bool(seen.origin) and _is_whole(known) and (known.origin == seen.origin or known.remote == seen.remote)
+    shared = {known.origin, known.remote} & {seen.origin, seen.remote} - {""}
+    return _is_whole(known) and bool(shared)
 
 
 def _repository_name(checkout: Checkout) -> str:
@@ -250,5 +262,7 @@ def _possible_projects_above(folder: str) -> Iterator[str]:
     shelves = {checkouts.real(tempfile.gettempdir()), *(os.path.join(home, name) for name in _SHELVES)}
     for parent in Path(folder).parents[:-1]:
         if str(parent) in shelves or is_within(home, str(parent)):
+            return
+        if _holds_repositories(str(parent)):
             return
         yield str(parent)
