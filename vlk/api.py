@@ -7,7 +7,8 @@ from datetime import date
 from typing import get_args, overload
 
 from vlk import settings as configuration
-from vlk.advice import context
+from vlk.advice import briefing, context
+from vlk.browse import views
 from vlk.capture import record
 from vlk.capture.record import Recorded
 from vlk.db.engine import Engine
@@ -15,13 +16,14 @@ from vlk.db.locate import locate
 from vlk.db.threaded import ThreadedDatabase
 from vlk.episodes import storing as episodes
 from vlk.lessons import keeping as lessons
-from vlk.model import Entry, Episode, Fact, Scope, Step, Tool, VlkError
+from vlk.model import Entry, Episode, Fact, FactType, Scope, Step, Tool, VlkError
 from vlk.projects.scope import Off, scope_of
 from vlk.recall import search
 from vlk.recall import stages as recall
 from vlk.recall.stages import Recalled
 from vlk.settings import MEMORY, Location
 from vlk.text.moments import moment
+from vlk.timeline.sql import sessions
 from vlk.upkeep.cycle import consolidate
 
 When = date | str | None  # a date or datetime, or text such as "7d" and "2026-12-24"
@@ -55,6 +57,23 @@ class Memory:
     async def fetch_context(self) -> str:
         """The constraints in force and the open failures, within the token budget."""
         return await context.fetch_context(self._engine, self._scope)
+
+    async def brief(self, *, compacted: bool = False) -> str:
+        """What to tell the agent at its start, or once its context was `compacted`. Later, only what has changed."""
+        audience = briefing.Audience(self._scope, (), self._engine.settings.token_budget)
+        tell = briefing.after_compaction if compacted else briefing.at_start
+        async with self._engine.db.write() as db:
+            await sessions.touch(db, self._scope, self._engine.clock())
+            return await tell(db, audience, self._engine.clock())
+
+    async def facts(self, query: str = "", *, type: FactType | None = None, limit: int = 20) -> list[Fact]:
+        """The live facts of the project and of this machine that have every word of the query."""
+        if limit < 1:
+            raise VlkError(f"limit is {limit}. Ask for at least 1.")
+        if type not in (None, *get_args(FactType)):
+            raise VlkError(f"type is {type!r}. Give one of {', '.join(get_args(FactType))}.")
+        found = await views.facts(self._engine, self._scope.project, limit, query=query, type=type)
+        return [belief.fact for belief in found]
 
     @overload
     async def search(

@@ -1,5 +1,8 @@
 import json
 
+import pytest
+
+import vlk as api
 from tests.agent import key_error
 from tests.knowhow.test_corrections import NO_LIB, NO_PYTHON
 from tests.support import vlk
@@ -151,3 +154,18 @@ def test_brief_prints_what_the_next_agent_hears(shop, database):
     assert printed["text"] == shop.briefing() and printed["lines"][0]["ref"] == str(ref)
     assert f"{ref}  `cargo test --lib` fails" in brief()
     assert brief("--markdown") == "\n## How this project is worked\n\n- `cargo test --lib` fails; drop `--lib`\n"
+
+
+async def test_an_agent_of_ones_own_learns_and_is_briefed_through_the_python_api(database, tmp_path):
+    for session in ("one", "two"):
+        async with api.open_memory(database, session_id=session, folder=tmp_path) as memory:
+            assert await memory.brief() == ""
+            await memory.record_step(api.Step("python a.py", NO_PYTHON, 127))
+            await memory.record_step(api.Step("python3 a.py", "done", 0))
+    async with api.open_memory(database, session_id="three", folder=tmp_path) as memory:
+        assert "use `python3`" in await memory.brief() and await memory.brief() == ""
+        assert "use `python3`" in await memory.brief(compacted=True)
+        (fact,) = await memory.facts("python3", type="correction")
+        assert (fact.rule["right"], fact.evidence_count) == ("python3", 2)
+        with pytest.raises(api.VlkError, match="recipe"):
+            await memory.facts(type="tip")

@@ -243,6 +243,14 @@ def test_it_is_told_once_at_a_failure_even_if_briefed_and_again_after_compaction
     assert shop.sql("SELECT count(*) FROM relapses") == [(2,)]
 
 
+def test_a_check_that_passes_in_another_form_is_not_flaky_and_its_trap_is_told_in_one_way(repository):
+    repository.teach("python app.py", NO_PYTHON, "python3 app.py", sessions=3)
+    assert not any("more than once" in fix for fix in repository.facts("fix"))
+    repository.teach("make check", key_error("SHOP_DB"), "SHOP_DB=memory make check")
+    session = repository.session()
+    assert [session.fail("make check", key_error("SHOP_DB")).count("SHOP_DB=memory") for _ in range(2)] == [1, 0]
+
+
 def test_another_error_of_the_same_program_gets_no_answer(shop):
     shop.teach("pytest tests/a.py", NO_MODULE, "uv run pytest tests/a.py")
     assert shop.session().fail("pytest tests/a.py", pytest_output("test_tax")) == ""

@@ -18,19 +18,23 @@ if TYPE_CHECKING:
     from vlk.knowhow.stumbling import Met
 
 
-async def answer(db: Database, scope: Scope, outcome: Outcome, met: "Sequence[Met]", now: float) -> str:
-    """One answer speaks for the whole step."""
+async def answer(db: Database, scope: Scope, outcome: Outcome, met: "Sequence[Met]", now: float) -> str | None:
+    """One answer speaks for the whole step.
+
+    It is empty if the trap was heard of or revoked, so that no fix says the same in other words. It is None if all
+    that is known is of a missing path, which a fix may know how to make.
+    """
     heard = await tellings.heard(db, scope, ("hint", "guard"), now)
     for _, fact, path in met:
         if fact is None:
             return answers.stray_shell(outcome.folder, path)
-        if fact.id in heard or not _adds_to(fact, outcome.offer):
+        if fact.status != "live" or fact.id in heard:
             continue
-        if not selecting.has_gone(fact, scope.worktree):
+        if _adds_to(fact, outcome.offer) and not selecting.has_gone(fact, scope.worktree):
             text = answers.correction(stored.cleared(fact), "" if path == fact.subject else path)
             await tellings.add(db, scope, {fact.id: estimate(text)}, "hint", now)
             return text
-    return ""
+    return None if all(each.complaint.about == "path" for each in met) else ""
 
 
 async def known_failures(db: Database, scope: Scope, found: "Sequence[Excused]", failure: Failure, now: float) -> str:

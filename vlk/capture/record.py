@@ -99,24 +99,24 @@ async def apply(
     await sessions.touch(db, scope, now, calls=1)
     position = await steps.advance(db, scope, seen.waits, now)
     await _note_changes(db, scope, seen, now)
-    answer = "" if late else await _know_how(db, scope, seen, now, history, existed)
+    answer = None if late else await _know_how(db, scope, seen, now, history, existed)
     if not seen.log and not await _may_resolve(db, scope, seen):
-        return Recorded(notice=answer)  # as most steps do, which then load none of the rest
+        return Recorded(notice=answer or "")  # as most steps do, which then load none of the rest
 
     from vlk.capture import runs
 
     if late or seen.is_a_note:
-        return (await runs.keep_log(db, scope, seen, stored, now))._replace(notice=answer)
+        return (await runs.keep_log(db, scope, seen, stored, now))._replace(notice=answer or "")
     return await runs.take(engine, scope, seen, position, now, stored, history, answer)
 
 
 async def _know_how(
     db: Database, scope: Scope, seen: Observation, now: float, history: bool, existed: Callable[[str], bool] | None
-) -> str:
+) -> str | None:
     """Learn from the form of the call, and answer a known trap that it fell into."""
     met = await noting.take_in(db, scope, seen.outcome._replace(batch=seen.batch), now, existed)
     if history or not met:
-        return ""
+        return None
     from vlk.advice import answers
 
     return await answers.answer(db, scope, seen.outcome, met, now)

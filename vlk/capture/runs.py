@@ -34,9 +34,9 @@ async def take(
     now: float,
     stored: int | None,
     history: bool,
-    answer: str,
+    answer: str | None,
 ) -> Recorded:
-    """`answer` is what know-how has to say of the call's form, which takes the place of a hint."""
+    """`answer` is None unless the call's form is a known trap. Then it takes the place of a hint, even if empty."""
     db, failure, threshold = engine.db, seen.reading.failure, engine.settings.loop_threshold
     run = _run_of(seen, position)
     if seen.tree:
@@ -51,7 +51,7 @@ async def take(
     judgement = judgement.with_log(log)
 
     # Facts: fixes for those that have gone, and a test of the known ones for those that show.
-    learned = await learning.learn(db, scope, judgement, run.tree, now)
+    learned = await learning.learn(db, scope, judgement, run, now)
     known: Mapping[str, list[Fact]] = await learning.put_to_the_test(db, scope, judgement, now)
 
     # Know-how: the evidence for a stumble, and the failures that the commit had already.
@@ -67,7 +67,7 @@ async def take(
     held = await anchors.hold(engine, scope, judgement, anchor, known, now)
     judgement = judgement.with_anchor(held.anchor, held.keys)
     told = held.notice
-    if held.anchor is None and not answer:
+    if held.anchor is None and answer is None:
         told = await hints.hint(db, scope, [verdict.streak for verdict in judgement.shown], known, now)
         answer = await answers.known_failures(db, scope, excused, failure, now) if failure else ""
     told = told._replace(text="\n".join(filter(None, (told.text, answer))))
@@ -113,6 +113,7 @@ def _run_of(seen: Observation, position: Position) -> Run:
         step=position.step,
         woke=position.woke,
         waited=position.waited,
+        launch=seen.outcome.launch,
     )
 
 

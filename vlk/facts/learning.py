@@ -9,6 +9,7 @@ from vlk.facts.rules import credit, diffs, fixes
 from vlk.facts.rules.credit import Credit, Suspect
 from vlk.facts.sql import facts, tellings
 from vlk.loops.attempts import Judgement
+from vlk.loops.rules.events import Run
 from vlk.loops.rules.streak import RunEvent, Status, Streak, Verdict
 from vlk.loops.sql import streaks
 from vlk.model import Diagnostic, Fact, FactType, Nature, Scope
@@ -25,7 +26,7 @@ async def note_pattern(db: Database, scope: Scope, diagnostic: Diagnostic, ancho
         await facts.witness(db, number, anchor, scope.session, now)
 
 
-async def learn(db: Database, scope: Scope, judgement: Judgement, tree: str, now: float) -> dict[str, int]:
+async def learn(db: Database, scope: Scope, judgement: Judgement, run: Run, now: float) -> dict[str, int]:
     """Learn from the diagnostics that went away. Returns the fix of each that taught one, by its streak's key."""
     # Of several agents that saw a diagnostic, the last one's view of what came after it is the true one.
     ended = [verdict for verdict in judgement.gone if verdict.before.is_open]
@@ -53,7 +54,7 @@ async def learn(db: Database, scope: Scope, judgement: Judgement, tree: str, now
                 await beliefs.note_trial(db, scope, fix, True, now)
         if found is None or not _teaches(verdict, found, judgement):
             continue
-        if number := await _learn_fix(db, scope, streak, found, known[streak.key], tree, now):
+        if number := await _learn_fix(db, scope, streak, found, known[streak.key], run, now):
             learned[streak.key] = number
     await streaks.note_credited(db, credited)
     return learned
@@ -117,7 +118,7 @@ def _teaches(verdict: Verdict, found: Credit, judgement: Judgement) -> bool:
 
 
 async def _learn_fix(
-    db: Database, scope: Scope, streak: Streak, found: Credit, known: Sequence[Fact], tree: str, now: float
+    db: Database, scope: Scope, streak: Streak, found: Credit, known: Sequence[Fact], run: Run, now: float
 ) -> int | None:
     earlier = await streaks.edits_before(db, scope, streak)
     fix = _fact(scope, "fix", streak.diagnostic, now)._replace(changes=found.changes)
@@ -140,8 +141,8 @@ async def _learn_fix(
     if found.changes:
         await _clear_doubt(db, fix, number, known)
         await tellings.add(db, scope, {number: 0}, "untold", now)
-    elif tree and tree == streak.last.tree:
-        number = await _note_flip(db, (await facts.get(db, [number]))[number], tree, now)
+    elif run.tree and (run.tree, run.launch) == (streak.last.tree, streak.last.launch):
+        number = await _note_flip(db, (await facts.get(db, [number]))[number], run.tree, now)
     await facts.witness(db, number, streak.logs[-1] if streak.logs else streak.anchor, scope.session, now)
     return number
 

@@ -52,7 +52,7 @@ class Stumbling:
             await self._keep(Stumble(complaint, complaint.form, self.outcome.batch))
         for fact in known:
             if stumbles.answers(correction_from(fact.rule), complaint, self.outcome.forms):
-                return await self._relapse(fact, complaint) if fact.status == "live" else None
+                return await self._relapse(fact, complaint) if fact.status == "live" else Met(complaint, fact)
         return self._moved(complaint, known) if complaint.about == About.PATH else None
 
     async def _keep(self, stumble: Stumble) -> None:

@@ -139,6 +139,7 @@ def _verdict(case: Case, latest_change: int) -> Verdict:
         details=_remembered(before.last.details, diagnostic.detail),
         tree=run.tree,
         output=run.output,
+        launch=run.launch,
     )
     if before.attempts and events.is_compared(case):
         before = before._replace(inherited=True)

@@ -10,6 +10,7 @@ from vlk.knowhow.rules.words import holds_any, relative
 from vlk.lean import Any
 from vlk.model import Reading, Step
 from vlk.secrets.redact import names_secret_file
+from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
 
 _PATH_KEYS = ("path", "file_path", "filePath", "dir_path", "absolute_path", "directory")
@@ -30,6 +31,11 @@ class Outcome(NamedTuple):
     def got_going(self) -> bool:
         """Whatever became of the code that it ran, the call itself was in order."""
         return self.passed or {complaint.about for complaint in self.complaints} == {About.CODE}
+
+    @property
+    def launch(self) -> str:
+        """A hash of how its programs were started. One check may be launched in a way that works, and in another."""
+        return digest(*(word for form in self.forms if form.works for word in (*form.setting, *form.head)))
 
 
 def outcome_of(step: Step, reading: Reading, root: str) -> Outcome:

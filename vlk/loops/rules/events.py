@@ -34,6 +34,7 @@ class Run(NamedTuple):
     step: int
     woke: int  # the agent's first step after its last idle spell
     waited: int  # its last step that slept
+    launch: str = ""  # a hash of its programs, launchers and variables
 
 
 class Around(NamedTuple):

@@ -103,6 +103,7 @@ class Showing(NamedTuple):
     details: tuple[str, ...] = ()  # the assertions at which a test has failed, the latest last
     tree: str = ""  # empty if unknown
     output: str = ""  # a hash of its words
+    launch: str = ""  # a hash of its programs, launchers and variables
 
 
 class Streak(NamedTuple):
