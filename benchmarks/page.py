@@ -54,7 +54,7 @@ VIEWS = (
     "/lessons?pins=1",
     "/search?q=KeyError+currency",
     "/search?q=payment+limit&chat=1",
-    "/entry/6?",
+    "/entry/3?",
     "/forget?entry=3",
     "/version?",
 )

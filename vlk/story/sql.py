@@ -12,7 +12,7 @@ _OF_SESSION = "project = :project AND session_id = :session"
 _TAUGHT_A_CORRECTION = """EXISTS (
     SELECT 1 FROM fact_evidence e CROSS JOIN semantic_facts f ON f.id = e.fact_id
     WHERE e.timeline_id = s.timeline_id AND f.type = 'correction')"""
-_WAS_ANSWERED = """(s.said <> '' AND EXISTS (
+_WAS_ANSWERED = """iif(s.said = '', 0, EXISTS (
     SELECT 1 FROM tellings t CROSS JOIN semantic_facts f ON f.id = t.fact_id
     WHERE t.session_id = s.session_id AND t.agent = s.agent AND t.told_at = s.at AND t.worked
       AND f.type = 'correction'))"""
