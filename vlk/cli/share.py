@@ -104,7 +104,7 @@ def _show_entry(entry: Shared) -> None:
         notes.append("for " + output.one_line(entry.rule.get("command") or entry.rule["wrong"]))
     if notes:
         output.say(output.joined(notes), "    ", dim=True)
-    if why := next(filter(None, map(hazard, entry.text.split("`")[1::2])), "") if entry.type == "lesson" else "":
+    if entry.type == "lesson" and (why := next(filter(None, map(hazard, entry.text.split("`")[1::2])), "")):
         output.say(f"Take care: it names a command that Vlk would not teach, since {why}.", "    ", fg="yellow")
 
 

@@ -104,7 +104,9 @@ def part(value: Any, path: list[str], offset: int) -> Json:
 
 
 def index(step: str, length: int) -> int | None:
-    return int(step) if step.isdecimal() and len(step) < 12 and int(step) < length else None
+    if not step.isdecimal() or len(step) >= 12:
+        return None
+    return int(step) if int(step) < length else None
 
 
 def _choices(value: Any) -> str:

@@ -4,7 +4,7 @@ import json
 import tomllib
 import unicodedata
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, get_args
 
 from vlk.knowhow.rules.arrivals import vetted
@@ -55,11 +55,14 @@ class Shared(NamedTuple):
 
     def is_about(self, other: "Shared") -> bool:
         """Whether both are the same lesson, trap or command, however it is worded."""
-        if self.type != other.type or self.type == "lesson":
-            return (self.type, self.text) == (other.type, other.text)
-        if self.type == "correction":
-            return is_same(correction_from(self.rule), correction_from(other.rule))
-        return all(self.rule.get(name) == other.rule.get(name) for name in ("command", "folder"))
+        match self.type, other.type:
+            case "lesson", "lesson":
+                return self.text == other.text
+            case "correction", "correction":
+                return is_same(correction_from(self.rule), correction_from(other.rule))
+            case "recipe", "recipe":
+                return all(self.rule.get(name) == other.rule.get(name) for name in ("command", "folder"))
+        return False
 
 
 def fact_of(entry: Shared, project: str, now: float) -> Fact:
@@ -80,11 +83,12 @@ def parse(text: str) -> list[Shared]:
     """A file's entries in its own order. Raises VlkError for the first fault, and quotes no more than a name."""
     try:
         document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause = "it nests too deeply" if isinstance(error, RecursionError) else inline(str(error))
+    except RecursionError:
+        raise VlkError("It nests too deeply. Mend it.") from None
+    except ValueError as error:
         advice = "Resolve its merge conflict" if "\n<<<<<<< " in f"\n{text}" else "Mend it"
-        raise VlkError(f"It is not valid TOML: {cause}. {advice}.") from None
-    if (version := document.pop("format", FORMAT)) != FORMAT or isinstance(version, bool):
+        raise VlkError(f"It is not valid TOML: {inline(str(error))}. {advice}.") from None
+    if document.pop("format", FORMAT) != FORMAT:
         raise VlkError(f"This Vlk reads only `format = {FORMAT}`. Mend that line, or upgrade Vlk if it is higher.")
     entries = document.pop("entries", [])
     if document or not isinstance(entries, list):
@@ -103,26 +107,31 @@ def parse(text: str) -> list[Shared]:
 
 def checked(fields: object) -> Shared:
     """An entry as it would be used. Raises VlkError if it may not be."""
-    if not isinstance(fields, dict) or (kind := next((each for each in TYPES if each in fields), None)) is None:
-        raise VlkError('It is no lesson, correction or recipe. Write one such as {lesson = "Use pnpm"}.')
-    if not isinstance(text := fields[kind], str) or not text.strip():
-        raise VlkError(f"Its `{kind}` is blank, or is not text in quotes.")
-    if unknown := fields.keys() - {kind, *_OTHER_FIELDS[kind]}:
+    kind, given = _typed(fields)
+    if unknown := given.keys() - {kind, *_OTHER_FIELDS[kind]}:
         allowed = " and ".join(_OTHER_FIELDS[kind])
         raise VlkError(f"It has the field `{inline(min(unknown), 40)}`. A {kind} may have only {allowed}.")
-    if (by := fields.get("by", "")) not in ("", "agent", "person"):
+    if (by := given.get("by", "")) not in get_args(Author):
         raise VlkError('Its `by` is neither "agent" nor "person".')
-    entry = Shared(kind, _checked_text(text), by, _expiry(fields.get("expires")), fields.get("rule", {}))
+    entry = Shared(kind, _checked_text(given[kind]), by, _expiry(given.get("expires")), given.get("rule", {}))
     if kind == "lesson":
         return entry
     fact = fact_of(entry, "", 0)
     return entry._replace(text=_checked_text(fact.statement), rule=fact.rule)
 
 
+def _typed(fields: object) -> tuple[SharedType, dict[str, Any]]:
+    if isinstance(fields, dict):
+        for kind in TYPES:
+            if isinstance(fields.get(kind), str):
+                return kind, fields
+    raise VlkError('It has no lesson, correction or recipe in quotes. Write one such as {lesson = "Use pnpm"}.')
+
+
 def _checked_text(text: str) -> str:
     text = text.replace("\r\n", "\n").strip()
-    if len(text) > MAX_TEXT:
-        raise VlkError(f"Its text has more than {MAX_TEXT:,} characters. Shorten it.")
+    if not 0 < len(text) <= MAX_TEXT:
+        raise VlkError(f"Its text has {len(text):,} characters. Give it 1 to {MAX_TEXT:,}.")
     if hidden := next(filter(_is_hidden, text), ""):
         raise VlkError(f"Its text has the control or invisible character U+{ord(hidden):04X}. Remove that.")
     if redact(text) != text:
@@ -136,8 +145,9 @@ def _is_hidden(character: str) -> bool:
 
 
 def _expiry(value: object) -> float | None:
-    if value is None:
-        return None
-    if not isinstance(value, datetime) or value.tzinfo is None or not 1970 < value.year < 9999:
-        raise VlkError("Its `expires` is no time with a zone. Write one such as 2027-01-31T09:00:00Z, without quotes.")
-    return float(int(value.timestamp()))
+    match value:
+        case None:
+            return None
+        case datetime(tzinfo=tzinfo()) if 1970 < value.year < 9999:
+            return float(int(value.timestamp()))
+    raise VlkError("Its `expires` is no time with a zone. Write one such as 2027-01-31T09:00:00Z, without quotes.")

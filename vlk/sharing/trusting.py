@@ -53,10 +53,12 @@ async def warning(engine: Engine, scope: Scope) -> str:
         found = await offer(engine, scope)
     except VlkError:
         return f"{SHARED_FILE} is here, but cannot be used. `vlk-core trust` says why."
-    if found and found.new:
+    if found is None:
+        return ""
+    if found.new:
         waiting = counted(len(found.new), "untrusted entry", "untrusted entries")
         return f"{SHARED_FILE} has {waiting}, which agents are not told. `vlk-core trust` shows them."
-    if found and found.gone:
+    if found.gone:
         lost = counted(len(found.gone), "entry", "entries")
         return f"{SHARED_FILE} has lost {lost} that agents are still told. Run `vlk-core trust`."
     return ""

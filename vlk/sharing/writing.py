@@ -64,10 +64,15 @@ def _offers(records: list[Lesson | Fact], scope: Scope) -> tuple[dict[Ref, Share
     """What came from the file is not offered to it: if it is missing there, someone took it out."""
     offers, withheld, folders = {}, {}, Folders.here([scope.worktree])
     for record in records:
-        ref = Ref("fact" if isinstance(record, Fact) else "entry", record.id)
+        if record.origin == SHARED_FILE:
+            continue
         try:
-            if record.origin != SHARED_FILE:
-                offers[ref] = _of_fact(record, folders) if isinstance(record, Fact) else _of_lesson(record, folders)
+            if isinstance(record, Fact):
+                ref = Ref("fact", record.id)
+                offers[ref] = _of_fact(record, folders)
+            else:
+                ref = Ref("entry", record.id)
+                offers[ref] = _of_lesson(record, folders)
         except VlkError as error:
             withheld[ref] = str(error)
     return offers, withheld
