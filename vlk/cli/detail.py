@@ -1,7 +1,7 @@
 """One entry, fact or contradiction, laid out in full."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import click
@@ -53,7 +53,7 @@ def print_detail(detail: Detail, as_json: bool) -> None:
     item, entry = detail.item, detail.entry
     state = click.style(item.temporal_state, fg=output.STATE_COLOURS.get(item.temporal_state), bold=True)
     click.echo(f"{click.style(f'#{item.id} {item.role}', bold=True)} in {state}{', pinned' * item.pinned}")
-    for label, text in _particulars(detail).items():
+    for label, text in _particulars(detail):
         if text:
             field(label, output.one_line(text))
     summary = entry.learning_summary or ""
@@ -97,38 +97,49 @@ def _print_verdicts(verdicts: Sequence[Judged]) -> None:
             output.say(output.clipped(output.one_line(note), 300), " " * len(opening), dim=True)
 
 
-def _particulars(detail: Detail) -> dict[str, object]:
-    item, episode = detail.item, detail.episode or {}
-    live = item.temporal_state in (State.PRESENT, State.FUTURE)
-    seen = f"{item.occurrences:,} times, last {output.ago(item.last_seen)}"
-    weight = (f"importance {detail.importance:.2f}", f"connectivity {detail.connectivity:.2f}")
-    return {
-        "Project": looking.project_name(item.project),
-        "Session": item.session_id + " (the only one that sees it)" * item.private,
-        "From": item.origin,
-        "Created": output.local(looking.seconds_of(item.created_at)),
-        "Seen": item.occurrences > 1 and seen,
-        "Resolved": detail.resolved_at and output.local(detail.resolved_at),
-        "Expires": live and not item.pinned and item.expires_at and output.ago(item.expires_at),
-        "File": detail.entry.file_context,
-        **_payload(detail.tool_payload),
-        "Episode": episode.get("episode_id"),
-        "Source": episode and f"{episode['source']} (revision {episode['revision']})",
-        "Claim": episode.get("proposition") and f"{episode['polarity']}s: {episode['proposition']}",
-        "Cues": ", ".join(episode.get("cues", ())),
-        "Supersedes": detail.supersedes and f"#{detail.supersedes}",
-        "Superseded": (detail.superseded_by and f"by #{detail.superseded_by}") or episode.get("superseded_by"),
-        "Weight": item.temporal_state is not State.PURGED and joined((*weight, counted(item.tokens, "token"))),
-    }
+def _particulars(detail: Detail) -> Iterator[tuple[str, object]]:
+    item = detail.item
+    yield "Project", looking.project_name(item.project)
+    yield "Session", item.session_id + " (the only one that sees it)" * item.private
+    yield "From", item.origin
+    yield "Created", output.local(looking.seconds_of(item.created_at))
+    if item.occurrences > 1:
+        yield "Seen", f"{item.occurrences:,} times, last {output.ago(item.last_seen)}"
+    if detail.resolved_at:
+        yield "Resolved", output.local(detail.resolved_at)
+    can_expire = item.temporal_state in (State.PRESENT, State.FUTURE) and not item.pinned
+    if can_expire and item.expires_at:
+        yield "Expires", output.ago(item.expires_at)
+    yield "File", detail.entry.file_context
+    yield _payload(detail.tool_payload)
+    if detail.episode:
+        yield from _episode(detail.episode)
+    if detail.supersedes:
+        yield "Supersedes", f"#{detail.supersedes}"
+    if detail.superseded_by:
+        yield "Superseded", f"by #{detail.superseded_by}"
+    elif detail.episode:
+        yield "Superseded", detail.episode["superseded_by"]
+    if item.temporal_state is not State.PURGED:
+        weight = (f"importance {detail.importance:.2f}", f"connectivity {detail.connectivity:.2f}")
+        yield "Weight", joined((*weight, counted(item.tokens, "token")))
 
 
-def _payload(text: str | None) -> dict[str, object]:
+def _episode(episode: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    yield "Episode", episode["episode_id"]
+    yield "Source", f"{episode['source']} (revision {episode['revision']})"
+    if episode["proposition"]:
+        yield "Claim", f"{episode['polarity']}s: {episode['proposition']}"
+    yield "Cues", ", ".join(episode["cues"])
+
+
+def _payload(text: str | None) -> tuple[str, object]:
     try:
         given = json.loads(text or "")
         exit_code = f" (exit {given['exit_code']})" if given.get("exit_code") is not None else ""
-        return {"Command": f"{given['command']}{exit_code}"}
+        return "Command", f"{given['command']}{exit_code}"
     except (ValueError, LookupError, AttributeError, RecursionError):
-        return {"Payload": text}
+        return "Payload", text
 
 
 def _print_items(title: str, items: Sequence[Item], notes: Sequence[str] = ()) -> None:
@@ -142,17 +153,22 @@ def _print_items(title: str, items: Sequence[Item], notes: Sequence[str] = ()) -
         table.print(row)
 
 
+def _standing(fact: Fact) -> Iterator[str]:
+    yield fact.type.replace("_", " ") + ", in doubt" * (fact.type != "pattern" and not fact.holds)
+    if fact.author:
+        yield deed("worded", fact.author)
+    if fact.status != "live":
+        yield fact.status
+    if fact.revision > 1:
+        yield f"revision {fact.revision}"
+    yield f"seen {counted(fact.evidence_count, 'time')}"
+    yield output.ago(fact.created_at)
+    if fact.origin:
+        yield f"from {fact.origin}"
+
+
 def print_fact(fact: Fact, with_project: bool, record: TrackRecord | None = None) -> None:
-    about = (
-        fact.type.replace("_", " ") + ", in doubt" * (fact.type != "pattern" and not fact.holds),
-        fact.author and deed("worded", fact.author),
-        fact.status != "live" and fact.status,
-        fact.revision > 1 and f"revision {fact.revision}",
-        f"seen {counted(fact.evidence_count, 'time')}",
-        output.ago(fact.created_at),
-        fact.origin and f"from {fact.origin}",
-        with_project and looking.project_name(fact.project),
-    )
+    about = [*_standing(fact), *[looking.project_name(fact.project)] * with_project]
     output.say(output.one_line(joined(about)), click.style(f"{fact_ref(fact.id)}  ", bold=True), dim=True)
     if fact.line:
         output.say(output.one_line(fact.line), "  > ")

@@ -132,5 +132,6 @@ class Visit:
         self.site.actions += 1
         path, _, query = view.partition("?")
         values = dict(parse_qsl(query)) | {"done": what, "ref": ref}
-        place = f"#{ref}" if ref and what != "revoked" and _LIST.fullmatch(path) else ""
+        is_listed = _LIST.fullmatch(path) and what != "revoked"
+        place = f"#{ref}" if ref and is_listed else ""
         return RedirectResponse(self.url(path, **values) + place, 303)
