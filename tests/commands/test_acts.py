@@ -27,7 +27,7 @@ def test_any_command_may_change_something(line):
     ],
 )
 def test_unless_it_is_known_only_to_read(line):
-    assert acts_of(line) == []
+    assert not acts_of(line)
 
 
 @pytest.mark.parametrize(

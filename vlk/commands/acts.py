@@ -1,6 +1,7 @@
 """What a shell line may have changed. Any command may be a remedy, unless it is known only to read."""
 
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from vlk.commands.action import call_text
 from vlk.commands.detours import detour_of
@@ -38,12 +39,13 @@ _PLAIN_WRAPPERS = names("timeout gtimeout time nice env python npx nohup stdbuf 
 _SEPARATORS = ("&&", ";", "\n", "|")
 
 
-def acts_of(line: str, *, checked: bool = False) -> list[Act]:
+@lru_cache(maxsize=1024)  # each failure asks again about every line since its streak began
+def acts_of(line: str, *, checked: bool = False) -> tuple[Act, ...]:
     """What the line does besides looking. If it was `checked`, its last call is the check, and only a look."""
     calls = [call for pipeline in pipelines_of(line) for call in pipeline]
     working = [call for call in calls if call.effect in (Effect.RUN, Effect.CHANGE)]
     check = working[-1] if checked and working else None
-    return list(dict.fromkeys(act for call in calls for act in _acts(call, call is check)))
+    return tuple(dict.fromkeys(act for call in calls for act in _acts(call, call is check)))
 
 
 def _acts(call: Call, is_the_check: bool) -> Iterator[Act]:

@@ -21,6 +21,8 @@ _SWITCHES = names("checkout switch bisect pull merge rebase cherry-pick revert a
 
 def detours_in(line: str, *, checked: bool = False) -> list[Detour]:
     """If the line was `checked` and runs nothing but git, git is the check and no detour."""
+    if "git" not in line.lower():
+        return []
     calls = [call for pipeline in pipelines_of(line) for call in pipeline if call.effect is not Effect.LOOK]
     detours = [detour for call in calls if (detour := detour_of(call.words))]
     if checked and all(call.effect is not Effect.RUN for call in calls):

@@ -67,7 +67,7 @@ def tried(changes: Sequence[Logged], habits: Collection[str]) -> list[Change]:
 
 
 def has_changed(changes: Sequence[Logged], habits: Collection[str]) -> bool:
-    return bool(tried(changes, habits) or files(changes))
+    return bool(edits(changes) or files(changes)) or any(new_acts(line, habits) for line in lines(changes))
 
 
 def has_gap(changes: Sequence[Logged]) -> bool:
@@ -77,8 +77,9 @@ def has_gap(changes: Sequence[Logged]) -> bool:
 def detours(changes: Sequence[Logged]) -> set[Detour]:
     """The detours that bear on the run after these changes. A stash that an earlier call took back is none."""
     taken: list[Detour] = []
-    for line in lines(changes):
-        is_this_run = line is lines(changes)[-1] and line.kind == "check"
+    run = lines(changes)
+    for line in run:
+        is_this_run = line is run[-1] and line.kind == "check"
         for detour in detours_in(line.text, checked=line.kind == "check"):
             if detour is Detour.UNSTASH and Detour.STASH in taken and not is_this_run:
                 taken.remove(Detour.STASH)
