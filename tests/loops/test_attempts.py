@@ -13,7 +13,7 @@ def events(agent):
     async def read():
         async with agent.engine.db.read() as db:
             rows = await db.all("SELECT id FROM agent_timeline WHERE session_id = ?", (agent.scope.session,))
-            return await showings.of_entries(db, [row[0] for row in rows])
+            return await showings.of_entries(db, agent.scope.session, [row[0] for row in rows])
 
     return [(each.event.value, each.attempt) for each in run_now(read())]
 

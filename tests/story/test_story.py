@@ -8,10 +8,12 @@ from tests.history.past import run
 from tests.hosts.hooking import CRASH
 from tests.ui.reader import Memory
 from vlk.advice.briefing import Audience, at_start
+from vlk.browse import views
+from vlk.capture.record import record_step
 from vlk.curate.overruling import correct
 from vlk.db.plain import run_now
 from vlk.hosts.records import Record
-from vlk.model import Step
+from vlk.model import Edit, Step
 from vlk.refs import Ref
 from vlk.story import chat, reading, rules
 
@@ -39,6 +41,26 @@ def test_chat_that_is_read_after_the_turn_falls_into_place_round_its_failures(me
         Record("e", "tool", step=Step("ls", "src")),
     )
     assert [scene.kind for scene in story(memory).scenes] == ["prompt", "run", "reply", "run", "calls"]
+
+
+def test_a_pass_ends_this_sessions_story_though_another_had_the_same_failure(memory, clock):
+    earlier = Memory(memory.engine, "shop", "yesterday")
+    for each in (earlier, memory, earlier):
+        each.fail("no price", times=3)
+        clock.now += 1
+    memory.mend()
+    assert [verdict.event for verdict in story(memory).scenes[-1].parts] == ["passed"]
+    theirs = run_now(reading.story(memory.engine, "shop", "yesterday"))
+    assert "passed" not in {verdict.event for scene in theirs.scenes for verdict in scene.parts}
+
+
+def test_an_edit_that_goes_through_is_not_called_a_check_that_passed(memory):
+    edit = Step("Edit /home/dev/shop/a.py", "String to replace not found in file.", 1, "edit")
+    edit = edit._replace(edits=(Edit("/home/dev/shop/a.py", "+one"),))
+    for step in (edit, edit._replace(output="", exit_code=0)):
+        run_now(record_step(memory.engine, memory.scope, step))
+    (synopsis,) = run_now(reading.synopses(memory.engine, run_now(views.sessions(memory.engine, "shop", 1))))
+    assert [ending for _, ending in synopsis.troubles] == ["the call worked"]
 
 
 def test_a_briefing_is_shown_in_the_words_of_its_time(memory, clock):

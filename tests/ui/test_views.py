@@ -94,7 +94,7 @@ def test_a_loop_is_said_to_have_passed_only_if_it_did(reader, memory):
     memory.edit("app.py", "-new\n+newer")
     memory.fail("no name", times=3)
     reader.open("/loops")
-    assert reader.texts(".rows .chip") == ["still open", "gave way to another failure", "the check passed"]
+    assert reader.texts(".rows .chip") == ["still open", "gave way to another failure", "passed"]
 
 
 def test_a_lesson_whose_time_is_up_is_not_shown_as_live_though_no_cycle_has_run(reader, memory):

@@ -34,10 +34,15 @@ async def keep(
         about = (streak.key, streak.diagnostic.line, call.command[:_MAX_TEXT], entry, streak.anchor or before.anchor)
         return Judged(now, call.id, *about, streak.attempts, verdict.event, clipped)
 
-    gone = {each.before.key: each for each in judgement.gone if each.before.is_open and each.before.logs}
+    # This agent's own come first. Of another session's, only a loop needs its ending.
+    ended = [each for each in judgement.gone if each.before.is_open and each.before.logs]
+    gone = [each for each in ended if each.before.session == scope.session or each.before.anchor]
+    gone.sort(key=lambda each: (each.before.session != scope.session, each.before.agent != scope.agent))
     rows = [
-        judged(verdict, verdict.before.anchor or verdict.before.logs[-1])._replace(fact_id=learned.get(key))
-        for key, verdict in list(gone.items())[:_MAX_VERDICTS]
+        judged(verdict, verdict.before.anchor or verdict.before.logs[-1])._replace(
+            fact_id=learned.get(verdict.before.key)
+        )
+        for verdict in gone[:_MAX_VERDICTS]
     ]
     if call.entry and judgement.shown:
         first, *rest = sorted(judgement.shown, key=lambda each: (not each.counts, -each.streak.attempts))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from vlk.hosts.calls import tool_of
 from vlk.tuples import NamedTuple
 
 MessageKind = Literal["prompt", "reply", "command", "edit", "read", "call"]
@@ -46,7 +47,9 @@ def call_of(command: str) -> Message:
     """A step's command, which for a tool other than the shell is a path, or a name with its arguments."""
     if call := _CALL.fullmatch(command):
         return Message("call", f"{call[1]} {', '.join(readable(call[2]).splitlines())}", "")
-    return Message("call" if _FILE.fullmatch(command) else "command", command, "")
+    name, _, rest = command.partition(" ")
+    is_file_tool = _FILE.match(rest) if tool_of(name) == "edit" else _FILE.fullmatch(command)
+    return Message("call" if is_file_tool else "command", command, "")
 
 
 def readable(text: str) -> str:

@@ -60,6 +60,8 @@ async def _synopsis(db: Database, session: Session) -> Synopsis:
 
 
 def _ending(trouble: Trouble) -> Ending:
+    if trouble.event == RunEvent.PASSED and chat.call_of(trouble.command).kind != "command":
+        return Ending.WORKED
     return _ENDINGS.get(RunEvent(trouble.event), Ending.AVOIDED if trouble.was_avoided else Ending.UNSEEN)
 
 
@@ -89,7 +91,7 @@ async def story(engine: Engine, project: str, session: str, after: int = 0) -> S
         rows = await sql.entries(db, project, session, after, ENTRIES_A_PAGE + 1)
         rows, following = rows[:ENTRIES_A_PAGE], rows[ENTRIES_A_PAGE:]
         others = await items(db, (row["id"] for row in rows if row["role"] != Role.TRANSCRIPT))
-        verdicts = await showings.of_entries(db, (item.id for item in others))
+        verdicts = await showings.of_entries(db, session, (item.id for item in others))
         start = rows[0]["at"] if after and rows else -_FOREVER
         end = following[0]["at"] if following else _FOREVER
         told = await _told(db, await sql.tellings(db, project, session, start, end), verdicts)
@@ -102,7 +104,8 @@ async def story(engine: Engine, project: str, session: str, after: int = 0) -> S
 def runs(verdicts: Sequence[Judged]) -> Iterator[Scene]:
     """A scene for each call, with its verdict on each diagnostic."""
     for (at, call, command, agent), group in groupby(verdicts, lambda v: (v.at, v.call_id, v.command, v.agent)):
-        yield Scene("run", at, list(group), call, command, agent=agent)
+        distinct = {verdict.diagnostic: verdict for verdict in reversed(list(group))}  # agents may share one
+        yield Scene("run", at, list(distinct.values())[::-1], call, command, agent=agent)
 
 
 async def messages(engine: Engine, entries: Iterable[Item]) -> dict[int, Message]:

@@ -21,6 +21,7 @@ class Ending(StrEnum):
     """How a failure ended, in words that claim no more than was seen."""
 
     PASSED = "the check passed"
+    WORKED = "the call worked"  # of a file tool, which checks nothing
     CLEARED = "went away"
     REPLACED = "gave way to another failure"
     AVOIDED = "another call worked"

@@ -32,6 +32,7 @@ class Trouble(NamedTuple):
     line: str
     attempts: int
     event: str  # its last
+    command: str  # likewise
     is_loop: bool
     was_avoided: bool  # another form of the call worked
 
@@ -76,9 +77,11 @@ async def troubles(db: Database, project: str, session: str) -> list[Trouble]:
                 SELECT min(id) AS first, max(id) AS last, max(attempt) AS attempts, max(anchor) AS anchor,
                        max({_TAUGHT_A_CORRECTION} OR {_WAS_ANSWERED}) AS avoided
                 FROM showings s WHERE {_OF_SESSION} GROUP BY diagnostic)
-            SELECT ifnull(s.anchor, a.timeline_id), a.line, s.attempts, z.event, s.anchor IS NOT NULL, s.avoided
+            SELECT ifnull(s.anchor, a.timeline_id), a.line, s.attempts, z.event, z.command,
+                   s.anchor IS NOT NULL, s.avoided
             FROM spans s CROSS JOIN showings a ON a.id = s.first CROSS JOIN showings z ON z.id = s.last
-            ORDER BY 5 DESC, 3 DESC, s.first""",
+            WHERE a.event NOT IN ('passed', 'cleared', 'replaced')
+            ORDER BY 6 DESC, 3 DESC, s.first""",
         {"project": project, "session": session},
     )
     return [Trouble(*row) for row in rows]

@@ -40,7 +40,7 @@ ROLES = {"log": "Output", "anchor": "Loop", "lesson": "Lesson", "episode": "Note
 MESSAGES = {"prompt": "Prompt", "reply": "Reply", "command": "Command", "edit": "Edit", "read": "Read", "call": "Call"}
 # How a loop ended, by the last verdict on its failure or else by why it left FUTURE.
 _LOOP_ENDINGS = {
-    "passed": ("the check passed", "good"),
+    "passed": ("passed", "good"),
     "cleared": ("went away", "good"),
     "replaced": ("gave way to another failure", "quiet"),
     "lifted": ("closed", "quiet"),
@@ -130,7 +130,7 @@ def loop_ending(ended_by: str, outcome: str) -> tuple[str, str]:
 def short_path(path: str) -> str:
     """The end of a long one."""
     parts = path.split("/")
-    return "/".join(["…", *parts[-3:]]) if len(parts) > 4 and " " not in path else path
+    return "/".join(["…", *parts[-3:]]) if len(parts) > 5 and " " not in path else path
 
 
 def duration(seconds: float) -> str:

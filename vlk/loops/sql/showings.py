@@ -65,9 +65,11 @@ async def of_entry(db: Database, entry: int, limit: int = 100) -> list[Judged]:
     return await _select(db, f"timeline_id IN ({evidence}) OR ({in_loop})", {"entry": entry, "limit": limit})
 
 
-async def of_entries(db: Database, entries: Iterable[int], limit: int = 400) -> list[Judged]:
-    values = {"entries": listed(entries), "limit": limit}
-    return await _select(db, "timeline_id IN (SELECT value FROM json_each(:entries))", values)
+async def of_entries(db: Database, session: str, entries: Iterable[int], limit: int = 400) -> list[Judged]:
+    values = {"session": session, "entries": listed(entries), "limit": limit}
+    return await _select(
+        db, "+session_id = :session AND timeline_id IN (SELECT value FROM json_each(:entries))", values
+    )
 
 
 async def _select(db: Database, condition: str, values: dict[str, object]) -> list[Judged]:
