@@ -11,6 +11,7 @@ from vlk.knowhow.rules.pairs import Pair, plain
 from vlk.knowhow.rules.words import EMPTY, Words, holds_any, is_flag, name_of, numberless, spelled
 
 _MAX_ADDED = 4  # words
+_SYNONYMS = ({"main", "master"}, {"test", "check"})
 
 
 def rejected_flag(pair: Pair) -> Correction | None:
@@ -50,6 +51,8 @@ def blamed_flag(pair: Pair) -> Correction | None:
     if not blamed:
         return None
     is_swap = dropped == (blamed[0],) and len(added) <= 2
+    if "=" in blamed[0]:
+        added = tuple(map(name_of, added))  # the value is the task's
     return _flag(failed.core_head, name_of(blamed[0]), spelled(added) if is_swap else "")
 
 
@@ -67,6 +70,33 @@ def added_flags(pair: Pair) -> Correction | None:
         if "/" in path and path in pair.complaint.line:
             return rule._replace(marks=(path,))
     return rule._replace(target=target_of(failed))
+
+
+def other_value(pair: Pair) -> Correction | None:
+    """The one word that the error names, put right: a package, a branch, a container, a type."""
+    before, after = plain(pair.failed.core), plain(pair.passed.core)
+    if len(before) != len(after) or pair.has_moved:
+        return None
+    changed = [at for at, word in enumerate(before) if word != after[at]]
+    if len(changed) != 1 or not changed[0]:
+        return None
+    at = changed[0]
+    old, new = before[at], after[at]
+    if not names_word(pair.complaint.line, old) or not _is_other_name(old, new):
+        return None
+    head = tuple(takewhile(old.__ne__, pair.failed.core_head))
+    flag = tuple(filter(is_flag, before[at - 1 : at]))
+    return Correction(Trap.FLAG, spelled([*head, *flag, old]), spelled([*flag, new]), head, head, (old,))
+
+
+def _is_other_name(old: str, new: str) -> bool:
+    """For the same thing. Another number or path is another thing."""
+    if is_flag(old) or holds_any(old, " /.0123456789"):
+        return False
+    if {old, new} in _SYNONYMS:
+        return True
+    short, long = sorted((old, new), key=len)
+    return len(short) > 1 and (long.startswith(short) or long.endswith(short))
 
 
 def empty_value(pair: Pair) -> Correction | None:
@@ -132,7 +162,7 @@ def _flag(head: Words, mark: str, instead: str) -> Correction:
 def _is_rerun(pair: Pair) -> bool:
     if pair.has_moved or not pair.failed.works:
         return False
-    return pair.has_same_head
+    return pair.has_same_head and pair.has_same_launcher
 
 
 def _only_in(form: Form, other: Form) -> Words:

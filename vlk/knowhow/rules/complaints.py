@@ -42,7 +42,7 @@ UNCLOSED = (': unmatched "', ": unmatched `", "in command substitution", "lookin
 NOTHING_RAN = ("no tests found", "matched no packages", "no tests ran", "no test files found", "no packages to test")
 PHRASES = {
     About.QUOTING: ("no matches found", "no matches for wildcard", *UNCLOSED),
-    About.PROGRAM: ("command not found", ": not found", "is not recognized as"),
+    About.PROGRAM: ("command not found", ": not found", "is not recognized as", "no module named", "failed to spawn"),
     About.COUNT: ("accepts at most", "arg(s), received", "too many arguments", "extra operand"),
     About.PATH: (
         *("no such file", "does not exist", "did not match any file", "directory not found", "cannot find path"),

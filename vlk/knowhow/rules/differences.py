@@ -11,16 +11,16 @@ from vlk.knowhow.rules import arguments, launching
 from vlk.knowhow.rules.complaints import About, Complaint
 from vlk.knowhow.rules.corrections import Correction, Trap, error_key, target_of
 from vlk.knowhow.rules.failures import named_flags, names_word
-from vlk.knowhow.rules.forms import Form
+from vlk.knowhow.rules.forms import INTERPRETERS, Form
 from vlk.knowhow.rules.pairs import Pair
 from vlk.knowhow.rules.words import name_of, spelled
 
 Finder = Callable[[Pair], Correction | None]
 
 _ASKS_ONLY = names("--help --version --list --listTests --collect-only --dry-run")
-_STARTS = (launching.added_setting, launching.other_folder, launching.added_wrapper, launching.dropped_wrapper)
-_FLAGS = (arguments.blamed_flag, arguments.added_flags)
-_PROGRAMS = (launching.other_launcher, launching.other_program)
+_STARTS = (launching.other_folder, launching.added_wrapper, launching.dropped_wrapper)
+_FLAGS = (arguments.blamed_flag, arguments.added_flags, arguments.other_value)
+_PROGRAMS = (launching.other_launcher, launching.as_a_script, launching.other_program)
 
 # The differences that can be the remedy for each sort of complaint. The first that fits is taken.
 _FINDERS: Mapping[str, Sequence[Finder]] = {
@@ -28,7 +28,7 @@ _FINDERS: Mapping[str, Sequence[Finder]] = {
     About.PATH: (launching.other_folder, launching.other_launcher),
     About.ARGUMENT: (
         *(*_STARTS, arguments.rejected_flag, arguments.rejected_field),
-        *(launching.other_launcher, launching.other_script),
+        *(launching.other_launcher, launching.other_script, arguments.other_value),
     ),
     About.COUNT: (arguments.fewer_operands,),
     About.QUOTING: (arguments.quoted,),
@@ -36,19 +36,37 @@ _FINDERS: Mapping[str, Sequence[Finder]] = {
     About.WAITING: (arguments.other_route,),
     About.START: (arguments.other_route, arguments.empty_value, *_STARTS, *_FLAGS, *_PROGRAMS),
     # Another flag, folder or program that passes may just have left the failing code out.
-    About.CODE: (launching.added_setting, launching.added_wrapper, launching.other_launcher),
+    About.CODE: (launching.added_wrapper, launching.other_launcher, launching.as_a_script),
 }
-_BY_TOOL: Mapping[str, Sequence[Finder]] = {About.ARGUMENT: (arguments.hosts_tool,)}
+_BY_SETTING = (About.PROGRAM, About.ARGUMENT, About.NOTHING_RAN, About.START, About.CODE)
 
 
 def correction(pair: Pair) -> Correction | None:
     if pair.failed.is_tool or not _ASKS_ONLY.isdisjoint(pair.passed.words):
         return None
-    finders = _BY_TOOL if pair.passed.is_tool else _FINDERS
-    for find in finders.get(pair.complaint.about, ()):
+    for find in _finders(pair):
         if rule := find(pair):
-            return rule._replace(errors=(error_key(pair.complaint),))
+            return rule._replace(errors=(error_key(pair.complaint),), at_times=rule.at_times or _is_inline(pair))
     return None
+
+
+def _is_inline(pair: Pair) -> bool:
+    """It failed on code that was given to it, so it may well run other code."""
+    if pair.complaint.is_pointed or pair.failed.core[0] not in INTERPRETERS:
+        return False
+    return not target_of(pair.failed)
+
+
+def _finders(pair: Pair) -> Sequence[Finder]:
+    about = pair.complaint.about
+    if pair.passed.is_tool:
+        return [arguments.hosts_tool] if about == About.ARGUMENT else []
+    if about == About.PATH and pair.failed.program == "git":
+        return [arguments.other_value]  # what git calls a path may be a branch
+    if pair.added_setting and about in _BY_SETTING:
+        # No other difference can have the credit, unless the error names it.
+        return [launching.added_setting, *(_FINDERS[about] if about == About.ARGUMENT else ())]
+    return _FINDERS.get(about, ())
 
 
 def refusal(complaint: Complaint, refused: Form) -> Correction:

@@ -23,6 +23,8 @@ from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
 
 INTERPRETERS = names("python python3 node bun deno tsx ruby php perl bash sh")
+# These have no subcommands, so `tests` after one is a folder.
+FLAT = names("pytest mypy pyright flake8 pylint black jest mocha eslint prettier tsc rspec rubocop phpunit shellcheck")
 _MAX_FORMS = 16
 _MAX_WORDS = 40
 _MAX_WORD = 200
@@ -139,7 +141,7 @@ def subjects_of(form: Form) -> set[str]:
 def head_of(words: Words) -> Words:
     """The program and its subcommands, without the task's arguments."""
     head = words[:1]
-    for word in operands(words)[:2]:
+    for word in () if words[0] in FLAT else operands(words)[:2]:
         if not is_verb(word):
             break
         head += (word,)

@@ -6,7 +6,7 @@ from vlk.commands.wrappers import names, program_name
 from vlk.knowhow.rules.complaints import About
 from vlk.knowhow.rules.corrections import MISSING, Correction, Trap, target_of
 from vlk.knowhow.rules.forms import head_of
-from vlk.knowhow.rules.pairs import Pair, plain
+from vlk.knowhow.rules.pairs import Pair, launch_of, plain
 from vlk.knowhow.rules.recipes import purpose_of, recipe_of
 from vlk.knowhow.rules.words import Words, is_flag, is_outside, is_verb, name_of, spelled
 
@@ -25,24 +25,31 @@ _STAND_INS = (names("rg grep ag ack"), names("fd fdfind find tree"), names("bat 
 
 def added_setting(pair: Pair) -> Correction | None:
     """The same call with a variable, or after an activation."""
-    had = set(map(name_of, pair.failed.setting))
-    added = tuple(each for each in pair.passed.setting if name_of(each) not in had)
-    if not added or pair.has_moved:
+    added, head = pair.added_setting, pair.head
+    if not added or pair.has_moved or not _is_same_run(pair):
         return None
-    is_same = pair.has_same_head if pair.complaint.about == About.PROGRAM else pair.before == pair.after
-    if not is_same:
-        return None
-    head, adds = pair.head, tuple(map(name_of, added))
-    return Correction(Trap.VARIABLE, spelled(head), spelled(added), head, head, adds=adds, target=pair.target)
+    adds = tuple(map(name_of, added))
+    if pair.has_same_launcher:
+        return Correction(Trap.VARIABLE, spelled(pair.start), spelled(added), head, head, adds=adds, target=pair.target)
+    rule = _relaunch(pair)
+    return rule._replace(right=f"{spelled(added)} {rule.right}", adds=adds)
+
+
+def _is_same_run(pair: Pair) -> bool:
+    """The same program with the same arguments, whatever launches it."""
+    (old, *before), (new, *after) = plain(pair.failed.core), plain(pair.passed.core)
+    return program_name(old) == program_name(new) and pair.asks_the_same(tuple(before), tuple(after))
 
 
 def other_folder(pair: Pair) -> Correction | None:
     failed, folder = pair.failed, pair.passed.folder
-    if not pair.has_moved or pair.before != pair.after:
+    if not pair.has_moved or not pair.has_same_launcher:
+        return None
+    if pair.failed.head != pair.passed.head or not _is_same_run(pair):
         return None
     if failed.effect != "run" or any(map(is_outside, (failed.folder, folder))):
         return None
-    told = head = failed.head
+    told, head = pair.start, failed.head
     if (pair.complaint.about, len(head)) == (About.PATH, 1):
         told = failed.words[:2]  # a script that is not there
     return Correction(Trap.FOLDER, spelled(told), folder, head, head, folder=failed.folder, target=target_of(failed))
@@ -58,10 +65,10 @@ def added_wrapper(pair: Pair) -> Correction | None:
         return None
     if pair.failed.works and not pair.passed.works:
         return None
-    if before[1:] != after[start + 1 :] and not _runs_alike(pair, after[start:]):
+    if not pair.asks_the_same(before[1:], after[start + 1 :]) and not _runs_alike(pair, after[start:]):
         return None
-    right = (*after[:start], *pair.head)
-    return Correction(Trap.WRAPPER, spelled(pair.head), spelled(right), pair.head, head_of(right), target=pair.target)
+    right = after[:start] + pair.start
+    return Correction(Trap.WRAPPER, spelled(pair.start), spelled(right), pair.head, head_of(right), target=pair.target)
 
 
 def _runs_alike(pair: Pair, wrapped: Words) -> bool:
@@ -86,15 +93,28 @@ def dropped_wrapper(pair: Pair) -> Correction | None:
 
 def other_launcher(pair: Pair) -> Correction | None:
     """The same program and arguments, started from another place or by another launcher."""
-    failed, passed = pair.failed, pair.passed
-    before, after = ((program_name(form.core[0]), *plain(form.core)[1:]) for form in (failed, passed))
-    if before != after or pair.has_moved:
+    if pair.has_same_launcher or pair.has_moved:
         return None
-    if failed.program == passed.program:
-        return None
-    wrong, right = (form.words[: len(form.words) - len(form.core) + 1] for form in (failed, passed))
+    return _relaunch(pair) if _is_same_run(pair) else None
+
+
+def _relaunch(pair: Pair) -> Correction:
+    wrong, right = launch_of(pair.failed), launch_of(pair.passed)
     head = pair.head[: len(head_of(wrong))]
-    return Correction(Trap.PROGRAM, spelled(wrong), spelled(right), head, right[:1], target=pair.target)
+    return Correction(Trap.PROGRAM, spelled(wrong), spelled(right), head, head_of(right), target=pair.target)
+
+
+def as_a_script(pair: Pair) -> Correction | None:
+    """The project's script in place of the runner's own command of that name, as `bun run test` is of `bun test`."""
+    match pair.before, pair.after:
+        case (runner, task, *before), (same, "run" | "task" as verb, script, *after) if (runner, task) == (
+            same,
+            script,
+        ):
+            if not pair.has_moved and pair.asks_the_same(tuple(before), tuple(after)):
+                head, aim = (runner, task), (runner, verb, task)
+                return Correction(Trap.PROGRAM, spelled(head), spelled(aim), head, aim, target=pair.target)
+    return None
 
 
 def other_name(pair: Pair) -> Correction | None:

@@ -67,7 +67,7 @@ class Pointing:
         return phrase in UNCLOSED or f"`{named}" in self.command
 
     def _missing_program(self, named: str, line: str, form: Form) -> Complaint | None:
-        if line.startswith(f"{named}: Not Found"):
+        if line.startswith(f"{named}: Not Found") or _is_an_import(named, line):
             return None  # its own word, as in `gh: Not Found (HTTP 404)`
         return Complaint(About.PROGRAM, named, line, form) if named in (form.program, form.core[0]) else None
 
@@ -99,6 +99,11 @@ class Pointing:
         usage = self.text.partition("Usage:")[2].strip().partition("\n")[0].replace("OPTIONS", "")
         labels = filter(str.isupper, filter(str.isalpha, (word.strip("[]<>") for word in usage.split())))
         return Complaint(About.COUNT, "", line, form, next(labels, "")[:20])
+
+
+def _is_an_import(named: str, line: str) -> bool:
+    """`python: No module named yaml` is not about `python`."""
+    return "No module named" in line and not line.rstrip("'").endswith(named)
 
 
 def _unknown_flag(flag: str, line: str, form: Form) -> Complaint | None:

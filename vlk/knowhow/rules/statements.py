@@ -16,6 +16,7 @@ def recipe_line(recipe: Recipe) -> str:
 
 def correction_line(rule: Correction) -> str:
     wrong, right, script = rule.wrong, rule.right, _script(rule)
+    fails = "may fail" if rule.at_times else "fails"
     match rule.trap:
         case Trap.PROGRAM if rule.note == MISSING:
             return f"`{wrong}` is not on the PATH; use `{right}`"
@@ -24,9 +25,9 @@ def correction_line(rule: Correction) -> str:
         case Trap.WRAPPER if wrong.endswith(f" {right}"):
             return f"`{wrong}` fails; drop `{wrong.removesuffix(right).strip()}`"
         case Trap.WRAPPER:
-            return f"`{wrong}{script}` fails; run it as `{right}{script}`"
+            return f"`{wrong}{script}` {fails}; run it as `{right}{script}`"
         case Trap.VARIABLE:
-            return f"`{wrong}{script}` fails; `{right} {wrong}{script}` works"
+            return f"`{wrong}{script}` {fails}; `{right} {wrong}{script}` works"
         case Trap.FLAG:
             return _flag_line(rule)
         case Trap.COUNT:
@@ -40,8 +41,8 @@ def correction_line(rule: Correction) -> str:
         case Trap.ROUTE if rule.head == rule.aim:
             return f"`{spelled(rule.head)}` finds nothing at `{wrong}`; the path is `{right}`"
         case Trap.ROUTE:
-            fails = "may fail as not ready yet" if rule.at_times else "fails"
-            return f"`{wrong}` {fails}; `{spelled(rule.aim)}` with the path `{right}` works"
+            why = " as not ready yet" if rule.at_times else ""
+            return f"`{wrong}` {fails}{why}; `{spelled(rule.aim)}` with the path `{right}` works"
         case Trap.TOOL if rule.head[0] in ("find", "fd"):
             return f"`{wrong}` fails in this shell; the {right} tool works with a glob pattern"
         case Trap.TOOL:
@@ -51,7 +52,7 @@ def correction_line(rule: Correction) -> str:
         case Trap.POLICY:
             line = f"A policy refuses `{wrong}`: “{rule.note[:MAX_TEXT]}”"
             return f"{line}; `{right}` works" if right else line
-    return f"`{wrong}{script}` fails{_within(rule.folder)}; `{right}{script}` works"
+    return f"`{wrong}{script}` {fails}{_within(rule.folder)}; `{right}{script}` works"
 
 
 def _script(rule: Correction) -> str:

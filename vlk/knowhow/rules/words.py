@@ -95,7 +95,9 @@ def shape_of(word: str, before: str) -> str:
         return "?"
     if before in _TAKE_PATTERNS:
         return f"{before} *"
-    return "" if holds_any(word, "/*?") else "[]"
+    if holds_any(word, "*?"):
+        return ""
+    return "[]" if "/[" in word or "/" not in word else ""  # `app/[id]/page.tsx` and `.[dev]`, but not `src/a[12].c`
 
 
 def runs_backticks(command: str) -> bool:
