@@ -27,7 +27,7 @@ from vlk.model import Edit, Episode, Step, StoreError, VlkError
 from vlk.projects.scope import find
 from vlk.recall.search import search
 from vlk.recall.stages import recall
-from vlk.settings import MEMORY
+from vlk.settings import MEMORY, Location
 from vlk.text.keys import text_keys
 from vlk.transfer import files as transfer
 from vlk.transfer.copies import discard
@@ -161,7 +161,7 @@ def urls_and_config(trial):
         with _no_crash(trial):
             settings.load(environ=os.environ | {f"VLK_{pick.choice(list(settings.PARSERS)).upper()}": "1"})
         with _no_crash(trial):
-            find(MEMORY, str(git.parents[1]))
+            find(Location(MEMORY), str(git.parents[1]))
     return f"{inputs:,} each of damaged URLs, config files and git configs"
 
 

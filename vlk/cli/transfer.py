@@ -125,7 +125,7 @@ def backup(settings: Settings, file: str, force: bool) -> None:
         run_now(files.take_in_spool(engine))
         with _new_file(engine, file, force) as path, progress_bar("Copying") as progress:
             backups.copy(engine.db.location, path, progress)
-            if origins := Placing(locate(settings, quiet=True)[0].path).origins():
+            if origins := Placing(locate(settings, quiet=True)[0]).origins():
                 with plain_engine(Location(path), settings) as copy:
                     run_now(keep_origins(copy.db, origins))
     say(f"Backed up {os.path.getsize(file) / 1e6:,.1f} MB to {file}.")

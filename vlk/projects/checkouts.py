@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from vlk.db.claims import inode_of
 from vlk.db.locate import is_foreign
-from vlk.settings import MEMORY
+from vlk.settings import MEMORY, Location
 from vlk.text.quote import encodable
 from vlk.tuples import NamedTuple
 
@@ -143,11 +143,13 @@ def _parsed(line: bytes) -> Checkout | None:
     return checkout if is_whole else None
 
 
-def note(database: str, checkouts: Iterable[Checkout]) -> None:
+def note(database: Location, checkouts: Iterable[Checkout]) -> None:
+    path, mode = database
     lines = "".join("\n" + json.dumps(checkout) for checkout in checkouts)
-    if not lines or database == MEMORY or is_foreign(database):
+    is_unwritable = mode == "ro" or path == MEMORY
+    if not lines or is_unwritable or is_foreign(path):
         return
     with suppress(OSError):  # the database will say what is wrong with its folder
-        os.makedirs(os.path.dirname(database), mode=0o700, exist_ok=True)
-        with open(database + SUFFIX, "ab", 0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        with open(path + SUFFIX, "ab", 0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(lines.encode())

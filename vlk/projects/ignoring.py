@@ -15,7 +15,7 @@ from vlk.text.quote import encodable
 
 def ignore(settings: Settings, folder: str) -> tuple[str, str]:
     """Stay out of a folder's project, in all of its clones, and out of what lies below it. Returns the list's entry."""
-    database = locate(settings, quiet=True)[0].path
+    database = locate(settings, quiet=True)[0]
     checkout, news = find(database, folder)
     checkouts.note(database, news)  # so that it is known again after a move
     entry = _entry(settings, checkout)
@@ -25,7 +25,7 @@ def ignore(settings: Settings, folder: str) -> tuple[str, str]:
 
 def heed(settings: Settings, folder: str) -> list[tuple[str, str]]:
     """Undo `ignore`. Returns the entries that went."""
-    checkout, _ = find(locate(settings, quiet=True)[0].path, folder)
+    checkout, _ = find(locate(settings, quiet=True)[0], folder)
     project, root = _entry(settings, checkout)
     entries = ignored()
     gone = [each for each in entries if each[0] in (project, checkout.remote) or each[1] == root]

@@ -26,9 +26,9 @@ _SHELVES = ("Desktop", "Documents", "Downloads")  # in the home folder: they hol
 
 
 class Placing:
-    def __init__(self, database: str) -> None:
+    def __init__(self, database: Location) -> None:
         self._database = database
-        self._known = checkouts.all_placed(database)
+        self._known = checkouts.all_placed(database.path)
         self._old = len(self._known)
         self._under_way: set[str] = set()
         self._unsure = False
@@ -199,9 +199,9 @@ class Placing:
             finally:
                 await db.close()
 
-        if not os.path.isfile(self._database):
+        if not os.path.isfile(self._database.path):
             return None
-        return run_now(answer(PlainDatabase(Location(self._database), _WAIT)))
+        return run_now(answer(PlainDatabase(self._database, _WAIT)))
 
 
 def _is_same_repository(known: Checkout, seen: Checkout) -> bool:

@@ -7,7 +7,7 @@ from vlk.db.locate import locate
 from vlk.model import DEFAULT_SESSION, Scope, VlkError
 from vlk.projects import checkouts
 from vlk.projects.checkouts import Checkout, is_within
-from vlk.settings import MEMORY, Settings, data_folder
+from vlk.settings import Location, Settings, data_folder
 from vlk.text.quote import encodable
 
 MAX_NAME = 512
@@ -25,7 +25,7 @@ def scope_of(
         raise VlkError(f"session_id has {len(session):,} characters. Use at most {MAX_NAME}.")
     if settings.off:
         raise Off(f"Vlk is turned off by {settings.sources['off']}, so it stores nothing and tells nothing.")
-    database, mode = locate(settings, quiet=True)[0]
+    database = locate(settings, quiet=True)[0]
     checkout, news = find(database, folder)
     is_at_home = not home or (checkout.git and is_within(home, checkout.worktree))
     start, news_of_start = (checkout, news) if is_at_home else find(database, home)
@@ -33,7 +33,7 @@ def scope_of(
         raise Off("Vlk ignores this project, so it stores nothing and tells nothing. See `vlk-core ignore --help`.")
     if _has_strayed(checkout, start):
         checkout, news = start, news_of_start
-    checkouts.note(MEMORY if mode == "ro" else database, news)
+    checkouts.note(database, news)
     names = (settings.project or checkout.project, session.strip() or DEFAULT_SESSION, checkout.worktree, host, agent)
     return Scope(*map(encodable, names))
 
@@ -47,20 +47,20 @@ def past_scope(settings: Settings, folder: str, origin: str = "") -> Scope | Non
     """The scope of a past session, whose folder may be gone. The origin that it recorded wins. None if ignored."""
     from vlk.projects.placing import Placing
 
-    checkout = Placing(locate(settings, quiet=True)[0].path).of_past(checkouts.real(folder), origin)
+    checkout = Placing(locate(settings, quiet=True)[0]).of_past(checkouts.real(folder), origin)
     if is_ignored(checkout):
         return None
     return Scope(encodable(checkout.project), worktree=encodable(checkout.worktree))
 
 
 def checkout_of(settings: Settings, folder: str = "") -> Checkout:
-    return find(locate(settings, quiet=True)[0].path, folder)[0]
+    return find(locate(settings, quiet=True)[0], folder)[0]
 
 
-def find(database: str, folder: str = "") -> tuple[Checkout, list[Checkout]]:
+def find(database: Location, folder: str = "") -> tuple[Checkout, list[Checkout]]:
     """A folder's checkout, and the lines that the list of placed folders lacks."""
     folder = checkouts.real(folder or _working_folder())
-    if os.path.isdir(folder) and (known := checkouts.placed(database, checkouts.look_at(folder))):
+    if os.path.isdir(folder) and (known := checkouts.placed(database.path, checkouts.look_at(folder))):
         return known, []
     from vlk.projects.placing import Placing
 

@@ -19,7 +19,7 @@ async def name_for_team(engine: Engine, project: str, origin: str) -> str:
             )
         await sql.rename(db, project, origin)
         await episodes.rekey(db, origin)
-    placing = Placing(db.location.path)
+    placing = Placing(db.location)
     placing.rename(project, origin)
-    checkouts.note(db.location.path, placing.news)
+    checkouts.note(db.location, placing.news)
     return origin
