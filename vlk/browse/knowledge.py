@@ -13,6 +13,8 @@ from vlk.recall.search import matching, search
 from vlk.refs import as_ref, entry_ref, fact_ref
 from vlk.revisions.sql import contradictions
 from vlk.revisions.sql.contradictions import Contradiction
+from vlk.secrets.redact import safe_start
+from vlk.secrets.stored import cleared, cleared_entry
 from vlk.text.times import utc
 from vlk.timeline.sql import entries, live
 
@@ -59,6 +61,7 @@ def fact_row(fact: Fact) -> dict[str, Any]:
 
 
 def _fields(fact: Fact) -> dict[str, Any]:
+    fact = cleared(fact)
     fields = fact._asdict() | {
         "ref": fact_ref(fact.id),
         "changes": [{"path": path, "diff": text} if path else {"command": text} for path, text in fact.changes],
@@ -102,12 +105,12 @@ async def _lessons(db: Database, scope: Scope, disputes: list[Contradiction], no
                 if each.between == "lessons" and lesson.id in (each.first, each.second)
             ],
         }
-        for lesson in sorted((await entries.get(db, ids)).values(), reverse=True)
+        for lesson in sorted(map(cleared_entry, (await entries.get(db, ids)).values()), reverse=True)
     ]
 
 
 def _claim(dispute: Contradiction) -> dict[str, Any]:
-    statement = f"{dispute.first_text[:200]} / {dispute.second_text[:200]}"
+    statement = f"{safe_start(dispute.first_text, 200)} / {safe_start(dispute.second_text, 200)}"
     return {"type": "claim", "statement": statement, "evidence": [], "contradictions": [_contradiction(dispute)]}
 
 
@@ -116,6 +119,6 @@ def _contradiction(found: Contradiction) -> dict[str, Any]:
     return {
         "contradiction_id": found.id,
         "reason": found.reason,
-        "first": {key: found.first, "text": found.first_text[:300]},
-        "second": {key: found.second, "text": found.second_text[:300]},
+        "first": {key: found.first, "text": safe_start(found.first_text, 300)},
+        "second": {key: found.second, "text": safe_start(found.second_text, 300)},
     }

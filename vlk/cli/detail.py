@@ -18,6 +18,7 @@ from vlk.loops.sql.showings import Judged
 from vlk.model import Fact, Role, State
 from vlk.refs import fact_ref
 from vlk.revisions.sql.contradictions import Contradiction
+from vlk.secrets.stored import cleared
 from vlk.text.counts import counted
 from vlk.timeline.rules.transitions import Reason
 
@@ -170,6 +171,7 @@ def _standing(fact: Fact) -> Iterator[str]:
 def print_fact(fact: Fact, with_project: bool, record: TrackRecord | None = None) -> None:
     about = [*_standing(fact), *[looking.project_name(fact.project)] * with_project]
     output.say(output.one_line(joined(about)), click.style(f"{fact_ref(fact.id)}  ", bold=True), dim=True)
+    fact = cleared(fact)
     if fact.line:
         output.say(output.one_line(fact.line), "  > ")
     output.say(output.one_line(fact.statement), "  ")

@@ -42,7 +42,7 @@ class Log:
         return Log(lines, self.command, self.clipped)
 
     def has(self, *literals: str) -> bool:
-        return any(literal in self.text for literal in literals)
+        return any(map(self.text.__contains__, literals))
 
     def holding(self, *literals: str) -> Iterator[tuple[int, str]]:
         """The lines that hold one of the literals, stripped, each with its index."""

@@ -37,7 +37,7 @@ class Tally:
         ran_above = 0
         lines = log.lower.rstrip().replace("(s)", "s").split("\n")
         for index, line in enumerate(lines):
-            if len(line) > 200 or not any(word in line for word in _COUNTING):
+            if len(line) > 200 or not any(map(line.__contains__, _COUNTING)):
                 continue
             if "failed=" in line and index < len(lines) - 5:
                 continue  # a program's own log, which a summary would have ended

@@ -1,6 +1,6 @@
 """What an older version or a teammate stored passes today's rules before it is told or shared."""
 
-from vlk.model import Change, Fact
+from vlk.model import Change, Entry, Fact, Role
 from vlk.secrets.redact import redact
 
 
@@ -13,6 +13,14 @@ def cleared(fact: Fact) -> Fact:
         changes=tuple(Change(*map(redact, change)) for change in fact.changes),
         rule={name: _cleared_value(value) for name, value in fact.rule.items()},
     )
+
+
+def cleared_entry(entry: Entry) -> Entry:
+    """A lesson or an anchor without its secrets. An episode stays exact."""
+    if entry.role not in (Role.LESSON, Role.ANCHOR):
+        return entry
+    summary = entry.learning_summary and redact(entry.learning_summary)
+    return entry._replace(raw_log=redact(entry.raw_log), learning_summary=summary)
 
 
 def _cleared_value(value: object) -> object:

@@ -14,6 +14,7 @@ from vlk.forget import erasing
 from vlk.lessons.keeping import Learned, remember, time_travel
 from vlk.model import VlkError
 from vlk.refs import entry_ref, fact_ref, parse_ref
+from vlk.secrets.redact import safe
 from vlk.server.tool import MOST_ROWS, Arguments, Caller, Id, Limit, RefText, Text, Tool, as_json, tool
 from vlk.text.quote import inline
 
@@ -77,7 +78,7 @@ async def vlk_time_travel(call: Caller, given: TimeTravel) -> str:
 
 def _opposition(done: Learned) -> str:
     return "".join(
-        f'\nIt opposes id {other.id}, "{inline(other.learning_summary or "")}": open contradiction {number}. '
+        f'\nIt opposes id {other.id}, "{inline(safe(other.learning_summary or ""))}": open contradiction {number}. '
         "Settle it with vlk_resolve_contradiction, or ask the user; the older lesson is `first`."
         for number, other in done.opposed
     )

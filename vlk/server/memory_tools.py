@@ -13,6 +13,7 @@ from vlk.episodes.rules import MAX_ID
 from vlk.model import Episode, Fact, VlkError
 from vlk.recall.stages import Page, Result, read_page, recall
 from vlk.refs import Ref, as_ref
+from vlk.secrets.stored import cleared_entry
 from vlk.server import memory_replies as replies
 from vlk.server.memory_replies import LIST_PAGE, reply
 from vlk.server.open_results import OpenResults
@@ -144,6 +145,7 @@ async def _entry_in_full(call: Caller, ref: Ref, offset: int) -> replies.Json:
         entry = await named(db, call.scope.project, ref)
     if isinstance(entry, Fact):
         return knowledge.fact_row(entry)
+    entry = cleared_entry(entry)
     text = "\n\n".join(filter(None, (entry.learning_summary, entry.raw_log)))
     return {"timeline_id": entry.id, "role": entry.role} | replies.content(text, offset)
 

@@ -11,6 +11,7 @@ from vlk.capture.record import record_state
 from vlk.model import Entry, Fact, State, Step
 from vlk.recall.rules.reach import DEFAULT_KINDS, Kind
 from vlk.recall.search import kinds_named, search
+from vlk.secrets.stored import cleared_entry
 from vlk.server.tool import MOST_ROWS, Arguments, Caller, Id, Integer, Limit, Text, Tool, as_json, tool
 from vlk.text.moments import moment
 from vlk.text.quote import inert, inline
@@ -96,7 +97,7 @@ def _rows(found: Sequence[Entry | Fact]) -> str:
         summary = entry.learning_summary and clip(entry.learning_summary, 3 * _ROW_TOKENS)
         return entry._asdict() | {"raw_log": clip_middle(entry.raw_log, _ROW_TOKENS), "learning_summary": summary}
 
-    return as_json([knowledge.fact_row(each) if isinstance(each, Fact) else row(each) for each in found])
+    return as_json([knowledge.fact_row(each) if isinstance(each, Fact) else row(cleared_entry(each)) for each in found])
 
 
 @tool("reads")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from vlk.model import Fact
+from vlk.secrets.redact import safe
 from vlk.text.quote import inline, quote
 
 _MAX_NAMED = 5
@@ -10,7 +11,7 @@ _MAX_NAMED = 5
 
 def statement(fact: Fact) -> str:
     """A fact's line, with whose words they are if they are not Vlk's."""
-    return inline(fact.statement, 400) + " (an agent's note)" * (fact.author == "agent")
+    return inline(safe(fact.statement), 400) + " (an agent's note)" * (fact.author == "agent")
 
 
 def correction(fact: Fact, path: str = "") -> str:

@@ -6,6 +6,7 @@ from vlk.advice.rules.answers import statement
 from vlk.lean import Literal
 from vlk.model import MACHINE, Fact
 from vlk.refs import entry_ref, fact_ref
+from vlk.secrets.redact import safe
 from vlk.text.quote import inline
 from vlk.text.times import day
 from vlk.text.tokens import clip, estimate
@@ -136,4 +137,4 @@ def _cost(lines: Iterable[Line]) -> int:
 
 
 def _code(text: str, width: int) -> str:
-    return f"`{inline(text, width).replace('`', chr(39))}`"
+    return f"`{inline(safe(text), width).replace('`', chr(39))}`"

@@ -88,7 +88,7 @@ def _parts(entry: Entry, opposed: tuple[int, int] | None, byline: Byline) -> tup
             quoted.append(f"File: {inline(path, 120)}")
         return f"[ACTIVE PRESENT STATE] {label}", quote("\n".join([*quoted, entry.raw_log]))
     if entry.role is Role.ANCHOR:
-        return f"{ANCHOR_TAG} {label} {inert(summary.removeprefix(ANCHOR_TAG)).strip()}", ""
+        return f"{ANCHOR_TAG} {label} {inert(safe(summary).removeprefix(ANCHOR_TAG)).strip()}", ""
     tag = "[PROSPECTIVE CONSTRAINT]" if entry.constraint_type == "PROSPECTIVE" else "[PREVENTIVE FUTURE CONSTRAINT]"
     if opposed:
         label += f" (opposes id {opposed[1]}: open contradiction {opposed[0]})"

@@ -113,7 +113,8 @@ def _at_fault(forms: Sequence[Form], line: str) -> Form | None:
 def _leftovers(step: Step, forms: Sequence[Form], root: str) -> list[Complaint]:
     """The scratch folder of the project that the output names files in, unless the command names it too."""
     checks = [form for form in forms if form.effect in ("run", "record")]
-    words = f"{step.output[:4000]} {step.output[-4000:]}".split() if checks else []
+    ends = f"{step.output[:4000]} {step.output[-4000:]}"
+    words = ends.split() if checks and holds_any(ends, _SCRATCH) else []
     for word in (word for word in words if holds_any(word, _SCRATCH)):
         path = relative(join_path(step.folder, word.strip("\"'()[],:")), root)
         if not path.startswith(_SCRATCH) or path.count("/") < 2:

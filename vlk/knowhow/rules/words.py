@@ -17,7 +17,7 @@ _MAX_ITEMS = 30
 
 
 def holds_any(text: str, pieces: Sequence[str]) -> bool:
-    return any(piece in text for piece in pieces)
+    return any(map(text.__contains__, pieces))
 
 
 def is_verb(word: str) -> bool:
