@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.hooking import answered_here, steps_counted
+from tests.hosts.hooking import answered_here, steps_counted, told
 from tests.hosts.real.hosts import HOSTS
 from tests.hosts.recordings import Recording
+from tests.support import vlk
 from vlk.hosts.calls import answered_in_part
 from vlk.hosts.copilot import results as copilot_results
 from vlk.hosts.events import TaskEnd
@@ -98,6 +99,14 @@ def test_gemini_briefs_a_local_subagent_through_its_prompt_and_never_a_remote_on
     path = Path(payload["transcript_path"])
     path.write_text(path.read_text().replace("generalist", "billing-service"))
     assert gemini_events.read(json.loads(json.dumps(payload).replace("generalist", "billing-service"))) is None
+
+
+@pytest.mark.parametrize("name", ["gemini", "copilot", "qwen"])
+def test_a_host_that_drops_the_briefing_on_resuming_is_given_it_again(name, database):
+    start = first(name, lambda each: "source" in each)
+    vlk("lesson", "Prices are whole cents.", "--database", database, cwd=start["cwd"])
+    replies = [told(answered_here(name, start | change, database)) for change in ({}, {}, {"source": "resume"})]
+    assert ["whole cents" in reply for reply in replies] == [True, False, True]
 
 
 @pytest.mark.parametrize(("speaker", "kind"), [("gemini", "compacted"), ("user", "step")])

@@ -29,6 +29,8 @@ _LOCAL_AGENTS = ("generalist", "codebase_investigator")  # another name may be a
 def read(payload: Json) -> Event | None:
     event = command_hook_event(payload)
     match payload.get("hook_event_name"):
+        case "SessionStart" if payload.get("source") == "resume":  # which drops what a hook gave at the start
+            return event._replace(kind="compacted", speaks=True)
         case "SessionStart":
             return opening(event, payload)
         case "BeforeAgent":
