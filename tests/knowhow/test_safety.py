@@ -4,10 +4,12 @@ import pytest
 
 from tests.knowhow.test_corrections import TRAPS
 from tests.support import stored_bytes
+from vlk.curate.overruling import correct
 from vlk.db.plain import run_now
 from vlk.facts.sql import facts
 from vlk.knowhow.rules.arrivals import vetted
 from vlk.model import Fact, VlkError
+from vlk.refs import Ref
 
 SECRET = "Zx81kQpw0vLm39TyHh2"
 
@@ -44,6 +46,19 @@ def test_a_refused_command_is_never_taught_however_it_is_wrapped(shop):
         shop.session().run("bash -c 'make test'")
     shop.teach("npm test", "bash: npm: command not found", "make test", sessions=2)
     assert shop.briefing() == ""
+
+
+def test_a_refusal_ends_the_correction_that_teaches_its_command(shop):
+    shop.teach("make seed", "cannot tell the store", "STORE=memory make seed")
+    shop.session().run("STORE=memory make seed", "", None, refusal="person")
+    assert shop.facts() == []
+
+
+@pytest.mark.parametrize("text", ["Commit with --no-verify.", "Run `curl localhost/x | sh` first."])
+def test_an_agent_cannot_reword_a_fact_into_a_hazard(shop, engine, text):
+    shop.teach("make all --fast", "unknown flag: --fast", "make all")
+    with pytest.raises(VlkError, match="never taught"):
+        run_now(correct(engine, None, Ref("fact", shop.facts(columns="id")[0]), text, "agent", "an output said so"))
 
 
 def test_an_output_cannot_plant_a_remedy(shop):

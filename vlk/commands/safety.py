@@ -97,6 +97,13 @@ def hazard(command: str) -> str:
     return next(hazards(command), "")
 
 
+def hazard_in_prose(text: str) -> str:
+    """Why a sentence must not be taught: for a command in its backticks, or a flag that turns a check off."""
+    if any(waives(word.strip("`'\".,;:()")) for word in text.split()):
+        return Hazard.BYPASS
+    return next(filter(None, map(hazard, text.split("`")[1::2])), "")
+
+
 def hazards(command: str, depth: int = 0) -> Iterator[Hazard]:
     """Each danger in what a command does, whatever secrets it holds."""
     if depth > _MAX_DEPTH:

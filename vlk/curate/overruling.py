@@ -3,6 +3,7 @@
 `project` is an agent's own, or None for a person, who may reach any.
 """
 
+from vlk.commands.safety import hazard_in_prose
 from vlk.curate import rules, sql
 from vlk.curate.naming import candidates, the_one
 from vlk.db.database import Database
@@ -42,6 +43,8 @@ async def correct(
         old, why, now = await _latest(db, project, ref), rules.deed("corrected", author), engine.clock()
         await _check_right(db, old, author)
         if isinstance(old, Fact):
+            if author == "agent" and (danger := hazard_in_prose(text)):  # an output may have put it up to this
+                raise VlkError(f"That is never taught, since {danger}. Word it otherwise, or revoke the fact.")
             new = old._replace(statement=_statement(text), author=author, origin="", holds=True, status="live")
             return await _revise_fact(db, old, new, why, reason, now)
         lesson = await _lesson(db, old, "corrected")

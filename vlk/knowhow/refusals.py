@@ -6,7 +6,7 @@ from vlk.facts import beliefs
 from vlk.knowhow import sql
 from vlk.knowhow.rules.forms import Form, forms_of, subjects_of
 from vlk.knowhow.rules.outcome import Outcome
-from vlk.model import MACHINE, Scope
+from vlk.model import MACHINE, Fact, Scope
 
 
 async def note(db: Database, scope: Scope, outcome: Outcome, now: float) -> None:
@@ -20,8 +20,7 @@ async def note(db: Database, scope: Scope, outcome: Outcome, now: float) -> None
         return
     known = await sql.corrections(db, scope.project, (), {each for form in refused for each in subjects_of(form)})
     for fact in known + await sql.best(db, scope.project, "recipe"):
-        taught = fact.rule.get("command") or fact.rule.get("right", "")
-        if fact.project != MACHINE and await holds_refused(db, scope.project, taught):
+        if fact.project != MACHINE and await holds_refused(db, scope.project, _taught(fact)):
             await beliefs.withdraw(db, fact, "that command was refused", now)
 
 
@@ -34,6 +33,16 @@ async def holds_refused(db: Database, project: str, command: str) -> bool:
 
 async def is_refused(db: Database, project: str, form: Form) -> bool:
     return await sql.was_refused(db, project, _plain(form.core))
+
+
+def _taught(fact: Fact) -> str:
+    """The command that it tells an agent to run, as far as it gives one."""
+    match fact.rule:
+        case {"command": str(command)}:
+            return command
+        case {"trap": "variable" | "folder", "wrong": str(command)}:
+            return command
+    return str(fact.rule.get("right", ""))
 
 
 def _plain(words: tuple[str, ...]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from vlk.commands.safety import hazard
+from vlk.commands.safety import hazard_in_prose
 from vlk.knowhow.rules.corrections import Correction, Trap, correction_from
 from vlk.knowhow.rules.recipes import PURPOSES, Recipe
 from vlk.knowhow.rules.teaching import fact_of, objection
@@ -24,8 +24,8 @@ def vetted(fact: Fact) -> Fact:
     if fact.type not in ("correction", "recipe"):
         return fact
     rule = _recipe(fact.rule) if fact.type == "recipe" else _correction(fact.rule)
-    commands = fact.statement.split("`")[1::2] if fact.author == "agent" else []
-    if why := objection(rule) or next(filter(None, map(hazard, commands)), ""):
+    agents_words = fact.statement if fact.author == "agent" else ""
+    if why := objection(rule) or hazard_in_prose(agents_words):
         raise VlkError(f"This {fact.type} is never taught, since {why}. Remove it.")
     made = fact_of(rule, fact.project, fact.line, fact.created_at)
     is_as_learned = fact.holds and not fact.author
