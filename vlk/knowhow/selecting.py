@@ -30,7 +30,8 @@ async def briefable(db: Database, scope: Scope, instructions: tuple[str, ...]) -
     worth = {fact.id: _calls_saved(fact) for fact in facts if fact.type == "correction"}
     if recipes := [fact for fact in facts if fact.type == "recipe"]:
         known = " ".join(_text_of(os.path.join(scope.worktree, name)) for name in instructions)
-        worth |= _chosen_recipes(recipes, known)
+        remedies = (f"{fact.rule['right']} " for fact in facts if fact.kind == "program")
+        worth |= _chosen_recipes(recipes, " ".join([known, *remedies]))
     ranked = sorted((fact for fact in facts if fact.id in worth), key=lambda fact: (-worth[fact.id], fact.id))
     return list({fact.statement: fact for fact in ranked}.values())
 

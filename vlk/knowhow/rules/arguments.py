@@ -2,6 +2,7 @@
 
 from itertools import pairwise, takewhile
 
+from vlk.commands.programs import SEARCHES, operands
 from vlk.commands.safety import is_remote
 from vlk.knowhow.rules.complaints import About
 from vlk.knowhow.rules.corrections import SYSTEM, Correction, Trap, operand_count, target_of
@@ -18,6 +19,8 @@ def rejected_flag(pair: Pair) -> Correction | None:
     failed, passed, mark = pair.failed, pair.passed, pair.complaint.word
     if not is_flag(mark) or mark in passed.marks:
         return None
+    if holds_any(mark, " |") or _has_other_pattern(pair):
+        return None  # the mark is itself a pattern, or the flag said how to read one
     head = failed.core[:1] if mark in failed.core[1:2] else failed.core_head  # it may come before the subcommand
     if passed.core_head[: len(head)] != head:
         return None
@@ -153,6 +156,10 @@ def other_route(pair: Pair) -> Correction | None:
         return None
     wrong, tail = spelled([*rule.head, *asked]), "/".join(["…", *right.split("/")[-4:]])
     return rule._replace(wrong=wrong, right=tail, marks=tuple(asked), at_times=pair.complaint.about == About.WAITING)
+
+
+def _has_other_pattern(pair: Pair) -> bool:
+    return pair.failed.core[0] in SEARCHES and operands(pair.failed.core)[:1] != operands(pair.passed.core)[:1]
 
 
 def _flag(head: Words, mark: str, instead: str) -> Correction:

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 from vlk.commands.noise import is_noise_variable
 from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
-from vlk.commands.programs import MOVES, PRINTS, SEARCHES, Effect, operands
+from vlk.commands.programs import LOOKS, MOVES, PRINTS, SEARCHES, Effect, operands
 from vlk.commands.wrappers import is_assignment, names
 from vlk.knowhow.rules.words import (
     BACKTICKS,
@@ -31,7 +31,6 @@ _MAX_WORD = 200
 _SYNTAX = names("! { if then elif else while until do time env")
 _GROUPS = names("run exec x compose mod pip tool workspace stash remote submodule worktree task")
 _NESTED = names("gh glab aws az gcloud")  # their commands have two levels, and their arguments are no files
-_LOOKS_BY_SUBCOMMAND = _NESTED | names("git docker kubectl")
 _COMMITTING = names("commit merge rebase cherry-pick revert am")
 _STDERR = names("2> 2>> &> &>> *>")
 
@@ -107,9 +106,7 @@ class Form(NamedTuple):
         return join_path(self.folder, "./" * word.startswith("...") + word.partition("::")[0].removesuffix("..."))
 
     def _head_of(self, words: Words) -> Words:
-        if self.only_looks and words[0] not in _LOOKS_BY_SUBCOMMAND:
-            return words[:1]
-        return head_of(words)
+        return words[:1] if self.is_tool or words[0] in LOOKS else head_of(words)
 
 
 def tool_form(*words: str) -> Form:

@@ -50,8 +50,10 @@ def other_folder(pair: Pair) -> Correction | None:
     if failed.effect != "run" or any(map(is_outside, (failed.folder, folder))):
         return None
     told, head = pair.start, failed.head
-    if (pair.complaint.about, len(head)) == (About.PATH, 1):
-        told = failed.words[:2]  # a script that is not there
+    if pair.complaint.about == About.PATH:
+        told = failed.core_head
+        if pair.complaint.word not in map(failed.path_of, told):
+            return None  # what is missing is the task's own argument, and not the script
     return Correction(Trap.FOLDER, spelled(told), folder, head, head, folder=failed.folder, target=target_of(failed))
 
 

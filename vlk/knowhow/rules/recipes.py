@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 from vlk.commands.noise import selects_tests, without_noise
+from vlk.commands.programs import operands
 from vlk.commands.wrappers import names
 from vlk.knowhow.rules.forms import Form
 from vlk.knowhow.rules.words import Words, holds_any, is_flag, is_outside, is_scratch, is_verb, name_of, spelled
@@ -89,7 +90,7 @@ def _naming_words(words: Words) -> list[str]:
         return []
     if _purpose_in(program) == "test":
         return [program]
-    verbs = list(filter(is_verb, takewhile("--".__ne__, words[1:])))[:3]
+    verbs = list(filter(is_verb, operands(tuple(takewhile("--".__ne__, words)))))[:3]
     return [*verbs, *(word for word in words[1:2] if word.endswith(".sh")), program]
 
 
