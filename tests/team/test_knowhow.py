@@ -10,6 +10,7 @@ from tests.team.cluster import ask
 from tests.team.stores import CORRECTION, OF_THE_MACHINE, RECIPE, Member, settle
 from vlk.curate import overruling
 from vlk.knowhow.rules.teaching import fact_of
+from vlk.model import SHARED_FILE
 
 # What the first release takes. It refuses a record with any other field, and stops at a server migration.
 RELEASED = {
@@ -62,6 +63,17 @@ def test_what_is_true_only_of_this_machine_never_leaves(ann, url):
         ann.overrule(overruling.revoke, fact)
     ann.sync()
     assert (sent(url), ann.status().projects[0].waiting) == ([], 0)
+
+
+def test_what_one_person_trusted_in_the_shared_file_stays_and_displaces_no_teammates_lesson(ann, bob, url):
+    ann.know(RECIPE)
+    ann.lesson("Use tabs")
+    for table in ("semantic_facts", "agent_timeline"):
+        ann.rows(f"UPDATE {table} SET origin = ?", SHARED_FILE)
+    bob.lesson("Use tabs")
+    settle(ann, bob)
+    assert {record.get("origin") for record in sent(url)} - {None} == {"bob"}
+    assert bob.rows("SELECT temporal_state FROM v_timeline") == [("FUTURE",)]
 
 
 def test_forgetting_a_fact_takes_its_details_and_its_track_record_off_the_server(ann, bob, url):

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from vlk.episodes.rules import canonical
 from vlk.lessons.keeping import MAX_LESSON
-from vlk.model import Episode, Role, State, VlkError
+from vlk.model import SHARED_FILE, Episode, Role, State, VlkError
 from vlk.secrets.redact import redact
 from vlk.team.folders import Folders
 from vlk.team.membership import MAX_NAME
@@ -128,6 +128,8 @@ def _holds_secret(text: str) -> bool:
 
 def _shared(record: Record, name: str, now: float) -> Shared | None:
     """The part of a record that a team shares. No time in it is later than `now`, whatever its sender's clock said."""
+    if getattr(record, "origin", "") == SHARED_FILE:
+        return None  # git carries it, and each machine's person trusts it or not
     match record:
         case EntryRecord(role=Role.LESSON | Role.EPISODE, private=False):
             return _shared_entry(record, _tidy(record.origin or name), now)

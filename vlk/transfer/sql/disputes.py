@@ -1,6 +1,7 @@
 """Contradictions that other stores have found or resolved, and what two stores did at the same time."""
 
 from vlk.db.database import Database, Row
+from vlk.model import SHARED_FILE
 from vlk.revisions.sql.contradictions import Between, Keep
 from vlk.transfer.rules import Sides
 from vlk.transfer.sql.outgoing import decided, is_decided
@@ -120,7 +121,8 @@ async def doubled_lessons(db: Database, project: str | None) -> list[Row]:
                SELECT t.id, t.expires_at, t.author, m.pinned, first_value(t.id) OVER (
                    PARTITION BY t.project, t.learning_summary ORDER BY t.uid) AS kept
                FROM agent_timeline t INDEXED BY timeline_lessons JOIN memory_metadata m ON m.timeline_id = t.id
-               WHERE t.role = 'lesson' AND t.temporal_state = 'FUTURE' AND NOT t.private AND ifnull(t.project = ?, 1))
+               WHERE t.role = 'lesson' AND t.temporal_state = 'FUTURE' AND NOT t.private AND ifnull(t.project = ?, 1)
+                 AND t.origin <> ?)
            WHERE id <> kept""",
-        (project,),
+        (project, SHARED_FILE),
     )
