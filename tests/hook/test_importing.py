@@ -33,7 +33,8 @@ for module in sys.argv[2:]:
 @pytest.fixture
 def source(tmp_path, monkeypatch):
     monkeypatch.setattr(importing, "_ROOT", str(tmp_path))
-    (path := tmp_path / "vlk/shop/__init__.py").parent.mkdir(parents=True)
+    monkeypatch.setattr(sys, "modules", dict(sys.modules))
+    (path := tmp_path / "vlk/shop/rates.py").parent.mkdir(parents=True)
     path.write_text("print('run')\nRATE = 1\n")
     py_compile.compile(path, invalidation_mode=py_compile.PycInvalidationMode.TIMESTAMP)
     return path
@@ -42,12 +43,13 @@ def source(tmp_path, monkeypatch):
 def imported():
     spec = importing.Importer().find_spec("vlk.shop")
     spec.loader.exec_module(module := module_from_spec(spec))
-    return module
+    assert sys.modules["vlk.shop.rates"] is module.rates
+    return module.rates
 
 
 def test_a_module_runs_once_when_a_name_is_first_used(source, capsys):
     module = imported()
-    assert (module.__file__, module.__path__, capsys.readouterr().out) == (str(source), [str(source.parent)], "")
+    assert (module.__file__, capsys.readouterr().out) == (str(source), "")
     assert (module.RATE, hasattr(module, "TAX"), capsys.readouterr().out) == (1, False, "run\n")
 
 

@@ -24,25 +24,29 @@ class Deferred(ModuleType):
 
 
 class Importer:
-    """Both the finder and the loader."""
+    """Both the finder and the loader of Vlk's packages."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if not name.startswith("vlk."):
+        folder = _ROOT + os.sep + name.replace(".", os.sep)
+        if not name.startswith("vlk.") or not os.path.isdir(folder):
             return None
-        stem = _ROOT + os.sep + name.replace(".", os.sep)
-        for source, folders in ((f"{stem}.py", None), (f"{stem}{os.sep}__init__.py", [stem])):
-            if os.access(source, os.R_OK):
-                spec = ModuleSpec(name, self, origin=source)  # type: ignore[arg-type]
-                spec.submodule_search_locations = folders
-                return spec
-        return None
+        spec = ModuleSpec(name, self)  # type: ignore[arg-type]
+        spec.submodule_search_locations = [folder]
+        return spec
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
-    def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__ is not None
-        module.__file__, module.__class__ = module.__spec__.origin, Deferred
+    def exec_module(self, package: ModuleType) -> None:
+        """The package's modules are put in place with it, so that importing one of them is a mere look-up."""
+        [folder] = package.__path__
+        for file_name in os.listdir(folder):
+            stem, _, suffix = file_name.partition(".")
+            if suffix == "py" and stem != "__init__":
+                module = Deferred(f"{package.__name__}.{stem}")
+                module.__file__ = f"{folder}{os.sep}{file_name}"
+                setattr(package, stem, sys.modules.setdefault(module.__name__, module))
+        package.__file__, package.__class__ = f"{folder}{os.sep}__init__.py", Deferred
 
 
 def economise() -> None:

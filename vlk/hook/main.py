@@ -32,6 +32,7 @@ _SHORT_LOCK_TIME = 0.2  # once events are in the spool, a database that stays lo
 _TICK = 0.05
 _IDLE_TICKS = 10  # without any work, after which a run is taken to be blocked and not short of CPU
 _MOST_CPU = 1.0
+_MOST_TIME = 20
 _SHORT_END = 32 * 1024
 _MAX_REWRITTEN = 4 * 1024 * 1024
 
@@ -150,12 +151,14 @@ class Hook:
         while time.monotonic() < self.started + _WHOLE_TIME or self.is_starved(idle):
             time.sleep(_TICK)
             before, work = work, _work()
-            is_busy = work - before > _TICK / 500 or _waits_for_cpu()
+            is_busy = work - before > _TICK / 500 or _waits_its_turn()
             idle = 0 if is_busy else idle + 1
         self.finish(StoreError(f"The hook gave up after {_WHOLE_TIME} s: its input or the database was too slow."))
 
     def is_starved(self, idle_ticks: int) -> bool:
-        return not self.observed and idle_ticks < _IDLE_TICKS and time.process_time() < _MOST_CPU
+        if self.observed or idle_ticks >= _IDLE_TICKS:
+            return False
+        return time.process_time() < _MOST_CPU and time.monotonic() < self.started + _MOST_TIME
 
     def finish(self, error: BaseException | None = None) -> None:
         """Answer the host and leave, skipping the interpreter's clean-up. The first thread to come does it."""
@@ -183,7 +186,10 @@ class Hook:
                 settings = Settings(configuration.candidates_of(self.flags, os.environ, {}, ""))
             self.location, _ = locate(settings, quiet=True)
         path, mode = self.location
-        if path == MEMORY or mode == "ro" or is_foreign(path):
+        if path == MEMORY or mode == "ro":
+            return
+        # A spool shows that the file is Vlk's. To look into it would drop the locks that the other thread may hold.
+        if not os.path.isdir(path + ".spool") and is_foreign(path):
             return
         try:
             if self.place and self.unwritten and isinstance(error, StoreError):
@@ -219,10 +225,10 @@ def _work() -> float:
     return time.process_time() - time.thread_time()
 
 
-def _waits_for_cpu() -> bool:
-    """Whether the main thread could run. Only Linux says."""
+def _waits_its_turn() -> bool:
+    """Whether the main thread waits for the CPU or the disk. Only Linux says."""
     with suppress(OSError), open("/proc/self/stat", "rb") as file:
-        return file.read().rpartition(b") ")[2].startswith(b"R")
+        return file.read().rpartition(b") ")[2].startswith((b"R", b"D"))
     return False
 
 
