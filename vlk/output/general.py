@@ -194,7 +194,8 @@ def _is_a_pass(line: str) -> bool:
 
 def _is_source(raw: str, line: str) -> bool:
     """Code, a docstring or a listing, where `error:` is a name. Tools do not indent their own errors so."""
-    if raw.lstrip()[0].isdigit():
+    is_a_task_s = line.startswith("[") and line.partition("] ")[0][1:].isalpha()  # `[exec] …`
+    if is_a_task_s or raw.lstrip()[0].isdigit():
         return False
     if line.partition(" ")[0] in _KEYWORDS or raw.startswith(("   ", "\t")):
         return True

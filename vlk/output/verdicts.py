@@ -38,15 +38,8 @@ _WRAPPERS = (
     *("error conda.cli.main_run", "cmake error: cmake_", "error: failed to solve: process", "command failed: "),
 )
 _ENDINGS = (
-    "exit code",
-    "exit status",
-    "exit value",
-    "with status",
-    "with code",
-    "non-zero",
-    "exited with",
-    "fail code",
-    "return code",
+    *("exit code", "exit status", "exit value", "with exit", "with status", "with code", "non-zero", "exited with"),
+    *("fail code", "return code", "exec returned"),
 )
 _POINTERS = (
     *("see previous error", "see above", "see below", "see the compiler", "errors above", "error above"),
@@ -138,7 +131,7 @@ def says_failed(line: str) -> bool:
         return True
     counted = any(character.isdigit() for character in lower) and not lower.startswith("failed (")
     is_denied = "no" in words or "not" in words
-    return not counted and not is_denied and bool(words & {"failed", "aborted", "fail", "occurred", "wrong"})
+    return not counted and not is_denied and bool(words & {"failed", "aborted", "fail", "occurred", "wrong", "cannot"})
 
 
 def signal_in(line: str) -> str:
@@ -166,7 +159,7 @@ def is_telling(line: str) -> bool:
 def says_success(log: Log) -> bool:
     for line in _last_lines(log, 2):
         words = set(_claims(line))
-        if words & _SUCCESS and not words & {*_BAD, "not"} and not any(ending in line for ending in _ENDINGS):
+        if words & _SUCCESS and not words & {*_BAD, "not", "cannot"} and not any(ending in line for ending in _ENDINGS):
             return True
     return any(phrase in log.lower[-300:] for phrase in _PLAIN_SUCCESS)
 
