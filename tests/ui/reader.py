@@ -103,6 +103,15 @@ class Reader:
         assert reply.status == 200, self.page.inner_text("body")
         return self.page
 
+    def parsed(self, path, selector, **values):
+        """A view's text and that of the selected elements, as the browser parses them without showing them."""
+        script = """async ([address, selector]) => {
+            const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+            return [page.querySelector("main"), ...page.querySelectorAll(selector)].map(node => node.textContent);
+        }"""
+        text, *selected = self.page.evaluate(script, [self.served.url(path, project=self.project, **values), selector])
+        return " ".join(text.split()), selected
+
     def press(self, name, within="body", role="button"):
         with self.page.expect_navigation():
             self.page.locator(within).get_by_role(role, name=name, exact=True).first.click()

@@ -227,10 +227,10 @@ def test_markup_in_stored_text_stays_text_in_every_view(reader, memory):
     views += [("/search", {"q": MARKUP, "kind": "chat"}), (f"/fact/{fix}", {}), (f"/entry/{anchor}", {})]
     views += [("/search", {"q": MARKUP}), ("/forget", {"session": MARKUP})]
     views += [(f"/entry/{entry}", {}) for entry in (opposed, lesson, state, episode)]
+    page = reader.open(f"/entry/{episode}")
     for path, values in views:
-        page = reader.open(path, **values)
-        assert MARKUP in reader.text() and not {"\u202e", "\x1b"} & set(reader.text()), path
-        assert page.locator("#injected, u, img[onerror]").count() == 0, path
+        text, planted = reader.parsed(path, "#injected, u, img[onerror]", **values)
+        assert MARKUP in text and not {"\u202e", "\x1b"} & set(text) and not planted, path
     memory.lesson(f"Later {MARKUP}")
     run_now(update_graph(memory.engine))
     reader.sees(f"Later {MARKUP}", "#neighbourhood")
@@ -255,10 +255,9 @@ def test_no_view_is_wider_than_a_phone_and_the_colours_follow_the_system(reader,
 def test_without_a_database_it_makes_none_and_fills_in_when_one_appears(reader, engine, database):
     with Served("ui", "--no-browser", "--database", database, "--project", "shop") as reader.served:
         reader.project = "shop"
-        for path in ("/report", "/sessions", "/loops", "/facts", "/lessons", "/search"):
-            reader.open(path, q="anything")
-            assert reader.text(".empty h3").startswith("No "), path
         reader.open()
+        for path in ("/report", "/sessions", "/loops", "/facts", "/lessons", "/search"):
+            assert reader.parsed(path, ".empty h3", q="anything")[1][0].startswith("No "), path
         assert "vlk-core install" in reader.text()
         assert os.listdir(database.parent) == []
         Memory(engine, "shop").lesson("Use tabs.")

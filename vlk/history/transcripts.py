@@ -67,9 +67,10 @@ class Finder:
         at = heading.started or transcript.changed
         for past in self._readers[transcript.host].steps(self._readable(transcript)):
             when = heading.family or str(past.at or heading.session)
-            mark = int(digest(transcript.host, past.step.call_id, when, size=7), 16)
+            step = rooted(past.step, heading.folder)
+            mark = int(digest(transcript.host, step.folder, step.call_id, when, size=7), 16)
             at = max(at, past.at)
-            yield mark, PastStep(rooted(past.step, heading.folder), at, past.agent or heading.agent)
+            yield mark, PastStep(step, at, past.agent or heading.agent)
 
     def _readable(self, transcript: Transcript) -> Iterator[Json]:
         """A host may be halfway through a line, so a bad one is no error."""
