@@ -174,3 +174,13 @@ def test_a_stored_fact_is_cleared_of_what_older_rules_let_through():
     fact = fact._replace(changes=(Change("", command),), rule={"right": command.split(), "seen": True})
     assert VALUES[2] not in repr(cleared(fact))
     assert cleared(cleared(fact)) == cleared(fact)
+
+
+@pytest.mark.parametrize("at", [0, 9000, 19_999])
+def test_a_secret_anywhere_in_a_long_failing_log_is_not_stored(engine, at):
+    lines = [f"checked the till of shop {number}" for number in range(20_000)]
+    lines[at] = f"error: refused DB_PASSWORD={VALUES[2]}"
+    agent = Agent(engine)
+    agent.run("./check", "\n".join(lines), 1)
+    ((log,),) = agent.sql("SELECT raw_log FROM memory_contents")
+    assert f"DB_PASSWORD={MARK}" in log and VALUES[2] not in log

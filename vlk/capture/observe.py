@@ -21,6 +21,7 @@ from vlk.model import (
     Step,
 )
 from vlk.output.identity import without_secrets
+from vlk.output.log import excerpt
 from vlk.output.reader import by_kind, fingerprint_anything, read
 from vlk.secrets.redact import is_secret_file, names_secret_file, safe, safe_start
 from vlk.settings import Settings
@@ -123,9 +124,13 @@ def _read(step: Step) -> tuple[Step, Reading]:
         half = MAX_LOG_READ // 2 - 100
         step = step._replace(output=f"{step.output[:half]}\n[... output clipped ...]\n{step.output[-half:]}")
     reading = read(step)
-    if reading.failure and (output := safe(step.output)) != step.output:
-        step = step._replace(output=output)
+    if reading.failure is None:
+        return step, reading
+    shown, is_cut = excerpt(step.output)  # no more of a long log is read or kept, so no more is redacted
+    step = step._replace(output=safe(shown))
+    if step.output != shown:
         reading = read(step)
+        reading = reading._replace(complete=reading.complete and not is_cut)
     return step, reading
 
 

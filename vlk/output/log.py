@@ -68,7 +68,7 @@ class Log:
 
 
 def clean(output: str, command: str = "") -> Log:
-    text, dropped = _excerpt(output)
+    text, dropped = excerpt(output)
     text = text.lstrip("\ufeff").replace("\x00", "").replace("\u2009", " ")
     if "\x1b" in text:
         text = _ESCAPE.sub("", text)
@@ -131,7 +131,7 @@ def _has_clip_mark(log: Log) -> bool:
     return any(_CLIP_MARK.search(line) for line in marked if not line.startswith("e  "))
 
 
-def _excerpt(output: str) -> tuple[str, bool]:
+def excerpt(output: str) -> tuple[str, bool]:
     """The start, the end and the troubled parts of a long log, and whether some trouble may be left out."""
     if len(output) <= 2 * _END + _MIDDLE:
         return output, False
