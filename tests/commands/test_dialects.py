@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from vlk.commands import dialects, shell_words
 from vlk.commands.action import action_of, filter_of, only_looks
 from vlk.commands.pipelines import join_path, pipelines_of
-from vlk.knowhow.rules.forms import spelled
+from vlk.knowhow.rules.words import spelled
 from vlk.model import Edit, Step
 
 SHOP = r"C:\Users\dev\shop"
