@@ -99,7 +99,7 @@ def shop(engine, tmp_path):
 
 
 def in_a_fixs_diff(shop, word):
-    shop.session().mend(f"key = '{word}'")
+    shop.session().mend(f"label = '{word}'")
     shop.session("tuesday").loop()
     return shop.fact
 
@@ -154,7 +154,7 @@ def in_a_failure_named_by_its_chat(shop, word):
 
 
 def in_an_edit_named_by_its_chat(shop, word):
-    shop.session().mend(f"key = '{word}'")
+    shop.session().mend(f"label = '{word}'")
     return lambda: shop.entry("transcript", word)
 
 
@@ -296,7 +296,7 @@ def test_a_spooled_event_and_a_hooks_error_go_too(shop):
 
 
 def test_a_facts_number_never_reaches_a_lesson(shop):
-    shop.session().mend(f"key = '{WORD}'")
+    shop.session().mend(f"label = '{WORD}'")
     shop.forget(Ref("", shop.fact().id))
     shop.check_gone()
 

@@ -45,7 +45,7 @@ NO_TEXT = """
     team_projects: name mark
     tellings: occasion
     transcripts: path folder mark waiting
-    trusted: digest
+    trusted: digest edition
     transitions: from_state to_state reason
 """
 NAMES_ANYWHERE = {"project", "session_id", "agent", "worktree", "host", "origin", "author", "diagnostic"}

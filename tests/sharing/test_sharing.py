@@ -172,16 +172,13 @@ def test_what_is_private_doubtful_or_forgotten_stays_out(ann, home):
     ann("lesson", "Ask plumbago")
     ann("lesson", "placeholder")
     query(ann.database, "UPDATE agent_timeline SET learning_summary = 'Use password=hunter2hunter2' WHERE id = 3")
-    ann.learn(YARN, sessions=1)
     ann.learn(Recipe("test", f"{home}/bin/test"))
     said = ann("share")
-    assert all(
-        part in said for part in ("e3. Its text seems to hold a secret", "folder of this machine", "one session")
-    )
+    assert all(part in said for part in ("e3. Its text seems to hold a secret", "folder of this machine"))
     assert ".vlk/knowledge.toml" in ann("forget", "e2", "--yes")
     ann("share")
     text = ann.file.read_text()
-    assert "~/keys" in text and not any(part in text for part in (str(home), "plumbago", "hunter2", "yarn"))
+    assert "~/keys" in text and not any(part in text for part in (str(home), "plumbago", "hunter2"))
 
 
 @pytest.mark.parametrize(

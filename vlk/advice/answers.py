@@ -12,6 +12,7 @@ from vlk.lean import TYPE_CHECKING
 from vlk.model import Fact, Failure, Scope
 from vlk.secrets import stored
 from vlk.text.tokens import estimate
+from vlk.trust import lapsing
 
 if TYPE_CHECKING:
     from vlk.knowhow.failing import Excused
@@ -28,7 +29,7 @@ async def answer(db: Database, scope: Scope, outcome: Outcome, met: "Sequence[Me
     for _, fact, path in met:
         if fact is None:
             return answers.stray_shell(outcome.folder, path)
-        if fact.status != "live" or fact.id in heard:
+        if fact.status != "live" or fact.id in heard or fact.id in await lapsing.lapsed(db, scope):
             continue
         if _adds_to(fact, outcome.offer) and not selecting.has_gone(fact, scope.worktree):
             text = answers.correction(stored.cleared(fact), "" if path == fact.subject else path)

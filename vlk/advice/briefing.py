@@ -15,6 +15,7 @@ from vlk.facts.sql import facts, tellings
 from vlk.knowhow.selecting import briefable
 from vlk.model import Nature, Scope
 from vlk.secrets.redact import safe
+from vlk.trust import lapsing
 from vlk.tuples import NamedTuple
 
 INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
@@ -78,7 +79,7 @@ async def _whole(db: Database, audience: Audience, compacted: bool, now: float) 
         failures += await _failures(db, await briefings.still_failing(db, scope, now), "own", _MOST_OWN)
     if not scope.agent:  # a subagent has its own errand
         failures += await _failures(db, await briefings.left_open(db, scope, now), "open", _MOST_OPEN)
-    ids = await briefings.lesson_ids(db, scope, now)
+    ids = await _unlapsed(db, scope, await briefings.lesson_ids(db, scope, now))
     return briefing.compose(await _lessons(db, ids), len(ids), await _learned(db, audience), failures, audience.budget)
 
 
@@ -86,7 +87,7 @@ async def _tell_changes(db: Database, audience: Audience, before: Row, learned: 
     """With `learned`, the lines that a new agent would get, it also hears of the facts that have come and gone."""
     scope = audience.scope
     old, current = set(json.loads(before["lessons"])), await briefings.lesson_ids(db, scope, now)
-    added = [each for each in current if each not in old]
+    added = await _unlapsed(db, scope, [each for each in current if each not in old])
     gone = [briefing.lesson_line(each, "withdrawn", 40) for each in await _lessons(db, list(old.difference(current)))]
 
     heard: list[int] = json.loads(before["facts"])
@@ -124,7 +125,13 @@ async def _lessons(db: Database, ids: list[int]) -> list[ToldLesson]:
 
 
 async def _learned(db: Database, audience: Audience) -> list[Line]:
-    return [briefing.fact_line(fact) for fact in await briefable(db, audience.scope, audience.instructions)]
+    found = {fact.id: fact for fact in await briefable(db, audience.scope, audience.instructions)}
+    return [briefing.fact_line(found[each]) for each in await _unlapsed(db, audience.scope, list(found))]
+
+
+async def _unlapsed(db: Database, scope: Scope, ids: list[int]) -> list[int]:
+    lapsed = await lapsing.lapsed(db, scope) if ids else set()
+    return [each for each in ids if each not in lapsed]
 
 
 async def _failures(db: Database, streaks: Sequence[Row], section: Section, most: int) -> list[Line]:

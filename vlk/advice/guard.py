@@ -14,6 +14,7 @@ from vlk.model import MACHINE, Fact, Scope, Step
 from vlk.secrets.stored import cleared
 from vlk.text.digest import digest
 from vlk.text.tokens import estimate
+from vlk.trust import lapsing
 
 
 async def denial(engine: Engine, scope: Scope, step: Step) -> str:
@@ -56,4 +57,6 @@ def _forbids(fact: Fact, form: Form) -> bool:
 async def _is_confirmed(db: Database, scope: Scope, fact: Fact) -> bool:
     if fact.project == MACHINE:
         return bool(await sql.widespread(db, [fact.id], scope.project))
+    if fact.id in await lapsing.lapsed(db, scope):
+        return False
     return is_current(fact, scope.worktree) and await sql.was_met_here(db, fact.id)

@@ -21,11 +21,11 @@ from vlk.model import EVERY_PROJECT, SHARED_FILE, VlkError
 from vlk.projects.scope import project_of
 from vlk.refs import Ref, as_ref, entry_ref, fact_ref
 from vlk.settings import Settings
-from vlk.sharing import trusting
 from vlk.team import membership
 from vlk.text.counts import counted
 from vlk.text.quote import encodable
 from vlk.transfer import copies
+from vlk.trust import trusting
 
 _SHOWN = 12
 _SHORTEST = 4  # characters; a shorter text is in nearly everything

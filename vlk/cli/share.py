@@ -13,10 +13,11 @@ from vlk.db.plain import run_now
 from vlk.model import SHARED_FILE, VlkError
 from vlk.projects.scope import scope_of
 from vlk.settings import Settings
-from vlk.sharing import trusting, writing
-from vlk.sharing.rules import TYPES, Shared
-from vlk.sharing.trusting import Offer
+from vlk.sharing import writing
 from vlk.text.counts import counted
+from vlk.trust import trusting
+from vlk.trust.rules import TYPES, Shared
+from vlk.trust.trusting import Offer
 
 
 @click.command()
@@ -42,8 +43,6 @@ def share(settings: Settings) -> None:
         output.say("This project has no lesson, correction or recipe to share yet.")
     for ref, why in done.withheld.items():
         output.say(f"Left out {ref}. {why}", fg="yellow")
-    if done.unconfirmed:
-        output.hint(f"Left out {counted(done.unconfirmed, 'correction')} that only one session has met.")
 
 
 @click.command()
@@ -98,6 +97,8 @@ def _show(offer: Offer) -> None:
 def _show_entry(entry: Shared) -> None:
     output.say(output.one_line(entry.text), "  > ", "    ")
     notes = ["worded by an agent"] * (entry.by == "agent")
+    if entry.once:
+        notes.append("seen once")
     if entry.expires:
         notes.append(f"until {output.local(entry.expires)}")
     if entry.by and entry.rule:  # its words no longer show what it is matched by

@@ -22,9 +22,9 @@ from vlk.db.plain import run_now
 from vlk.model import DAY, Scope, StoreError
 from vlk.projects.scope import checkout_of, is_ignored, project_of
 from vlk.settings import MEMORY, PARSERS, Location, Settings, config_path, installed_database
-from vlk.sharing import trusting
 from vlk.text.counts import counted
 from vlk.text.times import utc
+from vlk.trust import trusting
 from vlk.tuples import NamedTuple
 from vlk.upkeep.cycle import Cycle, last_cycle
 

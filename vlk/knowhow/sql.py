@@ -54,6 +54,7 @@ async def vouched_for(db: Database, project: str) -> list[Fact]:
     rows = await db.all(
         f"""{SELECT_FACT} INDEXED BY facts_vouched WHERE {_OURS} AND status = 'live' AND holds
             AND (author <> '' OR origin = '.vlk/knowledge.toml') AND type IN ('correction', 'recipe')
+            AND NOT EXISTS (SELECT 1 FROM trusted WHERE fact_id = semantic_facts.id AND once)
             LIMIT {_MOST_FACTS}""",
         {"project": project},
     )

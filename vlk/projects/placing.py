@@ -7,11 +7,9 @@ offspring share theirs.
 
 import glob
 import os
-import tempfile
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from itertools import chain, count, islice
-from pathlib import Path
 
 from vlk.db.database import Database, T
 from vlk.db.plain import PlainDatabase, run_now
@@ -212,7 +210,7 @@ def _is_same_repository(known: Checkout, seen: Checkout) -> bool:
     if known.instance == seen.instance:
         return True
     # Restored from a backup, moved to another disk, or given to another owner.
-    looks_alike = known.origin == seen.origin and Path(main_folder(known)).name == Path(main_folder(seen)).name
+    looks_alike = known.origin == seen.origin and _folder_name(known) == _folder_name(seen)
     return looks_alike and not _is_there(known)
 
 
@@ -232,7 +230,11 @@ def _share_a_name(known: Checkout, seen: Checkout) -> bool:
 
 def _repository_name(checkout: Checkout) -> str:
     """The last part of its origin, which a transfer, a fork and a mirror keep."""
-    return Path(checkout.origin).name.removesuffix(".git").lower()
+    return os.path.basename(checkout.origin).removesuffix(".git").lower()
+
+
+def _folder_name(checkout: Checkout) -> str:
+    return os.path.basename(main_folder(checkout))
 
 
 def main_folder(checkout: Checkout) -> str:
@@ -245,7 +247,7 @@ def _superproject(seen: Checkout) -> Checkout | None:
     outer = look_at(os.path.dirname(seen.folder))
     if not outer.git or outer.folder == seen.folder:
         return None
-    path = Path(seen.folder).relative_to(outer.folder).as_posix()
+    path = os.path.relpath(seen.folder, outer.folder).replace(os.sep, "/")
     lines = (line.partition("=") for line in checkouts.text_of(os.path.join(outer.folder, ".gitmodules")).splitlines())
     listed = {value.strip().strip('"') for name, _, value in lines if name.strip() == "path"}
     return outer if path in listed else None
@@ -259,10 +261,9 @@ def _holds_repositories(folder: str) -> bool:
 def _possible_projects_above(folder: str) -> Iterator[str]:
     """The folders above one, up to the first that holds projects and is none itself."""
     home = checkouts.real(os.path.expanduser("~"))
-    shelves = {checkouts.real(tempfile.gettempdir()), *(os.path.join(home, name) for name in _SHELVES)}
-    for parent in Path(folder).parents[:-1]:
-        if str(parent) in shelves or is_within(home, str(parent)):
+    temporary = filter(None, ["/tmp", *map(os.environ.get, ("TMPDIR", "TEMP", "TMP"))])
+    shelves = {*map(checkouts.real, temporary), *(os.path.join(home, name) for name in _SHELVES)}
+    while (folder := os.path.dirname(folder)) != os.path.dirname(folder):
+        if folder in shelves or is_within(home, folder) or _holds_repositories(folder):
             return
-        if _holds_repositories(str(parent)):
-            return
-        yield str(parent)
+        yield folder

@@ -1,4 +1,4 @@
-"""The shared file on disk. It is one sorted list with an entry to a line, so any union of two is valid."""
+"""Editing the shared file. It is one sorted list with an entry to a line, so any union of two is valid."""
 
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -9,9 +9,8 @@ from tomlkit.items import AoT, Array, InlineTable
 
 from vlk.configs import files
 from vlk.model import SHARED_FILE, VlkError
-from vlk.sharing import rules
-from vlk.sharing.rules import FORMAT, MAX_BYTES, Shared
-from vlk.text.decoding import decode
+from vlk.trust import rules
+from vlk.trust.rules import FORMAT, Shared
 
 _EMPTY = f"""\
 # What coding agents should know about this repository. `vlk-core share` writes it, one entry to a line.
@@ -21,30 +20,6 @@ entries = [
 ]
 """
 _ATTRIBUTES = "knowledge.toml merge=union\n"
-
-
-def read(worktree: str) -> str | None:
-    """The file's text, or None if there is no file."""
-    path = Path(worktree, SHARED_FILE)
-    if path.is_symlink() or path.parent.is_symlink():  # a repository could point it at any of the user's files
-        raise VlkError(f"{SHARED_FILE} is behind a symbolic link, which Vlk does not follow. Make it a plain file.")
-    if not path.exists():
-        return None
-    if not path.is_file() or path.stat().st_size > MAX_BYTES:
-        raise VlkError(f"{SHARED_FILE} is not a plain file of at most {MAX_BYTES >> 10} KB. Replace or remove it.")
-    try:
-        return decode(path.read_bytes(), newline=None)
-    except OSError as error:
-        raise VlkError(f"Cannot read {SHARED_FILE}: {error.strerror}. Check its permissions.") from None
-    except UnicodeDecodeError:
-        raise VlkError(f"{SHARED_FILE} is not UTF-8. Save it as UTF-8.") from None
-
-
-def entries_in(text: str | None) -> list[Shared]:
-    try:
-        return rules.parse(text or "")
-    except VlkError as error:
-        raise VlkError(f"{SHARED_FILE} cannot be used. {error}") from None
 
 
 def edited(text: str | None, removed: Collection[str], added: Sequence[Shared]) -> str:

@@ -8,10 +8,11 @@ from vlk.lessons import sql as lessons
 from vlk.lessons.sql import Lesson
 from vlk.model import SHARED_FILE, Author, Fact, Scope, State, VlkError
 from vlk.refs import Ref
-from vlk.sharing import file, rules, sql
-from vlk.sharing.rules import Shared
+from vlk.sharing import file
 from vlk.team.folders import Folders
 from vlk.timeline.rules.transitions import Reason
+from vlk.trust import reading, rules, sql
+from vlk.trust.rules import Shared, SharedType
 from vlk.tuples import NamedTuple
 
 
@@ -20,32 +21,32 @@ class Written(NamedTuple):
     added: int
     removed: int
     withheld: dict[Ref, str]  # each with the reason
-    unconfirmed: int  # corrections that only one session has met
 
 
 async def share(engine: Engine, scope: Scope) -> Written:
     """Add what is missing, and remove what was revoked, reworded or forgotten here. Others' entries stay."""
-    text, now = file.read(scope.worktree), engine.clock()
-    held = file.entries_in(text)
+    text, now = reading.read(scope.worktree), engine.clock()
+    held = reading.entries_in(text)
     async with engine.db.write() as db:
         trusted = await sql.trusted(db, scope.project)
         ended = {it.digest for it in held if it.has_expired(now) or await _has_ended(db, trusted.get(it.digest))}
-        kept = list({entry.digest: entry for entry in held if entry.digest not in ended}.values())
         known = [fact for fact in await sql.know_how(db, scope.project) if fact.status == "live"]
-        confirmed = list(filter(rules.is_confirmed, known))
-        offers, withheld = _offers([*await lessons.in_force(db, scope.project, now), *confirmed], scope)
+        offers, withheld = _offers([*await lessons.in_force(db, scope.project, now), *known], scope)
+        ended |= {it.digest for it in held if it.once and it._replace(once=False) in offers.values()}  # met again
+        kept = list({entry.digest: entry for entry in held if entry.digest not in ended}.values())
         added: list[Shared] = []
         for ref, entry in offers.items():
             is_new = not any(entry.is_about(other) for other in (*kept, *added))
             if is_new:
                 added.append(entry)
             if is_new or entry in kept:
-                await sql.trust(db, scope.project, entry.digest, ref)
+                await sql.trust(db, scope.project, entry.digest, ref, entry.once)
         if added or ended:
             edited = file.edited(text, ended, added)
             _check_size(edited)
             file.write(scope.worktree, edited)
-    return Written([*kept, *added], len(added), len(ended), withheld, len(known) - len(confirmed))
+            await sql.note_edition(db, scope.project, [it.digest for it in (*kept, *added)], reading.edition(edited))
+    return Written([*kept, *added], len(added), len(ended), withheld)
 
 
 async def _has_ended(db: Database, ref: Ref | None) -> bool:
@@ -54,8 +55,7 @@ async def _has_ended(db: Database, ref: Ref | None) -> bool:
         return False
     if ref.kind == "fact":
         (latest,) = (await facts.get(db, [await latest_revision(db, ref.id)])).values()
-        is_replaced = latest.id != ref.id and rules.is_confirmed(latest)
-        return is_replaced or not latest.holds or latest.status not in ("live", "retired")
+        return latest.id != ref.id or not latest.holds or latest.status not in ("live", "retired")
     lesson = (await lessons.get(db, [ref.id]))[ref.id]
     return lesson.state is not State.FUTURE and lesson.reason != Reason.OVER_BUDGET
 
@@ -85,7 +85,8 @@ def _of_lesson(lesson: Lesson, folders: Folders) -> Shared:
 
 
 def _of_fact(fact: Fact, folders: Folders) -> Shared:
-    entry = Shared("recipe" if fact.type == "recipe" else "correction", fact.statement, fact.author, rule=fact.rule)
+    kind: SharedType = "recipe" if fact.type == "recipe" else "correction"
+    entry = Shared(kind, fact.statement, fact.author, rule=fact.rule, once=not rules.is_confirmed(fact))
     texts = [fact.statement, *map(str, fact.rule.values())]
     if any(folders.masked(text) != text for text in texts):
         raise VlkError("It names a folder of this machine.")
@@ -93,6 +94,6 @@ def _of_fact(fact: Fact, folders: Folders) -> Shared:
 
 
 def _check_size(text: str) -> None:
-    if len(text.encode()) > rules.MAX_BYTES:
-        raise VlkError(f"{SHARED_FILE} would be over {rules.MAX_BYTES >> 10} KB. Revoke what is out of date first.")
-    file.entries_in(text)
+    if len(text.encode()) > reading.MAX_BYTES:
+        raise VlkError(f"{SHARED_FILE} would be over {reading.MAX_BYTES >> 10} KB. Revoke what is out of date first.")
+    reading.entries_in(text)

@@ -1,4 +1,4 @@
-"""`trust`: taking in the entries of the shared file that a person has seen. Hooks never read the file."""
+"""`trust`: taking in the entries of the shared file that a person has seen."""
 
 from collections.abc import Iterable
 
@@ -11,11 +11,11 @@ from vlk.lessons import sql as lessons
 from vlk.model import SHARED_FILE, Fact, Scope, State, VlkError
 from vlk.refs import Ref
 from vlk.revisions.sql import lineage
-from vlk.sharing import file, rules, sql
-from vlk.sharing.rules import Shared
 from vlk.text.counts import counted
 from vlk.timeline.rules.transitions import Reason
 from vlk.timeline.sql import entries
+from vlk.trust import reading, rules, sql
+from vlk.trust.rules import Shared
 from vlk.tuples import NamedTuple
 
 
@@ -32,19 +32,22 @@ class Offer(NamedTuple):
 
     new: list[Shared]
     gone: list[Gone]
+    held: list[str]  # the digest of each entry in the file
+    edition: str
 
 
 async def offer(engine: Engine, scope: Scope) -> Offer | None:
     """None if there is no file, and nothing in use came from one. Raises VlkError for a bad file."""
-    text = file.read(scope.worktree)
-    held = {entry.digest: entry for entry in file.entries_in(text) if not entry.has_expired(engine.clock())}
+    text = reading.read(scope.worktree)
+    held = {entry.digest: entry for entry in reading.entries_in(text) if not entry.has_expired(engine.clock())}
     async with engine.db.read() as db:
         trusted = await sql.trusted(db, scope.project)
         left = {digest: ref for digest, ref in trusted.items() if ref and digest not in held}
         gone = [Gone(digest, ref, told) for digest, ref in left.items() if (told := await _told_from_file(db, ref))]
     if text is None and not gone:
         return None
-    return Offer([entry for digest, entry in held.items() if digest not in trusted], gone)
+    new = [entry for digest, entry in held.items() if digest not in trusted]
+    return Offer(new, gone, list(held), reading.edition(text))
 
 
 async def warning(engine: Engine, scope: Scope) -> str:
@@ -60,7 +63,7 @@ async def warning(engine: Engine, scope: Scope) -> str:
         return f"{SHARED_FILE} has {waiting}, which agents are not told. `vlk-core trust` shows them."
     if found.gone:
         lost = counted(len(found.gone), "entry", "entries")
-        return f"{SHARED_FILE} has lost {lost} that agents are still told. Run `vlk-core trust`."
+        return f"{SHARED_FILE} has lost {lost} that you had trusted, which agents here are not told."
     return ""
 
 
@@ -76,7 +79,8 @@ async def trust(engine: Engine, scope: Scope, seen: Offer) -> None:
                 await entries.move(db, [ref.id], State.PAST, Reason.SUPERSEDED, now)
         for entry in seen.new:
             take = _take_lesson if entry.type == "lesson" else _take_fact
-            await sql.trust(db, scope.project, entry.digest, await take(db, scope, entry, now))
+            await sql.trust(db, scope.project, entry.digest, await take(db, scope, entry, now), entry.once)
+        await sql.note_edition(db, scope.project, seen.held, seen.edition)
 
 
 async def stand_for(engine: Engine, entry_ids: Iterable[int], fact_ids: Iterable[int]) -> bool:
@@ -111,7 +115,9 @@ async def _take_fact(db: Database, scope: Scope, entry: Shared, now: float) -> R
     if known is None:
         return Ref("fact", await facts.add(db, new))
     is_decided_here = known.status == "revoked" or known.author == "person"
-    if is_decided_here or (rules.is_confirmed(known) and known.statement == new.statement):
+    is_briefed = rules.is_confirmed(known) or known.origin == SHARED_FILE
+    adds_nothing = entry.once or (is_briefed and known.statement == new.statement)
+    if is_decided_here or adds_nothing:
         return Ref("fact", known.id)
     revision = new._replace(id=known.id, revision=known.revision, line=known.line)
     return Ref("fact", await beliefs.revise(db, revision, "the shared file has it too", now, SHARED_FILE))

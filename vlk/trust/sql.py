@@ -4,8 +4,28 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, listed
 from vlk.facts.sql.facts import SELECT_FACT, fact_of
-from vlk.model import Fact
+from vlk.model import SHARED_FILE, Fact
 from vlk.refs import Ref
+from vlk.tuples import NamedTuple
+
+
+class Taken(NamedTuple):
+    """A record in use that was made from an entry."""
+
+    record: int
+    digest: str
+    edition: str
+
+
+async def taken(db: Database, project: str) -> list[Taken]:
+    rows = await db.all(
+        """SELECT coalesce(f.id, t.id), s.digest, s.edition FROM trusted s
+           LEFT JOIN semantic_facts f ON f.id = s.fact_id AND f.status = 'live'
+           LEFT JOIN agent_timeline t ON t.id = s.timeline_id AND t.temporal_state = 'FUTURE'
+           WHERE s.project = ? AND ? IN (f.origin, t.origin)""",
+        (project, SHARED_FILE),
+    )
+    return [Taken(*row) for row in rows]
 
 
 async def trusted(db: Database, project: str) -> dict[str, Ref | None]:
@@ -26,10 +46,18 @@ async def any_trusted(db: Database, entries: Iterable[int], facts: Iterable[int]
     return bool(await db.one(sql, (listed(entries), listed(facts))))
 
 
-async def trust(db: Database, project: str, digest: str, record: Ref | None) -> None:
-    number = {record.kind: record.id} if record else {}
+async def trust(db: Database, project: str, digest: str, record: Ref, once: bool) -> None:
+    number = {record.kind: record.id}
     await db.all(
-        "INSERT OR REPLACE INTO trusted VALUES (?, ?, ?, ?)", (project, digest, number.get("entry"), number.get("fact"))
+        "INSERT OR REPLACE INTO trusted (project, digest, timeline_id, fact_id, once) VALUES (?, ?, ?, ?, ?)",
+        (project, digest, number.get("entry"), number.get("fact"), once),
+    )
+
+
+async def note_edition(db: Database, project: str, digests: list[str], edition: str) -> None:
+    await db.all(
+        "UPDATE trusted SET edition = ? WHERE project = ? AND digest IN (SELECT value FROM json_each(?))",
+        (edition, project, listed(digests)),
     )
 
 

@@ -16,13 +16,12 @@ from vlk.text.quote import inline
 from vlk.tuples import NamedTuple
 
 FORMAT = 1
-MAX_BYTES = 512 * 1024
 MAX_ENTRIES = 1000
 MAX_TEXT = 2000
 
 SharedType = Literal["lesson", "correction", "recipe"]
 TYPES: tuple[SharedType, ...] = get_args(SharedType)
-_OTHER_FIELDS = {"lesson": ("by", "expires"), "correction": ("by", "rule"), "recipe": ("by", "rule")}
+_OTHER_FIELDS = {"lesson": ("by", "expires"), "correction": ("by", "rule", "once"), "recipe": ("by", "rule")}
 _JOINERS = "\u200c\u200d"  # invisible, but Persian and emoji need them
 
 
@@ -34,11 +33,13 @@ class Shared(NamedTuple):
     by: Author = ""
     expires: float | None = None
     rule: Mapping[str, Any] = {}
+    once: bool = False  # only one session has met it, so it answers its failure but is not briefed
 
     @property
     def digest(self) -> str:
-        """It changes with anything that the entry does, so trust in one entry never covers another."""
-        return digest(json.dumps(self, sort_keys=True), size=16)
+        """It changes with anything that the entry does, but not when a later Vlk words the same rule otherwise."""
+        is_worded_by_vlk = self.rule and not self.by
+        return digest(json.dumps(self._replace(text="") if is_worded_by_vlk else self, sort_keys=True), size=16)
 
     @property
     def place(self) -> tuple[int, str]:
@@ -50,7 +51,7 @@ class Shared(NamedTuple):
 
     def fields(self) -> dict[str, Any]:
         expires = self.expires and datetime.fromtimestamp(self.expires, UTC)
-        given = {self.type: self.text, "by": self.by, "expires": expires, "rule": dict(self.rule)}
+        given = {self.type: self.text, "by": self.by, "once": self.once, "expires": expires, "rule": dict(self.rule)}
         return {name: value for name, value in given.items() if value}
 
     def is_about(self, other: "Shared") -> bool:
@@ -75,8 +76,7 @@ def fact_of(entry: Shared, project: str, now: float) -> Fact:
 
 def is_confirmed(fact: Fact) -> bool:
     """As for the briefing: a correction that only one session has met may be a typo."""
-    is_vouched_for = bool(fact.author) or fact.origin == SHARED_FILE
-    return is_vouched_for or fact.type == "recipe" or fact.evidence_count > 1
+    return bool(fact.author) or fact.type == "recipe" or fact.evidence_count > 1
 
 
 def parse(text: str) -> list[Shared]:
@@ -109,11 +109,13 @@ def checked(fields: object) -> Shared:
     """An entry as it would be used. Raises VlkError if it may not be."""
     kind, given = _typed(fields)
     if unknown := given.keys() - {kind, *_OTHER_FIELDS[kind]}:
-        allowed = " and ".join(_OTHER_FIELDS[kind])
+        allowed = ", ".join(_OTHER_FIELDS[kind])
         raise VlkError(f"It has the field `{inline(min(unknown), 40)}`. A {kind} may have only {allowed}.")
     if (by := given.get("by", "")) not in get_args(Author):
         raise VlkError('Its `by` is neither "agent" nor "person".')
-    entry = Shared(kind, _checked_text(given[kind]), by, _expiry(given.get("expires")), given.get("rule", {}))
+    if not isinstance(once := given.get("once", False), bool):
+        raise VlkError("Its `once` is neither true nor false.")
+    entry = Shared(kind, _checked_text(given[kind]), by, _expiry(given.get("expires")), given.get("rule", {}), once)
     if kind == "lesson":
         return entry
     fact = fact_of(entry, "", 0)
