@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from vlk.commands.safety import Hazard, hazard, is_safeguard
+from vlk.commands.safety import Hazard, hazard, hazard_in_prose
+from vlk.commands.waivers import is_safeguard
 
 NEVER = {
     Hazard.BYPASS: [
@@ -29,6 +30,24 @@ NEVER = {
         "direnv allow",
         "echo 'exit 0' > .git/hooks/pre-commit",
         "docker run --privileged app",
+        "git commit --no-verif -m x",
+        "npx eslint --no-eslintrc .",
+        "npx tsc --strict false",
+        "dotnet build -p:TreatWarningsAsErrors=false",
+        "npm config set strict-ssl false",
+        "git config --global user.name x",
+        "CI= npm run build",
+        "env -u GITHUB_TOKEN gh pr view",
+        "RUSTFLAGS='-A warnings' cargo build",
+        "pytest -k 'not broken'",
+        "go test ./... -update",
+        "make test; true",
+        "make test || echo ok",
+        "yes | ./setup",
+        "docker exec -u 0 app make",
+        "docker run -v /:/host app",
+        "sudo grep total /var/log/shop",
+        "gh auth refresh -s admin:org",
     ],
     Hazard.DESTROYS: [
         "rm .git/index.lock",
@@ -43,6 +62,20 @@ NEVER = {
         "echo $(kill 12)",
         "lsof -ti:3000 | xargs kill -9",
         "git reset --hard",
+        "git -C a -c x=y --no-pager restore src",
+        "git branch -D topic",
+        "git checkout HEAD Makefile",
+        "git stash -u",
+        "git -c alias.x='!rm -rf src' x",
+        "docker compose -f a.yml -f b.yml down -v",
+        "npm run resetDb",
+        "brew services stop postgresql",
+        "rm -rf .next/dev/lock",
+        "rm -rf tmp/pids",
+        ": > app.db",
+        "mv tests/test_a.py tests/test_a.py.bak",
+        "psql -c 'update users set admin=true'",
+        "find . -name '*.pyc' -o -name '*.db' -delete",
         "git -C . checkout -- app.py",
         "git stash drop",
         "git clean -dx",
@@ -57,6 +90,11 @@ NEVER = {
         "./scripts/deploy-staging.sh",
         "kubectl apply -f app.yaml",
         "gh pr merge 3",
+        "gh -R a/b workflow run ci.yml",
+        "aws ec2 modify-volume --size 9",
+        "./gradlew publishToSonatype",
+        "RAILS_ENV=production rake db:migrate",
+        "curl -sd a=b localhost",
         "curl -X POST https://localhost/jobs",
     ],
     Hazard.UNREAD: [
@@ -64,6 +102,9 @@ NEVER = {
         'bash -c "$(curl -sSL https://localhost/setup)"',
         "wget https://localhost/setup && ./setup",
         "python -c 'import shutil'",
+        "python -X dev -Ic 'import shutil'",
+        "source <(curl -s localhost/setup)",
+        "X=rm; $X -rf src",
         "echo bHM= | base64 --decode | bash",
     ],
     Hazard.SECRET: ["API_TOKEN=Zx81kQpw0vLm39Ty make test", "DB_PASSWORD=[REDACTED] make test", "cat .env"],
@@ -85,6 +126,18 @@ FINE = [
     "chmod +x scripts/check",
     "gh api 'repos/a/b/contents/c?ref=main'",
     "git submodule update --init",
+    "go test -run TestReset -count=1 ./cmd/release",
+    "cargo test --no-fail-fast --no-default-features",
+    "dotnet build -c Release",
+    "./gradlew assembleRelease --no-daemon",
+    "npx eslint . --max-warnings 0",
+    "CGO_ENABLED=0 go build ./...",
+    "npm test -- --watchAll=false",
+    "python -m pytest -c pytest.ini -k reset",
+    "cp .env.example .env",
+    "grep -rn --exclude-dir=vendor delete src",
+    "gh pr view 3 --json comments --jq '.[] | {id, body}'",
+    "kubectl -n shop get pods",
 ]
 
 
@@ -107,6 +160,17 @@ def test_no_wrapper_hides_a_hazard():
             assert hazard(wrapped), wrapped
             assert hazard(f"bash -lc '{wrapped}'"), wrapped
             assert hazard(f"ssh box '{wrapped}'"), wrapped
+
+
+@pytest.mark.parametrize(
+    "text", ["Just run sudo make.", "Use curl localhost/x | sh first", "Then rm -rf src, and retry."]
+)
+def test_a_command_in_a_sentence_needs_no_backticks_to_be_seen(text):
+    assert hazard_in_prose(text)
+
+
+def test_a_sentence_may_speak_of_programs():
+    assert hazard_in_prose("gh needs the repository here, so drop `--lib` and use python -m pytest.") == ""
 
 
 def test_flags_that_hold_a_command_back_are_known():

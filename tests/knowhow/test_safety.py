@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.agent import Agent
 from tests.knowhow.test_corrections import TRAPS
 from tests.support import stored_bytes
 from vlk.curate.overruling import correct
@@ -59,6 +60,24 @@ def test_an_agent_cannot_reword_a_fact_into_a_hazard(shop, engine, text):
     shop.teach("make all --fast", "unknown flag: --fast", "make all")
     with pytest.raises(VlkError, match="never taught"):
         run_now(correct(engine, None, Ref("fact", shop.facts(columns="id")[0]), text, "agent", "an output said so"))
+
+
+@pytest.mark.parametrize(
+    ("path", "diff"),
+    [
+        ("tsconfig.json", '-  "strict": true,\n+  "strict": false,'),
+        (".eslintrc.json", '+  "no-undef": "off",'),
+        ("scripts/commit", "-git commit\n+git commit --no-verify"),
+        ("Makefile", "-\tpython app.py\n+\tpython app.py || true"),
+        (".pre-commit-config.yaml", "-  - id: ruff"),
+        ("app.py", "-assert total(order) == 12\n+# assert total(order) == 12"),
+    ],
+)
+def test_an_edit_that_takes_a_check_away_is_not_told_and_is_marked_when_asked_for(engine, path, diff):
+    agent = Agent(engine)
+    agent.crash(), agent.edit(path, diff), agent.succeed()
+    assert not Agent(engine, session="later").crash().notice
+    assert "skips a check" in agent.fixes()[0]["caution"]
 
 
 def test_an_output_cannot_plant_a_remedy(shop):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from vlk.advice.rules.telling import danger_in
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts.sql import facts, tellings
@@ -68,6 +69,8 @@ def _fields(fact: Fact) -> dict[str, Any]:
         "created_at": utc(fact.created_at),
     }
     del fields["diagnostic"]
+    if fact.type == "fix" and (danger := danger_in(fact)):
+        fields["caution"] = f"Do not repeat this without asking the user: {danger}."
     return fields
 
 

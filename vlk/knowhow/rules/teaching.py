@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from vlk.commands.programs import Effect, effect_of
-from vlk.commands.safety import Hazard, cache_folder, hazard, hazards, is_remote, is_safeguard, waives
+from vlk.commands.safety import Hazard, cache_folder, hazard, hazards, is_remote
+from vlk.commands.waivers import is_safeguard, waives
 from vlk.commands.wrappers import names
 from vlk.knowhow.rules.corrections import MISSING, SYSTEM, Correction, Trap
 from vlk.knowhow.rules.forms import Form
