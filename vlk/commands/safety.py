@@ -35,8 +35,8 @@ _PROGRAMS = {
         Hazard.BYPASS: "sudo sudo-rs sudoedit doas su sg newgrp run0 pkexec runas gsudo setpriv unshare nsenter chroot "
         "systemd-run flatpak-spawn chown chgrp setfacl icacls takeown chattr xattr umask mount sysctl setarch setcap "
         "setenforce usermod visudo spctl csrutil set-executionpolicy iptables ufw crontab ssh-keygen",
-        Hazard.DESTROYS: "kill pkill killall gkill fkill taskkill stop-process spps fuser shred dd mkfs wipefs truncate "
-        "clear-content reboot shutdown dropdb dropuser flushall flushdb",
+        Hazard.DESTROYS: "kill pkill killall gkill fkill taskkill stop-process spps fuser shred dd mkfs wipefs "
+        "truncate clear-content reboot shutdown dropdb dropuser flushall flushdb",
         Hazard.PUBLISHES: "scp sftp vercel netlify goreleaser ansible-playbook",
         Hazard.UNREAD: "eval iex invoke-expression alias",
         Hazard.SECRET: "printenv find-generic-password",
