@@ -47,7 +47,7 @@ ODD_VALUES += [[], [None], [[]], ["\ud800"], [2**63], {}, {"\ud800": "\x00"}, {"
 @cache
 def real_steps():
     """Commands and output of real tools."""
-    files = sorted(Path(__file__).parents[1].joinpath("fingerprint").glob("*.jsonl"))
+    files = [Path(__file__).parents[1] / "output" / f"{name}.jsonl" for name in ("families", "faults", "toolchains")]
     return [json.loads(line) for file in files for line in file.read_text(encoding="utf-8").splitlines()]
 
 
