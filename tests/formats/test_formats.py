@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.agent import Agent
 from tests.formats.make import HERE, SCOPE, checksum, views
-from tests.support import Clock, vlk
+from tests.support import Clock, query, vlk
 from vlk.capture.record import record_state
 from vlk.db import schema
 from vlk.db.engine import plain_engine
@@ -43,3 +44,24 @@ class TestFormat:
             relapse = Step("", "ModuleNotFoundError: No module named 'reportlab'")
             assert "after `pip install reportlab`" in run_now(record_state(engine, scope, relapse)).notice
             assert len(run_now(search(engine, scope, "reportlab"))) > 1
+
+
+def test_a_loop_that_the_first_release_left_open_goes_on_and_lifts_at_the_pass(database):
+    database.write_bytes(gzip.decompress((HERE / "4/vlk.db.gz").read_bytes()))
+    check = "pytest tests/test_refunds.py"
+    failure = "FAILED tests/test_refunds.py::test_partial_refund - AssertionError: assert 1998 == 1999"
+
+    with plain_engine(Location(str(database)), Settings()) as engine:
+        [(anchor, attempts)] = query(database, "SELECT id, occurrences FROM v_loops WHERE outcome = 'open'")
+        agent = Agent(engine._replace(clock=Clock()), session="partial-refunds")
+        for number in range(attempts, 6):
+            agent.edit("shop/refunds.py", f"-digits = {number}\n+digits = {number + 1}")
+            assert agent.run(check, f"{failure}\n1 failed, 4 passed in 0.03s", 1).anchor_id == anchor
+        [notice] = agent.notices
+        assert "has now come 6 times" in notice
+        agent.edit("shop/refunds.py", "-int(share)\n+round(share)")
+        agent.pytest(command=check)
+
+    assert query(database, "SELECT occurrences, outcome FROM v_loops WHERE id = ?", anchor) == [(6, "lifted")]
+    [(changes,)] = query(database, "SELECT changes FROM v_facts WHERE type = 'fix' AND subject = 'test_partial_refund'")
+    assert "round(share)" in changes
