@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from vlk.db.database import Database, listed
 from vlk.model import Author, State
 from vlk.timeline.rules.clock import LEAP
-from vlk.timeline.sql.live import HAS_TIME_LEFT
+from vlk.timeline.sql.conditions import HAS_TIME_LEFT
 from vlk.tuples import NamedTuple
 
 

@@ -4,7 +4,7 @@ import json
 
 from vlk.db.database import Database, Row, listed
 from vlk.model import DAY, HOUR, IDLE_AFTER, Scope
-from vlk.timeline.sql.live import HAS_TIME_LEFT, LIVE_LESSON
+from vlk.timeline.sql.conditions import HAS_TIME_LEFT, LIVE_LESSON
 
 _KEPT = 60 * DAY
 _HANDED_ON_FOR = 3 * DAY

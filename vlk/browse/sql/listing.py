@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from vlk.db.database import Database, Row, listed
 from vlk.model import Role, State
-from vlk.timeline.sql.live import HAS_TIME_LEFT
+from vlk.timeline.sql.conditions import HAS_TIME_LEFT
 from vlk.tuples import NamedTuple
 
 EXCERPT = 4000  # characters of each text in a list

@@ -6,17 +6,13 @@ from vlk.timeline.rules import transitions
 from vlk.timeline.rules.clock import LEAP
 from vlk.timeline.rules.importance import STALE_AFTER, Standing
 from vlk.timeline.sql import entries
+from vlk.timeline.sql.conditions import HAS_TIME_LEFT, LIVE, LIVE_LESSON
 
 SELECT_STANDING = """
     SELECT t.id, t.role, t.temporal_state, t.tokens, m.pinned, t.private, m.recurrence + m.recall_count, m.connectivity,
            max(m.last_seen, ifnull(m.last_recalled, 0))
     FROM agent_timeline t CROSS JOIN memory_metadata m ON m.timeline_id = t.id
 """
-# Spelled as in the partial indexes, or SQLite would not use them.
-LIVE = "t.temporal_state IN ('PRESENT', 'FUTURE')"
-LIVE_LESSON = "t.role = 'lesson' AND t.temporal_state = 'FUTURE'"
-# An expiry that was set under a clock far ahead of this one would otherwise last until then.
-HAS_TIME_LEFT = f"(t.expires_at IS NULL OR (t.expires_at > :now AND m.last_seen <= :now + {LEAP}))"
 _IN_SESSION = f"agent_timeline t INDEXED BY timeline_live WHERE {LIVE} AND t.project IN (:project, '')"
 _MOST_SEEN = 1000  # of each kind; no budget has room for more
 
