@@ -235,3 +235,13 @@ def test_a_set_up_of_the_first_release_works_is_upgraded_and_goes(run, home, rel
         assert (hook.words[0], hook.words[-1]) == (sys.executable, database)
     assert f"Claude Code in {home / '.claude-work'}: removed" in run("uninstall")
     assert not [name for name in json.loads(RELEASED.read_text()) if (home / name).exists()]
+
+
+@pytest.mark.parametrize("name", ["codex", "gemini"])
+def test_a_projects_set_up_of_the_first_release_is_no_profile(run, home, save, monkeypatch, name):
+    monkeypatch.chdir(save("src/shop/.git/HEAD", "").parents[1])
+    run("install", name, "--project")
+    for path in Path(files.data_folder()).glob("receipts/*"):
+        path.write_text(json.dumps({key: load(path)[key] for key in ("baseline", "written", "folders")}))
+    run("uninstall")
+    assert HOSTS[name](home / "src/shop").hooks(SetupDraft())

@@ -13,7 +13,8 @@ def other_profiles(host: type[Setup]) -> list[Setup]:
     receipts = files.receipts()
     homes = {Path(receipt.home) for receipt in receipts if receipt.host == host.name and receipt.home}
     if unnamed := [receipt for receipt in receipts if not receipt.host]:
-        homes |= {home for home in _likely_homes(unnamed) if _was_installed(host(profile=home))}
+        installed = (home for home in _likely_homes(unnamed) if _was_installed(host(profile=home)))
+        homes |= {home for home in installed if not _is_a_projects(host, home)}
     return [host(profile=home) for home in sorted(homes - {host().home}) if home.is_dir()]
 
 
@@ -28,3 +29,10 @@ def _was_installed(host: Setup) -> bool:
         if any(map(files.receipt_for, host.server_files())):
             return any(host.name in hook.words for hook in host.hooks(SetupDraft()))
     return False
+
+
+def _is_a_projects(host: type[Setup], folder: Path) -> bool:
+    """`--project` writes to a folder in the repository, such as `.codex`, which looks just like a profile."""
+    root = folder.parent
+    is_repository = root != Path.home() and (root / ".git").exists()
+    return host.HAS_PROJECTS and is_repository and host(profile=folder).server_files()[0] in host(root).server_files()
