@@ -37,7 +37,8 @@ else:
 
         @classmethod
         def _make(cls, values: object) -> "NamedTuple":
-            return cls(*values)
+            made = tuple.__new__(cls, values)
+            return made if len(made) == len(cls._fields) else cls(*made)
 
         def _replace(self, /, **changes: object) -> "NamedTuple":
             changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))

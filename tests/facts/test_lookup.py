@@ -8,6 +8,8 @@ import pytest
 from tests.agent import Agent
 from tests.output.test_causes import CASES
 from tests.output.test_failing_tests import report
+from vlk.db.plain import run_now
+from vlk.facts.sql import facts
 from vlk.text.digest import digest
 
 RUNS = {case["name"]: case for case in CASES}
@@ -71,3 +73,30 @@ def test_the_same_fix_learned_again_is_the_same_fact_and_keeps_its_key(engine):
     agent.run(case["command"], "Successfully built till")
     old_key = digest("v1", *RELEASED["pip/build"][:2])
     assert agent.sql("SELECT diagnostic, evidence_count FROM semantic_facts") == [(old_key, 2)]
+
+
+def test_keying_and_learning_a_fix_cost_no_more_among_many_facts(engine, agent):
+    def instructions(key):
+        """Of SQLite, in hundreds, to key one fact, and to learn a fix."""
+        counted = []
+        run_now(engine.db.all("UPDATE semantic_facts SET current_key = NULL WHERE subject = 'price'"))
+        engine.db._connection.set_progress_handler(lambda: counted.append(None), 100)
+        mend(key)
+        return len(counted)
+
+    def mend(key):
+        agent.crash(key)
+        agent.edit(diff=f"-old\n+{key}")
+        agent.succeed()
+
+    async def fill():
+        async with engine.db.write() as db:
+            fix = (await facts.last_used(db, None, 1))[0]
+            for number in range(2000):
+                await facts.add(db, fix._replace(diagnostic=str(number), subject=str(number)))
+
+    mend("price")
+    run_now(engine.db.all("UPDATE semantic_facts SET diagnostic = 'an older key'"))
+    among_few = instructions("stock")
+    run_now(fill())
+    assert instructions("vat") < 1.5 * among_few

@@ -72,6 +72,8 @@ def has_drive(path: str) -> bool:
 
 def join_path(folder: str, path: str) -> str:
     """Joins by the text alone, the same way on every system."""
+    if not folder and not path:
+        return ""
     folder, path = (each[:_MAX_PATH].replace("\\", "/").replace("\n", " ").replace("\0", "") for each in (folder, path))
     if has_drive(folder) or has_drive(path):
         from vlk.commands import drives

@@ -23,10 +23,17 @@ class _OnThread(PlainDatabase):
         return
 
 
+class _Connection(aiosqlite.Connection):
+    async def run(self, work: Callable[[], T]) -> T:
+        """In line with the statements, so the rollback of a cancelled task comes after its work, not amid it."""
+        done: T = await self._execute(work)  # type: ignore[no-untyped-call]
+        return done
+
+
 class ThreadedDatabase(Database):
     def __init__(self, location: Location, timeout: float = BUSY_SECONDS) -> None:
         super().__init__(location, timeout)
-        self._connection: aiosqlite.Connection | None = None
+        self._connection: _Connection | None = None
         self._note: int | None = None
         self._lock = asyncio.Lock()
         self._on_thread = _OnThread(location, timeout)
@@ -49,13 +56,8 @@ class ThreadedDatabase(Database):
             finally:
                 self._wait = self._on_thread._wait
 
-        # It is this task's turn, so aiosqlite's thread is idle, and another may borrow the connection.
-        trip = asyncio.get_running_loop().run_in_executor(None, run)
-        try:
-            return await asyncio.shield(trip)
-        except asyncio.CancelledError:
-            await _outwait(trip)
-            raise
+        assert self._connection is not None
+        return await self._connection.run(run)
 
     async def offload(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(work, *arguments)
@@ -85,7 +87,8 @@ class ThreadedDatabase(Database):
         if self.location.path != MEMORY and self.location.mode != "ro":
             self._note = claims.claim(self._real_path)
         with anyio.CancelScope(shield=True):
-            self._connection = await aiosqlite.Connection(lambda: opened, iter_chunk_size=64)
+            await (started := _Connection(lambda: opened, iter_chunk_size=64))
+            self._connection = started
 
     async def _rollback(self) -> None:
         if self._connection is not None:
@@ -94,11 +97,3 @@ class ThreadedDatabase(Database):
 
     def _turn(self) -> AbstractAsyncContextManager[None]:
         return self._lock
-
-
-async def _outwait(trip: asyncio.Future[Any]) -> None:
-    """A thread cannot be cancelled, and the rollback must come after its work, not amid it."""
-    with anyio.CancelScope(shield=True):
-        while not trip.done():
-            with suppress(asyncio.CancelledError):
-                await asyncio.wait([trip])

@@ -32,7 +32,7 @@ async def rekey(db: Database, project: str) -> int:
         from vlk.output.rekeying import current_key
 
         command, log = await keys.last_log(db, fact.id)
-        await keys.set_current_key(db, fact.id, current_key(fact, command, log))
+        await keys.set_current_key(db, fact, current_key(fact, command, log))
         room, done = room - len(log), done + 1
         if room < 0:
             break

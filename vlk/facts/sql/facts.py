@@ -28,6 +28,12 @@ def fact_of(row: Row) -> Fact:
     return fact._replace(changes=changes, holds=bool(fact.holds), rule=json.loads(row["rule"]))
 
 
+def under_key(test: str) -> str:
+    """SQL for the ids of `:project`'s facts that have or had a key. With an OR, SQLite would read all of its facts."""
+    keyed = "SELECT id FROM semantic_facts WHERE project = :project AND {} {} AND status IN ('live', 'revoked')".format
+    return f"({keyed('diagnostic', test)} UNION ALL {keyed('current_key', test)})"
+
+
 async def get(db: Database, ids: Iterable[int]) -> dict[int, Fact]:
     rows = await db.all(SELECT_FACT + "WHERE id IN (SELECT value FROM json_each(?))", (listed(ids),))
     return {row[0]: fact_of(row) for row in rows}
@@ -46,9 +52,8 @@ async def last_used(db: Database, project: str | None, limit: int) -> list[Fact]
 async def same_as(db: Database, fact: Fact) -> Fact | None:
     """The live or revoked fact that has this one's type, key and changes."""
     row = await db.one(
-        f"""{SELECT_FACT} WHERE (project = :project AND diagnostic = :diagnostic
-                                  OR project = :project AND current_key = :diagnostic)
-            AND status IN ('live', 'revoked') AND type = :type AND changes = :changes ORDER BY id DESC""",
+        f"""{SELECT_FACT} WHERE id IN {under_key("= :diagnostic")}
+            AND type = :type AND changes = :changes ORDER BY id DESC""",
         {**fact._asdict(), "changes": json.dumps(fact.changes, ensure_ascii=False)},
     )
     return fact_of(row) if row else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from vlk.db.database import Database, listed
-from vlk.facts.sql.facts import FIELDS, fact_of
+from vlk.facts.sql.facts import FIELDS, fact_of, under_key
 from vlk.model import Fact
 
 _UNKEYED = "current_key IS NULL AND status IN ('live', 'revoked') AND type IN ('fix', 'pattern')"
@@ -12,11 +12,8 @@ _UNKEYED = "current_key IS NULL AND status IN ('live', 'revoked') AND type IN ('
 async def about(db: Database, project: str, keys: Iterable[str]) -> list[tuple[Fact, str]]:
     """The live facts that have or had one of these keys, each with its current one, the best supported first."""
     rows = await db.all(
-        f"""WITH keys (key) AS (SELECT value FROM json_each(:keys))
-            SELECT {FIELDS}, ifnull(current_key, '') AS current FROM semantic_facts WHERE id IN (
-                SELECT id FROM semantic_facts WHERE project = :project AND diagnostic IN keys AND status = 'live'
-                UNION ALL
-                SELECT id FROM semantic_facts WHERE project = :project AND current_key IN keys AND status = 'live')
+        f"""SELECT {FIELDS}, ifnull(current_key, '') AS current FROM semantic_facts
+            WHERE id IN {under_key("IN (SELECT value FROM json_each(:keys))")} AND +status = 'live'
             ORDER BY author <> 'person', changes = '[]', evidence_count DESC, id DESC""",
         {"project": project, "keys": listed(keys)},
     )
@@ -50,13 +47,12 @@ async def last_log(db: Database, fact: int) -> tuple[str, str]:
     return (str(row["command"] or ""), row["raw_log"]) if row else ("", "")
 
 
-async def set_current_key(db: Database, fact: int, key: str) -> None:
+async def set_current_key(db: Database, fact: Fact, key: str) -> None:
     """An older reader may have made two facts of one fix, for the cause and for its closing line. One is enough."""
     await db.all(
-        """UPDATE semantic_facts AS f SET current_key = iif(EXISTS (
-               SELECT 1 FROM semantic_facts twin
-               WHERE twin.project = f.project AND :key IN (twin.diagnostic, twin.current_key) AND f.diagnostic <> :key
-                 AND twin.status IN ('live', 'revoked') AND twin.type = f.type AND twin.changes = f.changes
-           ), '', :key) WHERE id = :fact""",
-        {"fact": fact, "key": key},
+        f"""UPDATE semantic_facts AS f SET current_key = iif(diagnostic <> :key AND EXISTS (
+                SELECT 1 FROM semantic_facts twin
+                WHERE twin.id IN {under_key("= :key")} AND twin.type = f.type AND twin.changes = f.changes
+            ), '', :key) WHERE id = :fact""",
+        {"fact": fact.id, "project": fact.project, "key": key},
     )
