@@ -223,3 +223,7 @@ class Fact(NamedTuple):
     created_at: float
     rule: Mapping[str, Any] = {}  # what only its type has
     author: Author = ""  # who worded the statement, if not Vlk
+
+    @property
+    def is_overruled(self) -> bool:
+        return bool(self.author) or self.status == "revoked"

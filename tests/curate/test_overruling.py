@@ -71,6 +71,17 @@ def test_a_revoked_fix_is_neither_told_nor_learned_again_until_it_is_restored(ag
     assert run_now(overruling.revoked(engine, None, 10)) == []
 
 
+@pytest.mark.parametrize("deed", [("revoke",), ("correct", "Ask which mode to use")])
+def test_a_loop_notice_does_not_give_the_remedy_of_an_overruled_correction(agent, engine, deed):
+    agent.crash("MODE")
+    agent.run("MODE=lite python app.py", "12\n")
+    (trap,) = (each for each in agent.beliefs() if each["type"] == "correction")
+    do(agent, deed[0], parse_ref(trap["ref"]), *deed[1:])
+    newcomer = Agent(engine, session="tuesday")
+    assert "3 times" in newcomer.crash("MODE", times=3).notice
+    assert "lite" not in "".join(newcomer.notices)
+
+
 def test_a_persons_wording_outlasts_later_evidence_and_age(agent, engine, fix):
     do(agent, "correct", fix, "Give every order a price in the fixture")
     mend(Agent(engine, session="tuesday"))

@@ -134,6 +134,15 @@ def in_a_correction(shop, word):
     return lambda: shop.fact("correction")
 
 
+def teach_a_variable(shop, word, name):
+    """The second session's arguments differ, so it leaves a fix of its own."""
+    for session, arguments in (("monday", "--all"), ("tuesday", "--new")):
+        agent = shop.session(session)
+        agent.fail("KeyError: 'MODE'", f"python app.py {arguments}")
+        agent.run(f"MODE={word} python app.py {arguments}")
+    return shop.fact(name)
+
+
 def in_an_error(shop, word):
     agent = shop.session()
     agent.loop(f"KeyError: '{word}'")
@@ -231,6 +240,22 @@ def test_a_recipe_goes_with_the_commands_that_taught_it(shop):
         shop.session(name).run(f"DB={WORD} pytest -q", "3 passed in 0.1s")
     shop.forget(shop.fact("recipe"))
     shop.check_gone()
+
+
+@pytest.mark.parametrize("type", ["correction", "fix"])
+def test_a_correction_and_the_fixes_with_its_remedy_go_together(shop, type):
+    shop.forget(teach_a_variable(shop, WORD, type))
+    shop.check_gone()
+
+
+@pytest.mark.parametrize("word", [WORD, "свинчатка"])
+def test_a_text_goes_in_capitals_too(shop, word):
+    for spelling in (word.upper(), word.title()):
+        shop.session().say(f"Ask {spelling} about it")
+    shop.settle()
+    shop.forget(word)
+    shop.check_gone(word)
+    assert not shop.holds(word.upper())
 
 
 def test_forgetting_an_everyday_recipe_leaves_the_projects_history(shop):

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -67,6 +68,18 @@ def test_a_session_that_was_being_followed_is_no_longer_read(disk):
     query(disk.database, "UPDATE sessions SET last_seen = last_seen - 86400")
     disk.run(".", "consolidate")
     assert b"axolotl" not in stored_bytes(disk.database)
+
+
+def test_what_was_said_while_ignored_is_not_stored_when_that_is_undone(disk):
+    disk.repository("portal", CLIENT)
+    transcript = disk.root / "session.jsonl"
+    for command, word in (("ignore", "axolotl"), ("ignore --undo", "quokka")):
+        disk.run("portal", *command.split())
+        with transcript.open("a") as file:
+            print(json.dumps(message(word, timestamp=datetime.now(UTC).isoformat())), file=file)
+    stop = {"session_id": "s", "cwd": str(disk.root / "portal"), "transcript_path": str(transcript)}
+    hook("claude", {**stop, "hook_event_name": "Stop"}, disk.database)
+    assert query(disk.database, "SELECT text FROM v_episodes") == [("quokka",)]
 
 
 def test_a_list_that_cannot_be_read_keeps_vlk_out_of_everything(disk):

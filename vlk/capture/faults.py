@@ -42,13 +42,6 @@ def log_fault(database: str, host: str, message: str) -> None:
             os.remove(draft)
 
 
-def drop_holding(database: str, texts: set[str]) -> None:
-    """Start the list anew if one of its errors quotes a text that is being forgotten."""
-    if any(text in fault.message for fault in recent_faults(database) for text in texts):
-        with suppress(FileNotFoundError):
-            os.remove(database + ".errors")
-
-
 def write_private(path: str, text: str) -> None:
     with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(text.encode())

@@ -99,7 +99,12 @@ async def apply(
     await sessions.touch(db, scope, now, calls=1)
     position = await steps.advance(db, scope, seen.waits, now)
     await _note_changes(db, scope, seen, now)
-    answer = None if late else await _know_how(db, scope, seen, now, history, existed)
+    met = [] if late else await noting.take_in(db, scope, seen.outcome._replace(batch=seen.batch), now, existed)
+    answer = None
+    if met and not history:
+        from vlk.advice import answers
+
+        answer = await answers.answer(db, scope, seen.outcome, met, now)
     if not seen.log and not await _may_resolve(db, scope, seen):
         return Recorded(notice=answer or "")  # as most steps do, which then load none of the rest
 
@@ -107,19 +112,8 @@ async def apply(
 
     if late or seen.is_a_note:
         return (await runs.keep_log(db, scope, seen, stored, now))._replace(notice=answer or "")
-    return await runs.take(engine, scope, seen, position, now, stored, history, answer)
-
-
-async def _know_how(
-    db: Database, scope: Scope, seen: Observation, now: float, history: bool, existed: Callable[[str], bool] | None
-) -> str | None:
-    """Learn from the form of the call, and answer a known trap that it fell into."""
-    met = await noting.take_in(db, scope, seen.outcome._replace(batch=seen.batch), now, existed)
-    if history or not met:
-        return None
-    from vlk.advice import answers
-
-    return await answers.answer(db, scope, seen.outcome, met, now)
+    overruled = any(each.fact.is_overruled for each in met if each.fact)
+    return await runs.take(engine, scope, seen, position, now, stored, history, answer, overruled)
 
 
 async def note_gap(db: Database, scope: Scope, now: float) -> None:

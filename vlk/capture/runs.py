@@ -35,8 +35,12 @@ async def take(
     stored: int | None,
     history: bool,
     answer: str | None,
+    overruled: bool,
 ) -> Recorded:
-    """`answer` is None unless the call's form is a known trap. Then it takes the place of a hint, even if empty."""
+    """`answer` is None unless the call's form is a known trap. Then it takes the place of a hint, even if empty.
+
+    If someone has `overruled` that trap, no fix may give its old remedy either.
+    """
     db, failure, threshold = engine.db, seen.reading.failure, engine.settings.loop_threshold
     run = _run_of(seen, position)
     if seen.tree:
@@ -63,7 +67,7 @@ async def take(
         excused = await failing.take_in(db, scope, failure.diagnostics, seen.tree, seen.outcome.folder, log, now)
 
     # Advice: a notice if it is a loop, else perhaps a hint.
-    known = {} if history else known
+    known = {} if history or overruled else known
     held = await anchors.hold(engine, scope, judgement, anchor, known, now)
     judgement = judgement.with_anchor(held.anchor, held.keys)
     told = held.notice

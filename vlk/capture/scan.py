@@ -20,7 +20,7 @@ from vlk.hosts.records import Record, steps_in
 from vlk.hosts.registry import host_named
 from vlk.model import Episode, Step
 from vlk.projects.checkouts import Checkout
-from vlk.projects.scope import is_ignored
+from vlk.projects.scope import ignored_until, is_ignored
 from vlk.settings import Settings
 from vlk.timeline.sql import sessions
 
@@ -56,7 +56,7 @@ async def _scan_batch(engine: Engine, path: str) -> bool:
     db = engine.db
     async with db.read():
         transcript = await transcripts.get(db, path)
-    if transcript is None or is_ignored(Checkout(transcript.scope.worktree, project=transcript.scope.project)):
+    if transcript is None or is_ignored(_place_of(transcript)):
         return False
     scope, batch = transcript.scope, await db.offload(_read, transcript)
     if batch.cursor == transcript.cursor and not transcript.behind:
@@ -110,14 +110,19 @@ async def _write_steps(engine: Engine, delivery: Delivery, missed: set[str]) -> 
             await note_gap(db, scope, delivery.at)
 
 
+def _place_of(transcript: Transcript) -> Checkout:
+    return Checkout(transcript.scope.worktree, project=transcript.scope.project)
+
+
 def _own_part(batch: Batch, transcript: Transcript) -> Batch:
-    """Less what a fork copied from its parent, and the calls that were made in an ignored project's folder."""
+    """Less what a fork copied from its parent, and what was done in a project while it was ignored."""
     folders = {record.step.folder for record in batch.records if record.step}
     barred = {folder for folder in folders if is_ignored(Checkout(folder))}
+    start = max(transcript.forked_at, ignored_until(_place_of(transcript)))
 
     def is_own(record: Record) -> bool:
-        is_copy = 0 < record.at < transcript.forked_at
-        return not is_copy and not (record.step and record.step.folder in barred)
+        is_earlier = 0 < record.at < start
+        return not is_earlier and not (record.step and record.step.folder in barred)
 
     return batch._replace(records=[*filter(is_own, batch.records)], live=[*filter(is_own, batch.live)])
 

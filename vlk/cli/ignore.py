@@ -11,7 +11,7 @@ from vlk.db.plain import run_now
 from vlk.forget import erasing
 from vlk.model import VlkError
 from vlk.projects import ignoring
-from vlk.projects.scope import checkout_of, ignored, is_ignored
+from vlk.projects.scope import Ignored, checkout_of, ignored, is_ignored
 from vlk.settings import Settings
 from vlk.text.counts import counted
 
@@ -40,19 +40,20 @@ def ignore(settings: Settings, folder: str, forget: bool, undo: bool, listing: b
     elif undo:
         _undo(settings, folder)
     else:
-        project, root = ignoring.ignore(settings, folder)
-        say(f"Ignoring {_described(project, root)}. Vlk stores nothing from it, and says nothing in it.")
-        for each in sorted({project} | ignoring.projects_below(settings, root)):
+        entry = ignoring.ignore(settings, folder)
+        say(f"Ignoring {_described(entry)}. Vlk stores nothing from it, and says nothing in it.")
+        for each in sorted({entry.project} | ignoring.projects_below(settings, entry.folder)):
             _offer_to_forget(settings, each, agreed=forget)
 
 
-def _described(project: str, root: str) -> str:
+def _described(entry: Ignored) -> str:
+    project, root, _ = entry
     return tilde(root) if project == root else f"{tilde(project)} ({tilde(root)})"
 
 
 def _list() -> None:
     for entry in (entries := ignored()):
-        say(_described(*entry))
+        say(_described(entry))
     if not entries:
         hint("No project is ignored.")
 
@@ -61,7 +62,7 @@ def _undo(settings: Settings, folder: str) -> None:
     gone = ignoring.heed(settings, folder)
     if is_ignored(checkout_of(settings, folder)):
         raise VlkError("It lies in an ignored folder, which `vlk-core ignore --list` shows. Undo that one.")
-    say(f"Vlk works in {_described(*gone[0])} again." if gone else "This project was not ignored.")
+    say(f"Vlk works in {_described(gone[0])} again." if gone else "This project was not ignored.")
 
 
 def _offer_to_forget(settings: Settings, project: str, agreed: bool) -> None:

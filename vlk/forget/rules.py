@@ -27,10 +27,18 @@ def spellings(text: str) -> set[str]:
 
 
 class Passages:
-    """Texts to look for. A record's own passages match only as whole words; a person's `fragments` match anywhere."""
+    """Texts to look for. A record's own passages match only as whole words.
+
+    A person's `fragments` match anywhere, and in capitals too: the search index keeps every word in small letters.
+    """
 
     def __init__(self, passages: Iterable[str], fragments: Iterable[str] = ()) -> None:
-        self._exact = {spelling for text in fragments for spelling in spellings(text)}
+        # SQL folds only ASCII, so other alphabets are looked for in their usual cases.
+        cases = {
+            case for text in fragments for case in (text, text.lower(), text.upper(), text.title(), text.capitalize())
+        }
+        self._exact = {spelling for text in cases for spelling in spellings(text)}
+        self._folded = {spelling.lower() for spelling in self._exact}
         self._whole_words = {_flat(text): True for text in passages if len(text.strip()) >= SHORTEST}
         self._whole_words |= {_flat(text): False for text in fragments if len(_flat(text)) >= TELLING}
         self._ends = [(text[:TELLING], text[-TELLING:], text) for text in self._whole_words if text]
@@ -39,13 +47,13 @@ class Passages:
         return bool(self._exact or self._ends)
 
     def needles(self) -> set[str]:
-        """Every copy holds one of these as it is, so SQL can pass over the rest."""
+        """Every copy holds one of these, but for the case of ASCII letters, so SQL can pass over the rest."""
         ends = {end for head, tail, _ in self._ends for end in (head, tail)}
         return self._exact | {needle for end in ends for needle in _needles(end)}
 
     def are_in(self, text: str, digested: bool = False) -> bool:
         """`digested` is for text that Vlk made from another, where a long line may be cut without a mark."""
-        if any(spelling in text for spelling in self._exact):
+        if any(spelling in text.lower() for spelling in self._folded):
             return True
         plain = _plain(text)
         for view in {plain, _SIGN.sub("", plain)}:
@@ -128,3 +136,8 @@ def commands_of(fact: Fact) -> set[str]:
     if fact.changes:
         return {text for path, text in fact.changes if not path}
     return {command.strip("… ") for command in _CODE.findall(fact.statement)}
+
+
+def commands_taught(fact: Fact) -> set[str]:
+    """Less a correction's wrong form, which other facts hold for reasons of their own."""
+    return commands_of(fact) - {fact.rule.get("wrong")}

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 
 from vlk.db.database import Database
 from vlk.facts.sql import facts
-from vlk.forget.rules import TELLING, Passages, commands_of, diff_passages, lines_of, words_of
+from vlk.forget.rules import TELLING, Passages, commands_of, commands_taught, diff_passages, lines_of, words_of
 from vlk.forget.sql import copies, working
 from vlk.forget.sql.copies import Within
 from vlk.model import EVERY_PROJECT, MACHINE, Entry, Fact, Role, State, Step
@@ -54,7 +54,7 @@ def projects_of(projects: set[str]) -> set[str] | None:
 
 async def trace_records(db: Database, entry_ids: Collection[int], fact_ids: Collection[int]) -> Selection:
     sources = await _with_twins(db, entry_ids)
-    fact_ids = await copies.with_revisions(db, {*fact_ids, *await copies.facts_sharing_a_change(db, fact_ids)})
+    fact_ids = await _with_kin(db, fact_ids)
     named = list((await facts.get(db, fact_ids)).values())
     projects = projects_of({entry.project for entry in sources} | {fact.project for fact in named})
     near = Within(projects, {entry.session_id for entry in sources} | await copies.witnesses(db, fact_ids))
@@ -81,6 +81,8 @@ async def trace_records(db: Database, entry_ids: Collection[int], fact_ids: Coll
     spoken = {passage for text in chat for passage in _passages_in_chat(text)} - run | await _unusual(db, run, projects)
     made = await copies.facts_from(db, going, failures) | await copies.facts_quoting(db, Passages(spoken), near)
     made |= await copies.facts_quoting(db, Passages(given), Within(projects))
+    taught = {command for fact in named for command in commands_taught(fact)} & remedies
+    made |= await copies.facts_quoting(db, Passages(_distinctive(taught)), near)
     return Selection(
         entries=frozenset(going),
         facts=frozenset(await copies.with_revisions(db, made | fact_ids)),
@@ -161,6 +163,13 @@ async def _own_paths(db: Database, fixes: Iterable[Fact]) -> set[str]:
         for project, path in paths
         if not await copies.entries_quoting(db, Passages([path]), [Role.LOG], Within([project]))
     }
+
+
+async def _with_kin(db: Database, ids: Collection[int]) -> set[int]:
+    """With their revisions, and the facts that say the same of another failure or in another form."""
+    found = await copies.with_revisions(db, ids)
+    found |= await copies.facts_of_the_same_remedy(db, found)
+    return await copies.with_revisions(db, found | await copies.facts_sharing_a_change(db, found))
 
 
 async def _with_twins(db: Database, ids: Iterable[int]) -> list[Entry]:

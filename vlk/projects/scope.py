@@ -9,8 +9,19 @@ from vlk.projects import checkouts
 from vlk.projects.checkouts import Checkout, is_within
 from vlk.settings import Location, Settings, data_folder
 from vlk.text.quote import encodable
+from vlk.tuples import NamedTuple
 
 MAX_NAME = 512
+STILL = float("inf")
+
+
+class Ignored(NamedTuple):
+    project: str
+    folder: str
+    until: float = STILL
+
+    def covers(self, place: Checkout) -> bool:
+        return self.project in (place.project, place.remote) or is_within(place.folder, self.folder)
 
 
 class Off(VlkError):
@@ -83,19 +94,25 @@ def _has_strayed(checkout: Checkout, start: Checkout) -> bool:
 
 
 def is_ignored(*places: Checkout) -> bool:
-    return any(
-        project in (place.project, place.remote) or is_within(place.folder, folder)
-        for project, folder in ignored()
-        for place in places
-    )
+    return any(entry.covers(place) for entry in ignored() for place in places)
 
 
-def ignored() -> list[tuple[str, str]]:
-    """Each ignored project, with its folder. The list is the user's, and holds for all of their databases."""
+def ignored_until(place: Checkout) -> float:
+    """What its agents said and did before this time may not be stored."""
+    return max((entry.until for entry in ever_ignored() if entry.covers(place)), default=0.0)
+
+
+def ignored() -> list[Ignored]:
+    return [entry for entry in ever_ignored() if entry.until == STILL]
+
+
+def ever_ignored() -> list[Ignored]:
+    """The list is the user's, and holds for all of their databases."""
     path = ignored_path()
     try:
         with open(path, "rb") as file:
-            return [(str(entry["project"]), str(entry["folder"])) for entry in json.loads(file.read())]
+            listed = json.loads(file.read())
+        return [Ignored(str(it["project"]), str(it["folder"]), float(it.get("until", STILL))) for it in listed]
     except (FileNotFoundError, NotADirectoryError):
         return []
     except (OSError, ValueError, TypeError, KeyError, RecursionError):

@@ -65,7 +65,7 @@ class Site:
         """Empty if a lesson may be added to the project."""
         if self.engine.db is self._nothing:
             return "There is no database yet, and the page makes none. `vlk-core lesson TEXT` does."
-        if any(project == name for name, _ in ignored()):
+        if any(project == entry.project for entry in ignored()):
             return "Vlk ignores this project, so its agents are told nothing. See `vlk-core ignore --help`."
         return ""
 

@@ -29,10 +29,10 @@ def among(column: str, name: str) -> str:
 
 
 def has_needle(text: str) -> str:
-    return f"EXISTS (SELECT 1 FROM needles WHERE instr({text}, needle))"
+    return f"EXISTS (SELECT 1 FROM needles WHERE instr(lower({text}), needle))"
 
 
-WITH_NEEDLES = "WITH needles(needle) AS MATERIALIZED (SELECT value FROM json_each(:needles))"
+WITH_NEEDLES = "WITH needles(needle) AS MATERIALIZED (SELECT DISTINCT lower(value) FROM json_each(:needles))"
 
 
 async def _ids(db: Database, sql: str, **values: object) -> set[int]:
@@ -216,6 +216,16 @@ async def facts_sharing_a_change(db: Database, facts: Iterable[int]) -> set[int]
         f"""SELECT f.id FROM {witnessed} WHERE json_extract(change.value, '$[1]') <> ''
             AND ({key}) IN (SELECT {key} FROM {witnessed} WHERE f.id IN {IDS})""",
         ids=listed(facts),
+    )
+
+
+async def facts_of_the_same_remedy(db: Database, facts: Iterable[int]) -> set[int]:
+    """A call in its right form teaches both a correction and, with its arguments, a fix of the failure."""
+    witnessed = "semantic_facts f JOIN fact_evidence e ON e.fact_id = f.id"
+    is_a_call = "(f.type = 'correction' OR f.type = 'fix' AND json_extract(f.changes, '$[0][0]') = '')"
+    logs = f"SELECT e.timeline_id FROM {witnessed} WHERE f.id IN {IDS} AND {is_a_call}"
+    return await _ids(
+        db, f"SELECT f.id FROM {witnessed} WHERE e.timeline_id IN ({logs}) AND {is_a_call}", ids=listed(facts)
     )
 
 
