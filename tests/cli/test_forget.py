@@ -128,6 +128,13 @@ def test_it_shows_what_will_go_and_asks(run, shop, database):
     assert b"KeyError: 'currency'" not in stored_bytes(database)
 
 
+def test_it_shows_a_facts_words_only_to_someone_who_has_yet_to_decide(run, shop):
+    (fact,) = run.json("facts", "currency", "--type", "fix")
+    assert run.json("show", fact["id"])["ref"] == fact["ref"]
+    assert fact["statement"] in run("forget", fact["ref"], stdin="n\n", status=1).stdout
+    assert fact["statement"] not in run("forget", fact["ref"], "-y").output
+
+
 def test_a_fact_goes_with_its_revisions(run, shop):
     (fact,) = run.json("facts", "currency", "--type", "pattern")
     gone = run.json("forget", f"fact:{fact['id']}", "-y")

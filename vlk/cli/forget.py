@@ -20,6 +20,7 @@ from vlk.forget.erasing import Selection
 from vlk.model import EVERY_PROJECT, SHARED_FILE, VlkError
 from vlk.projects.scope import project_of
 from vlk.refs import Ref, as_ref, entry_ref, fact_ref
+from vlk.secrets.stored import cleared
 from vlk.settings import Settings
 from vlk.team import membership
 from vlk.text.counts import counted
@@ -165,8 +166,7 @@ def _preview(engine: Engine, selection: Selection, with_text: bool) -> None:
         if (older := len(selection.entries) - len(items)) > 0:
             click.echo(f"and {older:,} older")
     if selection.facts:
-        newest = sorted(selection.facts)[-_SHOWN:]
-        output.say(", ".join(map(fact_ref, newest)) + ", …" * (len(newest) < len(selection.facts)))
+        _preview_facts(engine, sorted(selection.facts), with_text)
     if selection.trimmed:
         others = counted(len(selection.trimmed), "other entry", "other entries")
         output.say(f"The lines that quote it are also cut from {others}.")
@@ -175,6 +175,18 @@ def _preview(engine: Engine, selection: Selection, with_text: bool) -> None:
     for backup in legacy.backups(engine.db.location.path) if selection.text else ():
         output.say(f"The text is also cut out of the Rust Vlk's backup, {output.tilde(backup)}.")
     click.echo()
+
+
+def _preview_facts(engine: Engine, ids: list[int], with_text: bool) -> None:
+    if not with_text:
+        output.say(", ".join(map(fact_ref, ids[-_SHOWN:])) + ", …" * (len(ids) > _SHOWN))
+        return
+    click.echo()
+    for number in ids[-_SHOWN:]:
+        fact = cleared(run_now(views.fact(engine, number)).fact)
+        output.say(output.clipped(output.one_line(fact.statement), 300), f"{fact_ref(number)}  ")
+    if len(ids) > _SHOWN:
+        click.echo(f"and {len(ids) - _SHOWN:,} older")
 
 
 def _project_of(item: Item, secret: str) -> str:

@@ -9,6 +9,7 @@ import click
 
 from vlk.browse import views
 from vlk.cli import output
+from vlk.curate import naming
 from vlk.db.engine import Engine
 from vlk.db.locate import locate
 from vlk.db.plain import run_now
@@ -100,9 +101,12 @@ def elsewhere(engine: Engine, project: str | None) -> str:
     )
 
 
-def fact_named(name: str) -> int | None:
-    """The number in a fact's reference, or None for any other name."""
-    return ref.id if (ref := as_ref(name)) and ref.kind == "fact" else None
+def fact_named(engine: Engine, name: str) -> int | None:
+    """The number in a fact's reference, or a bare one that only a fact has. None for any other name."""
+    if (ref := as_ref(name)) is None:
+        return None
+    is_a_fact = ref.kind == "fact" or run_now(naming.is_only_a_facts(engine, ref))
+    return ref.id if is_a_fact else None
 
 
 def entry_named(engine: Engine, name: str) -> int:

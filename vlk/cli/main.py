@@ -84,7 +84,7 @@ class Commands(click.Group):
         for title, names in SECTIONS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(f"{name:11}", cmd.get_short_help_str(70)) for name, cmd in commands if cmd])
+                formatter.write_dl([(f"{name:11}", cmd.get_short_help_str(90)) for name, cmd in commands if cmd])
 
     def invoke(self, ctx: click.Context) -> Any:
         if os.environ.get("NO_COLOR"):
@@ -116,13 +116,13 @@ def _unexpected(error: Exception) -> str:
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, message="vlk %(version)s")
 def cli() -> None:
-    """Vlk is a memory for coding agents. It notices a failure that keeps coming back, and remembers the fix.
+    """Vlk is a memory for coding agents. It learns how a project is worked, briefs each new agent, and breaks loops.
 
     With no command it serves MCP on stdio. Every command takes --database and --state-dir after its name.
 
     \b
     Examples:
-      vlk-core demo       watch it break a loop
+      vlk-core demo       watch it learn, brief and break a loop
       vlk-core install    set it up in your agents
       vlk-core status     see what it holds
     \b

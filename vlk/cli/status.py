@@ -162,8 +162,8 @@ def _print_overview(overview: browse.Overview) -> None:
     field(
         "Loops", joined((f"{counts.loops:,} caught", f"{counts.lifted_loops:,} lifted", f"{counts.open_loops:,} open"))
     )
-    others = {"lesson": counts.lessons, "episode": counts.episodes, "pin": counts.pins}
-    others["transcript record"] = counts.records
+    others = {"correction": counts.corrections, "recipe": counts.recipes, "lesson": counts.lessons}
+    others |= {"episode": counts.episodes, "pin": counts.pins, "transcript record": counts.records}
     field("Holds", joined((counted(counts.fixes, "fix", "fixes"), *(counted(n, w) for w, n in others.items() if n))))
     if counts.contradictions:
         disputed = counted(counts.contradictions, "open contradiction")

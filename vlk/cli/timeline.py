@@ -19,6 +19,7 @@ from vlk.db.locate import locate
 from vlk.db.plain import run_now
 from vlk.model import Role, State
 from vlk.settings import Settings
+from vlk.story import reading
 
 _POLL_SECONDS = 0.5
 
@@ -44,14 +45,16 @@ def sessions(settings: Settings, limit: int, all_projects: bool, as_json: bool) 
         if not found:
             looking.explain_nothing(engine, project, "No sessions yet.")
             return
+        titles = run_now(reading.titles(engine, [(each.project, each.id) for each in found]))
     columns = [Column("SESSION", 8), *[Column("PROJECT", 12)] * all_projects, Column("HOST", 6), Column("ACTIVE")]
     columns += [Column(title, right=True) for title in ("PRESENT", "PAST", "FUTURE", "LOOPS")]
     rows = [
         [each.id, *[looking.project_name(each.project)] * all_projects, each.host or "-", output.ago(each.last_seen)]
         + [f"{count:,}" for count in (each.present, each.past, each.future, each.loops)]
+        + [titles[each.project, each.id] or "-"]
         for each in found
     ]
-    output.print_table(columns, rows)
+    output.print_table([*columns, Column("TITLE", 20)], rows)
 
 
 @click.command()
@@ -146,7 +149,7 @@ def _follow(settings: Settings, chosen: Filter, cursor: int, lines: _Lines) -> N
 @json_option
 @with_settings
 def show(settings: Settings, name: str, as_json: bool) -> None:
-    """Show one entry: its text, its moves and why, and its links.
+    """Show a fact or an entry, with its evidence and history.
 
     ID is a timeline id, an episode id, or the likes of f12 for a fact with its revisions.
 
@@ -156,7 +159,7 @@ def show(settings: Settings, name: str, as_json: bool) -> None:
       vlk-core show f3
     """
     with opened(settings, create=False) as engine:
-        if (fact := looking.fact_named(name)) is not None:
+        if (fact := looking.fact_named(engine, name)) is not None:
             print_belief(run_now(views.fact(engine, fact)), as_json)
         else:
             print_detail(run_now(views.detail(engine, looking.entry_named(engine, name))), as_json)

@@ -1,6 +1,7 @@
 """What a reference names. `project` is an agent's own, or None for a person, who may reach any."""
 
 from vlk.db.database import Database
+from vlk.db.engine import Engine
 from vlk.facts.sql import facts
 from vlk.model import EVERY_PROJECT, MACHINE, Entry, Fact, VlkError
 from vlk.refs import Ref, entry_ref, fact_ref
@@ -20,6 +21,11 @@ async def candidates(db: Database, project: str | None, ref: Ref) -> list[Fact |
     if ref.kind != "entry":
         found += (await facts.get(db, [ref.id])).values()
     return [each for each in found if project is None or each.project in (project, EVERY_PROJECT, MACHINE)]
+
+
+async def is_only_a_facts(engine: Engine, ref: Ref) -> bool:
+    async with engine.db.read() as db:
+        return [type(each) for each in await candidates(db, None, ref)] == [Fact]
 
 
 def the_one(found: list[Fact | Entry], project: str | None, ref: Ref) -> Fact | Entry:

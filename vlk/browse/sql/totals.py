@@ -43,6 +43,8 @@ class Counts(NamedTuple):
     pins: int
     fixes: int
     patterns: int
+    corrections: int
+    recipes: int
     contradictions: int
 
 
@@ -101,6 +103,7 @@ async def projects(db: Database) -> dict[str, int]:
 
 async def counts(db: Database, project: str | None, now: float) -> Counts:
     by_state = ", ".join(f"count(*) FILTER (WHERE temporal_state = '{s}' AND role <> 'transcript')" for s in State)
+    live = f"SELECT count(*) FROM semantic_facts WHERE status = 'live' AND {FACT_IN_PROJECT} AND type"
     (row,) = await db.all(
         f"""SELECT {by_state},
                    count(*) FILTER (WHERE role = 'anchor' AND temporal_state <> 'PURGED'),
@@ -111,10 +114,8 @@ async def counts(db: Database, project: str | None, now: float) -> Counts:
                    count(*) FILTER (WHERE role = 'transcript' AND temporal_state <> 'PURGED'),
                    (SELECT count(*) FROM memory_metadata m CROSS JOIN agent_timeline t ON t.id = m.timeline_id
                     WHERE m.pinned = 1 AND {IN_PROJECT}),
-                   (SELECT count(*) FROM semantic_facts
-                    WHERE status = 'live' AND type = 'fix' AND holds AND {FACT_IN_PROJECT}),
-                   (SELECT count(*) FROM semantic_facts
-                    WHERE status = 'live' AND type = 'pattern' AND {FACT_IN_PROJECT}),
+                   ({live} = 'fix' AND holds), ({live} = 'pattern'),
+                   ({live} = 'correction' AND holds), ({live} = 'recipe' AND holds),
                    (SELECT count(*) FROM fact_contradictions WHERE resolved_at IS NULL AND {FACT_IN_PROJECT})
             FROM agent_timeline t WHERE {IN_PROJECT}""",
         {"project": project, "now": now},
