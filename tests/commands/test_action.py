@@ -46,6 +46,7 @@ def test_reruns_of_one_check_are_equal(command):
         ("jest a", "npx -y jest a --verbose"),
         ("./manage.py test -v 2", "python manage.py test"),
         ("pytest -x", "pytest -xvs"),
+        ("make check", "TEST_DB_FILE=a.db make check"),
         ("python <<A\nprint(1)\nA", "python3 - <<'B'\nprint(1)\nB"),
         ("python <<A\nprint(1)\nA", "cat <<B | python\nprint(1)\nB"),
     ],
@@ -59,7 +60,7 @@ def test_different_checks_differ():
         *("pytest", "pytest -x", "pytest a.py", "pytest -k a", "pytest -k b", "cd web && pytest", "pytest && mypy"),
         *("python -c 'print(1)'", "python -c 'print(2)'", "python <<E\n1\nE", "python <<E\n2\nE", "a/run", "b/run"),
         *("echo 1 | ./app", "echo 2 | ./app", "./app < a", "./app < b", "grep a b", "grep -v a b", "pip install a"),
-        *("npm ci", "npm run ci"),
+        *("npm ci", "npm run ci", "TEST_FILE=a make check"),
         *("make check", "TEST=a make check", "pytest " + "a.py " * 200 + "b", "pytest " + "a.py " * 200 + "c"),
     ]
     assert len({action(command).check for command in commands}) == len(commands)

@@ -176,6 +176,18 @@ def test_a_check_is_flaky_once_it_has_failed_and_passed_twice_on_one_known_tree(
     assert ("flaky" in session("tuesday").pytest("test_total").notice) is (tree == "same")
 
 
+def test_an_edit_that_a_flaky_failure_does_not_point_to_is_not_told_as_its_fix(agent, session, shop):
+    for _ in range(2):
+        agent.pytest("test_total")
+        agent.pytest()
+    agent.pytest("test_total")
+    agent.replace("tax.py", "rate", "levy")
+    agent.pytest()
+    (shop / "tax.py").write_text("")
+    notice = session("tuesday").pytest("test_total").notice
+    assert "flaky" in notice and "tax.py" not in notice
+
+
 def test_a_fix_is_told_once_to_each_agent_between_compactions(agent, session):
     mend_with(agent, "./tools/prepare")
     main, helper = session("tuesday"), session("tuesday", agent="helper")

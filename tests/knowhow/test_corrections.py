@@ -90,6 +90,13 @@ TRAPS = {
         "`just test-unit` fails; `SHOP_DB=memory just test-unit` works",
         "just test-unit tax",
     ),
+    "variable that is mostly noise": (
+        "pnpm install",
+        " ERR_PNPM_ABORTED_REMOVE_MODULES_DIR_NO_TTY  Aborted removal of modules directory due to no TTY",
+        "CI=true pnpm install",
+        "`pnpm install` fails; `CI=true pnpm install` works",
+        "pnpm install --offline",
+    ),
     "flag that is blamed": (
         "cargo test --lib cart",
         NO_LIB,
@@ -252,6 +259,24 @@ def test_a_pass_after_an_edit_is_not_owed_to_the_form_of_the_call(shop):
     assert shop.facts() == []
 
 
+@pytest.mark.parametrize(("later", "is_remedy"), [(pytest_output("test_tax"), True), (key_error(), False)])
+def test_a_call_that_could_not_start_is_put_right_once_its_tests_run_even_if_they_fail(shop, later, is_remedy):
+    session = shop.session()
+    session.fail("pytest", NO_MODULE)
+    session.fail("uv run pytest", later)
+    assert shop.facts() == ["`pytest` fails; run it as `uv run pytest`"] * is_remedy
+
+
+def test_a_linter_that_comes_to_its_findings_is_in_the_right_folder_and_its_fixer_is_no_correction(shop):
+    finding = "/shop/app.js\n  1:7  error  'total' is assigned a value but never used  no-unused-vars\n\n✖ 1 problem\n"
+    shop.put("web/package.json")
+    session = shop.session()
+    session.fail("npm run lint", 'npm error Missing script: "lint"', folder="web")
+    session.fail("npm run lint", finding)
+    session.run("npm run lint -- --fix")
+    assert shop.facts() == ["`npm run lint` fails in `web/`; run it from the repository root"]
+
+
 def test_a_remedy_is_the_same_agents_in_a_later_batch_and_soon(shop):
     session = shop.session("monday")
     session.fail("python a.py", NO_PYTHON, batch="one")
@@ -339,6 +364,11 @@ def test_leftovers_in_a_scratch_folder_are_learned_from_clearing_them(shop):
     session.run("rm -rf tmp/runs/a1")
     session.run("make test")
     assert "clear what the errors name in `tmp/runs/`" in shop.session().fail("git commit -m x", crash("b2"))
+
+
+def test_a_refused_script_is_named_once(shop):
+    shop.session().run("bin/check tests/a.py", "Not on this machine.", None, refusal="policy")
+    assert shop.facts() == ["A policy refuses `bin/check tests/a.py`: “Not on this machine.”"]
 
 
 def test_a_policys_refusal_is_quoted_with_only_the_alternative_that_it_names(shop):

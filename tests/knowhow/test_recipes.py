@@ -18,6 +18,8 @@ def passes(shop, *commands, **more):
         ([f"uv run pytest -q tests/test_{name}.py -k tax" for name in "abc"], "Tests: `uv run pytest …`"),
         (["cd web && pnpm run lint"] * 3, "Lint: `pnpm run lint` in `web/`"),
         (["cargo clippy --all-targets -- -D warnings"] * 3, "Lint: `cargo clippy --all-targets -- -D warnings`"),
+        (["TARGET=dev npm run build"] * 3, "Build: `TARGET=dev npm run build`"),
+        (["CI=1 TEST_DB=memory NO_COLOR=1 npm test"] * 3, "Tests: `CI=1 TEST_DB=memory npm test`"),
         (["./gradlew assemble"] * 3, "Build: `./gradlew assemble`"),
         (["npx tsc --noEmit"] * 3, "Type check: `npx tsc --noEmit`"),
         (["ruff format ."] * 3, "Format: `ruff format .`"),

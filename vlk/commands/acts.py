@@ -32,7 +32,10 @@ _CHECKERS = names(
 )
 _PROBES = names("curl wget http xh ping dig nslookup nc gh glab git hyperfine md5 cksum ldd otool nm objdump")
 _CHECKING_TASKS = names("test tests lint check vet clippy typecheck verify validate nextest spec bench e2e noemit")
-_LOOKING_TASKS = names("status list ls show view log logs diff info describe doc doctor env which why explain audit")
+_LOOKING_TASKS = names(
+    "status list ls show view log logs diff info describe inspect search doc doctor env which where whoami why explain "
+    "audit"
+)
 _WRITING_TASKS = names("fix write setup prepare init gen generate update seed install")
 _QUESTIONS = names("--help -h --version help version --dry-run --list")
 _PLAIN_WRAPPERS = names("timeout gtimeout time nice env python npx nohup stdbuf command exec xargs ! { if then else do")

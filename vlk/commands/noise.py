@@ -28,12 +28,15 @@ _NOISE_VARIABLES = (
     "TRACEBACK",
     "VERBOSE",
     "DEBUG",
-    "_LOG",
+    "_LOG_",
     "LOG_LEVEL",
     "UNBUFFERED",
     "PAGER",
     "BYTECODE",
 )
+_MOSTLY_NOISE = names("CI LANG LC_ALL")  # a few programs do not run without them
+_SELECTING = names("TEST TESTS TESTOPTS SPEC FILTER PATTERN GREP SUITE TARGET ARGS")
+_OF_A_TEST = names("NAME FILE FILES CASE PATH ID")
 
 
 def without_noise(words: Words) -> list[str]:
@@ -80,10 +83,16 @@ def _is_short_noise(name: str, word: str) -> bool:
 
 def selects_tests(assignment: str) -> bool:
     """`TEST=login make check` is another check than `make check`; `PYTHONPATH=src make check` is the same one."""
-    name = variable_name(assignment).upper()
-    return not names("TEST TESTS TESTOPTS SPEC FILTER PATTERN GREP SUITE TARGET ARGS").isdisjoint(name.split("_"))
+    parts = variable_name(assignment).upper().split("_")
+    if parts[-1] in _OF_A_TEST:  # `TEST_FILE` picks tests, where `TEST_DB_FILE` sets them up
+        parts.pop()
+    return not _SELECTING.isdisjoint(parts[-1:])
 
 
 def is_noise_variable(assignment: str) -> bool:
+    return variable_name(assignment).upper() in _MOSTLY_NOISE or alters_only_output(assignment)
+
+
+def alters_only_output(assignment: str) -> bool:
     name = variable_name(assignment).upper()
-    return name in ("CI", "TERM", "COLUMNS", "V", "LANG", "LC_ALL") or any(part in name for part in _NOISE_VARIABLES)
+    return name in ("TERM", "COLUMNS", "V") or any(part in f"{name}_" for part in _NOISE_VARIABLES)

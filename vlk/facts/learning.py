@@ -127,8 +127,7 @@ async def _learn_fix(
             diffs.undoes(diffs.net_diff([edit.text]), diffs.net_diff(e.text for e in earlier if e.path == edit.path))
             for edit in found.edits
         )
-        # A session that never saw the failure ran its commands for reasons of its own.
-        is_unsure = found.is_unsure or (streak.session != scope.session and not all(each.path for each in fix.changes))
+        is_unsure = found.is_unsure or _may_be_chance(found, known, streak.session == scope.session)
         rule = {"outside": [*found.outside], "others": found.others, "unsure": is_unsure, "own": is_self_made}
         fix = fix._replace(rule={name: value for name, value in rule.items() if value})
     else:
@@ -145,6 +144,13 @@ async def _learn_fix(
         number = await _note_flip(db, (await facts.get(db, [number]))[number], run.tree, now)
     await facts.witness(db, number, streak.logs[-1] if streak.logs else streak.anchor, scope.session, now)
     return number
+
+
+def _may_be_chance(found: Credit, known: Sequence[Fact], saw_it_fail: bool) -> bool:
+    """A flaky check passes after any change, and a session that never saw it fail ran commands for its own reasons."""
+    if any(fix.holds and fixes.is_flaky(fix) for fix in known):
+        return not found.is_pointed_to
+    return not saw_it_fail and not all(change.path for change in found.changes)
 
 
 async def _clear_doubt(db: Database, fix: Fact, number: int, known: Sequence[Fact]) -> None:

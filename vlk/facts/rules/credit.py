@@ -33,6 +33,7 @@ class Credit(NamedTuple):
     others: int = 0  # files that changed too
     is_unsure: bool = False  # too much changed, and the failure points to none of it
     edits: tuple[Logged, ...] = ()
+    is_pointed_to: bool = False
 
 
 class _Command(NamedTuple):
@@ -78,7 +79,7 @@ def credit(
     parts += [Change("", text) for text in dict.fromkeys(map(_as_told, commands))]
     accounted = {*paths, *(found.written if commands else ())}
     outside = tuple(path for path in paths if path in found.outside)
-    return Credit(tuple(parts), outside, len(everything - accounted), is_unsure, edits)
+    return Credit(tuple(parts), outside, len(everything - accounted), is_unsure, edits, is_pointed_to)
 
 
 def section(log: str, diagnostic: Diagnostic, others: Sequence[Diagnostic]) -> str:

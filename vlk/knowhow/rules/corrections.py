@@ -93,7 +93,8 @@ def operand_count(form: Form) -> int:
 
 
 def target_of(form: Form) -> str:
-    return next((path for path in form.paths if posixpath.basename(path) not in form.head), "")
+    own = set(map(posixpath.basename, form.head))
+    return next((path for path in form.paths if posixpath.basename(path) not in own), "")
 
 
 def is_wrong_form(rule: Correction, form: Form) -> bool:

@@ -83,17 +83,24 @@ def _headline(step: Step, reading: Reading) -> tuple[About, str]:
             return About.NOTHING_RAN, line
     if reading.failure:
         first = reading.failure.diagnostics[0]
-        return _about(first), first.line
-    own = [line for line in lines if line.partition(": ")[0] in step.command.split()]
+        return _about(first, step.command), first.line
+    own = [line for line in lines if _is_signed(line, step.command)]
     line = next(iter(own + lines), "")
     return _before_code(line), line
 
 
-def _about(diagnostic: Diagnostic) -> About:
+def _is_signed(line: str, command: str) -> bool:
+    """A program complains in its own name."""
+    return line.partition(": ")[0] in command.split()
+
+
+def _about(diagnostic: Diagnostic, command: str) -> About:
     match diagnostic.nature, diagnostic.stage:
         case Nature.SETUP, _:
             return _before_code(diagnostic.line)
         case (Nature.TEST | Nature.BUILD | Nature.CRASH, _) | (_, Stage.TEST):
+            return About.CODE
+        case Nature.OTHER, _ if diagnostic.path and not _is_signed(diagnostic.line, command):  # a linter's finding
             return About.CODE
     return _before_code(diagnostic.line)
 

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
-from vlk.commands.noise import is_noise_variable
+from vlk.commands.noise import alters_only_output
 from vlk.commands.pipelines import Call, Pipeline, join_path, pipelines_of
 from vlk.commands.programs import LOOKS, MOVES, PRINTS, SEARCHES, Effect, operands
 from vlk.commands.wrappers import is_assignment, names
@@ -185,7 +185,7 @@ class _Line:
         written = (*launchers, *call.words)[:_MAX_WORDS]
         words = tuple(self._word(word, folder) for word in written)
         setting = (
-            self._variable(each, folder) for each in self.setting + call.variables if not is_noise_variable(each)
+            self._variable(each, folder) for each in self.setting + call.variables if not alters_only_output(each)
         )
         bare, quoted = self._shapes(written)
         return Form(words, _core(words, len(launchers)), folder, call.effect.value, tuple(setting), True, bare, quoted)

@@ -8,7 +8,7 @@ from vlk.knowhow.rules.complaints import NOTHING_RAN, SHORT, About, Complaint, c
 from vlk.knowhow.rules.forms import Form, form_from, forms_of, tool_form
 from vlk.knowhow.rules.words import holds_any, relative
 from vlk.lean import Any
-from vlk.model import Reading, Step
+from vlk.model import Nature, Reading, Step
 from vlk.secrets.redact import names_secret_file
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
@@ -26,6 +26,7 @@ class Outcome(NamedTuple):
     refused: bool = False
     batch: str = ""
     seconds: float = 0.0
+    ran_tests: bool = False  # and some failed
 
     @property
     def got_going(self) -> bool:
@@ -52,7 +53,8 @@ def outcome_of(step: Step, reading: Reading, root: str) -> Outcome:
 
         complaints = failures.complaints_of(step, reading, forms, root, failed)
         if failed or complaints:
-            return outcome._replace(complaints=complaints, offer=failures.offer_in(step.output))
+            offer = failures.offer_in(step.output)
+            return outcome._replace(complaints=complaints, offer=offer, ran_tests=_shows_tests(reading))
     return outcome._replace(passed=_is_pass(reading, forms))
 
 
@@ -97,6 +99,10 @@ def _has_failed(step: Step, reading: Reading, forms: Sequence[Form]) -> bool:
     if len(forms) > 1 and any("warning" not in line for line in own):
         return True
     return holds_any(step.output.lower(), NOTHING_RAN)
+
+
+def _shows_tests(reading: Reading) -> bool:
+    return reading.failure is not None and all(each.nature is Nature.TEST for each in reading.failure.diagnostics)
 
 
 def _may_complain(step: Step) -> bool:

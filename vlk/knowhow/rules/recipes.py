@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from vlk.commands.noise import selects_tests, without_noise
+from vlk.commands.noise import without_noise
 from vlk.commands.programs import operands
 from vlk.commands.wrappers import names
 from vlk.knowhow.rules.forms import Form
@@ -59,7 +59,7 @@ def recipe_of(form: Form) -> Recipe | None:
     split = len(form.words) - len(form.core) + form.core.index(task) + 1
     rest = without_noise((form.core[0], "", *form.words[split:]))[1:]
     kept = _own_words(rest)
-    words = [*(each for each in form.setting if not selects_tests(each)), *form.words[:split], *kept]
+    words = [*form.setting, *form.words[:split], *kept]
     if any(is_scratch(word) or holds_any(word, "#$") for word in words):
         return None
     if not all(map(is_flag, set(rest) - set(kept))):

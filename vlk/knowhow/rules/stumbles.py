@@ -46,9 +46,7 @@ def answers(rule: Correction, complaint: Complaint, forms: Sequence[Form]) -> bo
 
 def remedy(stumble: Stumble, outcome: Outcome, exists: paths.Exists) -> tuple[Correction, Form] | None:
     """The correction that this later call gives, and the form in it that does."""
-    # Where the error said just what was wrong, it is enough that the call got under way.
-    got_past = outcome.got_going if stumble.complaint.is_pointed else outcome.passed
-    if not got_past or not stumble.came_before(outcome):
+    if not _got_past(stumble.complaint, outcome) or not stumble.came_before(outcome):
         return None
     for form in outcome.forms:
         rule = _correction(stumble, form, exists) if form.seen else None
@@ -71,6 +69,14 @@ def after(stumble: Stumble, outcome: Outcome) -> Stumble:
     for form in () if outcome.complaints else outcome.forms:
         stumble = _after_form(stumble, form)
     return stumble
+
+
+def _got_past(complaint: Complaint, outcome: Outcome) -> bool:
+    """A call need not pass if the error said just what was wrong, or if it now gets as far as running its tests."""
+    if complaint.is_pointed:
+        return outcome.got_going
+    could_not_start = complaint.about in (About.START, About.NOTHING_RAN)
+    return outcome.passed or (could_not_start and outcome.ran_tests)
 
 
 def _after_form(stumble: Stumble, form: Form) -> Stumble:
