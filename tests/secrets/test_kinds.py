@@ -70,6 +70,7 @@ KINDS = {
         "echo § | podman login -u till --password-stdin",
         "echo '§' | sudo -S true",
         "echo -n 'till:§' | base64",
+        "echo '§' > conf/token.txt",
         "docker login --password-stdin <<< '§'",
     ],
     "a program's own flag or position": [
@@ -81,6 +82,8 @@ KINDS = {
         "7z a -p§ till.7z",
         "smbclient //files/till -U till%§",
         "unheard-of -u till -p §",
+        "kubectl create secret generic till --from-literal=dsn=§",
+        "poetry config http-basic.shop till §",
     ],
     "markup and settings": [
         '<add key="TillPassword" value="§"/>',
@@ -90,6 +93,22 @@ KINDS = {
         "ENV TILL_PASSWORD §",
         "kind: Secret\nmetadata:\n  name: till\ndata:\n  url: §\n",
         "bindpw §",
+        "<password>\n  §\n</password>",
+        '<till:Password Type="plain">§</till:Password>',
+        '<meta-data android:name="till.API_KEY" android:value="§"/>',
+    ],
+    "further on in the code": [
+        'val password by lazy { "§" }',
+        'page.getByLabel("Password").fill("§")',
+        'TILL_SECRET = (\n    "§"\n)',
+        "SET password = crypt('§', salt)",
+    ],
+    "under a heading": [
+        "name,password,shop\nann,§,north2\nbob,§,south3",
+        "| name | password |\n|---|---|\n| ann2000 | `§` |",
+        " id | api_key\n----+--------\n  1 | §\n(1 row)",
+        "INSERT INTO staff (name, password, id) VALUES ('ann2000', '§', 1), ('bob2000', '§', 2);",
+        'user, password = "ann2000", "§"',
     ],
     "a connection string": ["till:§@tcp(db:3306)/shop", "dsn = 'till:§@db.internal:1521/shop'"],
     "prose": [
@@ -100,8 +119,24 @@ KINDS = {
         "The password for the till is: §",
         "Passwort: §",
         "密码：§",
+        "パスワードは §",
+        "contraseña: §",
+        "the password we agreed on is §",
+        "use § as the password",
+        "log in as ann / §",
     ],
 }
+# These say too little to give away a password, but a value that a machine made up is a secret there.
+DOUBTFUL_PLACES = [
+    "Wrong API key given: §",
+    "§ is my token",
+    "here is the key:\n```\n§\n```",
+    'API_KEYS = ["§"]',
+    "tokens:\n  - §",
+    "tillctl login §",
+    "curl -u §: localhost",
+    "Authorization: Till §",
+]
 ORDINARY = [
     "secret: bytes",
     "TOKEN_TTL=900",
@@ -136,6 +171,26 @@ ORDINARY = [
     "test_token_v2 PASSED",
     "npm_package_dependencies_something_long",
     "request_id=7b0e2c1a-55d3-4c8e-9a61-0f3d2b7c9e44",
+    "The token refresh broke in 9f8e7d6c5b4a39281706",
+    "Renew token\n9f8e7d6c5b4a39281706",
+    'keys = ["7b0e2c1a-55d3-4c8e-9a61-0f3d2b7c9e44"]',
+    'secrets = ["till-prod-2"]',
+    "gh secret set TILL < till.txt",
+    "gcloud secrets versions access latest --secret till-tls",
+    '"password": "Password",',
+    'REFRESH_TOKEN = "refresh_token"',
+    "NEW_PASSWORD: '/account/new-password',",
+    '"password:renew": "node renew.js"',
+    '<label for="password">Passwort</label>',
+    "PASSWORD_DERIVATION=pbkdf2-sha512",
+    "TILL_SECRET=arn:aws:secretsmanager:north:1:secret:till",
+    "#define TILL_SET_PASSWORD 0xBA",
+    "if name and password:\n    tries1 = 3",
+    "open(name, password,\n     shop2000, till2000,",
+    "def change_password(self, *names: str) -> None:",
+    'the row identified by "code" is gone',
+    "Password: case-sensitive and long",
+    "予期しないトークン: 'item42'",
 ]
 
 
@@ -144,6 +199,13 @@ def test_the_secret_goes_and_the_rest_stays(place):
     for value in VALUES:
         assert redact(f"before\n{place}\nafter".replace("§", value)) == f"before\n{place}\nafter".replace("§", MARK)
     assert redact(place.replace("§", MARK)) == place.replace("§", MARK)
+
+
+@pytest.mark.parametrize("place", DOUBTFUL_PLACES)
+def test_in_a_doubtful_place_only_a_random_value_goes(place):
+    for value in VALUES[:5]:
+        assert redact(place.replace("§", value)) == place.replace("§", MARK)
+    assert redact(place.replace("§", "north2")) == place.replace("§", "north2")
 
 
 @pytest.mark.parametrize("line", ORDINARY)

@@ -27,6 +27,10 @@ TOKENS = [
     *(prefix + made_up(35) for prefix in ("AIza", "ya29.", "pypi-Ag", "hvs.", "xoxb-12345-", "xapp-1-")),
     "SG." + made_up(22) + "." + made_up(43),
     "SK" + made_up(32, HEX),
+    "4b1d" + made_up(38),
+    "API-" + made_up(26, UPPER),
+    "v1.0-" + made_up(24, HEX) + "-" + made_up(146, HEX),
+    *(f"{prefix}Qx/{made_up(90)}" for prefix in ("fm2_", "glc_", "ops_eyJ")),
     "AGE-SECRET-KEY-" + made_up(58, UPPER),
     "eyJ" + made_up(20) + ".eyJ" + made_up(40) + "." + made_up(43),
 ]

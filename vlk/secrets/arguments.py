@@ -77,7 +77,7 @@ _ALGORITHMS = ("sha", "hs2", "hs3", "hs5", "rs2", "es2", "utf", "base64", "aes")
 
 _WORD = pattern(r"""(?:'[^'\n]*+'|"[^"\n]*+"|[^\s"'`\\;|&]++|&(?=\w))++|(?P<end>[\n;|&"'`]|\\n)|\\\r?\n""")
 _PRINTED = pattern(
-    r"""(?:echo|printf|yes)(?: -\w+| ['"]?%s(?:\\n)?['"]?)* ('[^'\n]++'|"[^"\n]++"|[^\s|]++) ?\|([^\n|]{1,200})"""
+    r"""(?:echo|printf|yes)(?: -\w+| ['"]?%s(?:\\n)?['"]?)* ('[^'\n]++'|"[^"\n]++"|[^\s|>]++) ?([|>][^\n|]{1,200})"""
 )
 _HERE = pattern(r"""<<< ?('[^'\n]++'|"[^"\n]++"|[^\s|;]++)""")
 _STRING = pattern(r"""(\w+=|\w+: )?b?("[^"\n]{0,200}+"|'[^'\n]{0,200}+')""")
@@ -97,10 +97,24 @@ def flags(scan: Scan) -> Iterator[Span]:
 def operands(scan: Scan) -> Iterator[Span]:
     for marker, count in _OPERANDS.items():
         for command in _commands(scan, marker):
+            if not command or "(" in command[0][0]:  # a function of that name
+                continue
             given = [word for word in command[len(marker.split()) :] if not word[0].startswith(("-", "/", ">", "2>"))]
             is_prompted = marker == "htpasswd -" and "b" not in command[1][0]
             if count <= len(given) <= count + 1 and not is_prompted and "=" not in given[-1][0].rstrip("="):
                 yield from _secret(scan, *given[-1].span(), Odds.IF_CHOSEN if count == 1 else Odds.CERTAIN)
+    for command in _commands(scan, " login "):
+        if len(command) == 2:
+            yield from _secret(scan, *command[1].span(), Odds.IF_RANDOM)
+
+
+def literals(scan: Scan) -> Iterator[Span]:
+    """What `kubectl create secret` is given is a secret under any name."""
+    for command in _commands(scan, "create secret"):
+        for word in command:
+            flag, _, literal = word[0].partition("=")
+            if flag == "--from-literal":
+                yield from _after(scan, (word.end() - len(literal), word.end()), "=", Odds.IF_CHOSEN)
 
 
 def user_and_password(scan: Scan) -> Iterator[Span]:
@@ -116,8 +130,10 @@ def piped(scan: Scan) -> Iterator[Span]:
     if not scan.holds_any(("echo ", "printf ", "yes ", "<<<")):
         return
     for printed in scan.matches(_PRINTED, scan.exact):
-        reader = f" {printed[2].lower()}"
-        if any(marker in reader for marker in _READERS):
+        reader = f" {printed[2][1:].lower()}"
+        if printed[2][0] == ">":
+            yield from _written(scan, printed.span(1), "".join(reader.split()[:1]))
+        elif any(marker in reader for marker in _READERS):
             found = _after(scan, printed.span(1), ":") if "chpasswd" in reader else None
             yield from found or _secret(scan, *printed.span(1), Odds.CERTAIN)
         elif "base64" in reader and " -d" not in reader and "--decode" not in reader:
@@ -125,6 +141,15 @@ def piped(scan: Scan) -> Iterator[Span]:
     for here in scan.matches(_HERE, scan.exact):
         if any(marker in scan.before(here.start(), 200).lower() for marker in _READERS):
             yield from _secret(scan, *here.span(1), Odds.CERTAIN)
+
+
+def _written(scan: Scan, span: Span, path: str) -> list[Span]:
+    """One value is written to a file that has a telling name."""
+    from vlk.secrets.names import odds_of
+
+    name = path.rpartition("/")[2].strip(".;").removesuffix(".txt")
+    is_one_value = "=" not in scan.exact[span[0] : span[1]].rstrip("='\"")
+    return _secret(scan, *span, min(odds_of(name), Odds.IF_CHOSEN)) if is_one_value and "." not in name else []
 
 
 def calls(scan: Scan) -> Iterator[Span]:
@@ -185,10 +210,12 @@ def _is_a_port(word: str) -> bool:
     return ":" in word and not word.strip("0123456789:./tcpud")
 
 
-def _after(scan: Scan, span: Span, separator: str) -> list[Span]:
+def _after(scan: Scan, span: Span, separator: str, odds: Odds = Odds.CERTAIN) -> list[Span]:
     start, end = _unquoted(scan, *span)
     cut = scan.exact.find(separator, start, end)
-    return _secret(scan, cut + 1, end, Odds.CERTAIN) if cut >= 0 else []
+    if cut == end - 1:  # a key stands in for the user
+        return _secret(scan, start, cut, Odds.IF_RANDOM)
+    return _secret(scan, cut + 1, end, odds) if cut >= 0 else []
 
 
 def _secret(scan: Scan, start: int, end: int, odds: Odds) -> list[Span]:

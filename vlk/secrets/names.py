@@ -4,22 +4,10 @@ from functools import lru_cache
 
 from vlk.secrets.values import Odds, words
 
-TELLING = (
-    "pass",
-    "pw",
-    "secret",
-    "token",
-    "key",
-    "auth",
-    "cred",
-    "kennwort",
-    "psk",
-    "salt",
-)  # every such name holds one of these
-
-_PASSWORDS = ("password", "passwd", "passwort", "passphrase", "passcode", "kennwort")
-_SHORT_PASSWORDS = words("pass pwd pw psk")
+_PASSWORDS = ("password", "passwd", "passphrase", "passcode", "passwort", "kennwort", "senha", "contrasena")
+_SHORT_PASSWORDS = words("pass passe pwd pw psk")
 _JOINED_PASSWORDS = words("dbpass sshpass storepass keypass requirepass masterauth rootpw bindpw passin passout")
+_PLURALS = words("passwords secrets tokens keys")
 _SECRET_KEYS = words(
     "api access secret private account signing encryption master license auth app subscription hmac client admin "
     "service unseal deploy session jwt crypto consumer application write root recovery preshared"
@@ -38,7 +26,8 @@ _FACTS = words(
     "env var prefix format regex pattern error errors message prompt input size limit usage provider manager store "
     "source mode method algorithm version stdin fd command cmd helper at changed strength rounds validators class "
     "user username host port domain server scheme sock index budget placeholder hint title alias code model "
-    "audience issuer realm mount region"
+    "audience issuer realm mount region sha digest checksum fingerprint thumbprint commit request revision "
+    "algo cipher encryption encoding mechanism backend rotation interval duration"
 )
 _VARIANTS = words(
     "base data value string str plain b64 base64 hex prod production dev staging test live local old new previous "
@@ -53,20 +42,38 @@ def odds_of(name: str) -> Odds:
     telling = [at for at, word in enumerate(parts) if _is_telling(word)]
     if not telling or name.startswith(("--no-", "Test", "1")):
         return Odds.NONE
-    at = max(telling, key=lambda each: (parts[each] != "auth", each))
+    at = max(telling, key=lambda each: (parts[each] != "auth" and parts[each] not in _PLURALS, each))
     before, after = parts[:at], parts[at + 1 :]
     if _OTHER_KINDS.intersection(before[-1:]) or _QUESTIONS.intersection(before[:1]):
         return Odds.IF_RANDOM if "secret" in parts[at] or "passw" in parts[at] else Odds.NONE
-    if _FACTS.intersection(after[-1:]):
+    if _FACTS.intersection(after[-1:]) or before[-2:] == ["public", "key"]:
         return Odds.NONE
+    if parts[at] in _PLURALS:  # a list of them, or as often of their names or their number
+        is_of_a_map = parts[at] == "keys" and _SECRET_KEYS.isdisjoint(before[-1:])
+        return Odds.NONE if after or is_of_a_map else Odds.IF_RANDOM
     odds = _own_odds(parts[at], before, name.isupper())
     is_plain = all(word in _VARIANTS or len(word) < 3 for word in after) and not name.startswith("test_")
-    return odds if is_plain else min(odds, Odds.IF_CHOSEN if odds > Odds.IF_CHOSEN else Odds.IF_RANDOM)
+    return odds if is_plain else Odds(max(odds - 1, Odds.IF_RANDOM))
 
 
 def is_a_password(name: str) -> bool:
     """Tokens, keys and secrets have names that errors quote. A password has none."""
     return any(word in _SHORT_PASSWORDS | _JOINED_PASSWORDS or word.endswith(_PASSWORDS) for word in _words_in(name))
+
+
+def is_a_fact(name: str) -> bool:
+    """What follows `id`, `version` or `path` is about a secret, and not the secret."""
+    return not _FACTS.isdisjoint(_words_in(name)[-1:])
+
+
+def repeats(value: str, name: str) -> bool:
+    """The value is a label or a constant made of the name's own words, as in `ACCESS_TOKEN = "access_token"`."""
+    if len(value) > len(name) or not value.replace("_", "").replace("-", "").isalpha():
+        return False
+    said, named = _words_in(value), _words_in(name)
+    if len(said) == 1:
+        return value.istitle() and said == named
+    return set(said) <= set(named) and any(map(_is_telling, said))
 
 
 def _words_in(name: str) -> list[str]:
@@ -79,10 +86,12 @@ def _starts_word(name: str, at: int) -> bool:
 
 
 def _is_telling(word: str) -> bool:
-    if word in _SHORT_PASSWORDS or word in _JOINED_PASSWORDS or word in ("key", "auth", "creds", "salt"):
+    if word in _SHORT_PASSWORDS or word in _JOINED_PASSWORDS or word in ("key", "privkey", "auth", "creds", "salt"):
         return True
     if word.endswith("key"):
         return word[:-3] in _SECRET_KEYS
+    if word in _PLURALS:
+        return True
     return word.endswith((*_PASSWORDS, "secret", "token", "credential", "credentials"))
 
 

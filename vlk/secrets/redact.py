@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from vlk.lean import cast
-from vlk.secrets.scan import REDACTED, FloodError, Scan, Span
+from vlk.secrets.scan import REDACTED, TELLING, FloodError, Scan, Span
 from vlk.text.quote import encodable, without_escapes
 
 _EDGE = 32 * 1024  # what is kept of each end of a text that floods the scan
@@ -12,16 +12,30 @@ _MAX_PASSES = 4
 
 # A finder is `module.function` in this folder. It is loaded only if the text, in lower case, holds one of its literals.
 _FINDERS = (
-    ("assignments.secrets", ("pass", "pw", "secret", "token", "key", "auth", "cred", "kennwort", "psk", "salt")),
+    ("assignments.secrets", TELLING),
     ("arguments.flags", (" -p", " -a ", " -w ", " -n ", " -k ", " -b ", " -c ", " /p", "--body", "--value", "-hmac")),
     (
         "arguments.operands",
-        ("passw", "passphrase", "vault ", "_user ", "mc alias", "secrets set", "net user", "authtoken"),
+        ("passw", "passphrase", "vault ", "_user ", "mc alias", "secrets set", "net user", "authtoken", " login "),
     ),
     ("arguments.user_and_password", ("curl", "http -a", "smbclient", "lftp")),
+    ("arguments.literals", ("--from-literal",)),
     (
         "arguments.piped",
-        ("-stdin", "sudo -s", "passw", "secret", "token", " login", "base64", "passph", "crypt", "kinit", " add"),
+        (
+            "-stdin",
+            "sudo -s",
+            "passw",
+            "secret",
+            "token",
+            " login",
+            "base64",
+            "passph",
+            "crypt",
+            "kinit",
+            " add",
+            "_pass",
+        ),
     ),
     (
         "arguments.calls",
@@ -41,11 +55,15 @@ _FINDERS = (
             ":5432:",
             " pass:",
             "machine ",
+            "-token.",
+            "-oauth.",
+            "http-basic.",
         ),
     ),
     ("shapes.web_tokens", ("eyj",)),
     ("shapes.cookies", ("cookie", " -b ")),
     ("shapes.logins", ("@",)),
+    ("shapes.spoken_logins", ("cred", "login", "log in", "sign in", "/pass")),
     ("shapes.manifests", ("kind: secret",)),
     ("shapes.private_keys", ("private key",)),
 )

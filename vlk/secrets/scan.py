@@ -6,14 +6,25 @@ from collections.abc import Iterator
 REDACTED = "[REDACTED]"
 Span = tuple[int, int]
 
+# Each name that secrets are given holds one of these.
+TELLING = ("pass", "pw", "secret", "token", "key", "auth", "cred", "kennwort", "senha", "contrasena", "psk", "salt")
+
 _STRETCH = 128 * 1024
 _MAX_COST = 150_000  # a glance at a word costs 1
 _JUDGING = 10
 _TOKEN_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.~+:/"
 _CLASSES = bytes(b" a"[code in _TOKEN_CHARACTERS] for code in range(256))
 _LONG = b"a" * 19  # the shortest token, with its prefix
-# Each takes as much room as what it stands for.
-_IN_ASCII = {"：": ":", "密码": "pw", "密碼": "pw", "パスワード": "__pwd", "비밀번호": "_pwd", "пароль": "passwd"}
+# Words for a secret, and for `is`. Each takes as much room as what it stands for.
+_IN_ASCII = {
+    **dict.fromkeys(("APIキー", "API密钥", "токен"), "token"),
+    **dict.fromkeys(("密码", "密碼", "口令"), "pw"),
+    **dict.fromkeys(("пароль", "Пароль"), "passwd"),
+    **dict.fromkeys("：是为は는", ":"),
+    "パスワード": "__pwd",
+    "비밀번호": "_pwd",
+    "ñ": "n",
+}
 
 
 class FloodError(Exception):

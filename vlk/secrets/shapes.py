@@ -22,14 +22,18 @@ _SHAPES = [
             Odds.CERTAIN,
         ),
         ("authorization", rf"{_HEADER}([\w.~+/=-]{{12,}}+)(?![ (\[]\w)", Odds.IF_CHOSEN),
+        ("authorization", rf"{_HEADER}[\w-]{{3,20}}+ ([\w.~+/-]{{16,}}+=*)", Odds.IF_RANDOM),
         ("bearer ", r"([\w.~+/=-]{12,})", Odds.IF_CHOSEN),
         ("sig=", r"(?<=[?&;-]sig=)([\w%+/=-]{16,})", Odds.CERTAIN),
         ("signature=", r"(?<=[?&;-]signature=)([\w%+/=-]{16,})", Odds.CERTAIN),
-        ("identified ", r"(?:with \w{1,40} )?by ['\"]([^'\"\n]{1,200})", Odds.CERTAIN),
+        ("identified ", r"(?:with \w{1,40} )?by ['\"]([^'\"\n]{1,200})", Odds.IF_CHOSEN),
+        ("identified ", r"(?:with \w{1,40} )?by '([^'\n]{1,200}+)'(?![.,]| [a-v])", Odds.CERTAIN),
+        ("identified by ", r"([\w#$]{6,100}+);", Odds.IF_CHOSEN),
         ("password for ", r"\S{1,100} = (?:password\()?'([^'\n]{1,200})", Odds.CERTAIN),
         ("hooks.slack.com/", r"(?:services|workflows|triggers)/([\w/]{16,})", Odds.CERTAIN),
         ("/api/webhooks/", r"[0-9]{1,30}/([\w-]{30,})", Odds.CERTAIN),
         ("/incomingwebhook/", r"([\w/-]{32,})", Odds.CERTAIN),
+        (" config ", r"(?:-\S+ )?(?:\w+-(?:token|oauth)\.\S+|http-basic\.\S+ \S+) ['\"]?([^\s'\"]+)", Odds.IF_CHOSEN),
         ("sqlplus ", r"(?:-\w+ )*\w+/([^\s@'\"]+)", Odds.CERTAIN),
         (":5432:", r"[\w*-]+:[\w*-]+:([^\s'\"\\]+)", Odds.CERTAIN),  # .pgpass
         ("pass:", r"(?<= pass:)([^\s'\"\\]+)", Odds.IF_CHOSEN),  # OpenSSL
@@ -47,6 +51,10 @@ _COOKIES = pattern(
 _URL_USER = pattern(r"""://([^\s/@:"']{0,128}+)(?::(?![0-9]{1,5}[/?,])([^\s"']{0,512}))?@(?![^\s/"']{0,512}@)""")
 _HOST = pattern(r"@(?:tcp\(|unix\(|\(|[\w.-]{1,100}+:\d{2,5}\b)")
 _LOGIN = pattern(r"""(?<![^\s"'=(])[\w.-]+:(?!//)([^\s"']+)\Z""")
+_SPOKEN_LOGIN = pattern(
+    r"(?:cred(?:ential)?s|log ?in|sign ?in|user(?:name)?/pass(?:word)?)(?: (?:for|to|on)(?: [\w.-]{1,30}){1,3}?)?"
+    r"""(?::| are:?| is:?| as| with| using) `?[\w.@+-]{1,60}+`?(?: / |[/:])`?([^\s"'`\\]{1,100}?)[.,)]?(?![^\s"'`\\])"""
+)
 _MANIFEST = pattern(r"(?m)^[+ -]*+(?:stringD|d)ata: *\r?\n((?:[+-]?  .*+\n?)++)")
 _FIELD = pattern(r"""(?m)^[+-]? ++[\w.-]++: ["']?([^\s"'|>]++)""")
 
@@ -76,7 +84,8 @@ def logins(scan: Scan) -> Iterator[Span]:
         password = scan.text[match.start(2) : match.end(2)]
         if password and password != "x-oauth-basic":
             is_a_path = "/" in password and not looks_random(password)
-            yield from [match.span(2)] * (not is_reference(password) and not is_a_path)
+            if not is_a_path and not is_reference(password.rstrip("]")):
+                yield match.span(2)
         elif len(match[1]) >= 20 and looks_random(match[1]):
             yield match.span(1)
     for at in scan.places("@", scan.exact):
@@ -86,6 +95,13 @@ def logins(scan: Scan) -> Iterator[Span]:
             start = at - len(login[1])
             if is_secret(scan.text[start:at], Odds.CERTAIN if "(" in host[0] else Odds.IF_CHOSEN):
                 yield start, at
+
+
+def spoken_logins(scan: Scan) -> Iterator[Span]:
+    """`log in as admin / …`, and `the credentials are admin:…`."""
+    for match in scan.matches(_SPOKEN_LOGIN, scan.lower):
+        if is_secret(scan.text[match.start(1) : match.end(1)], Odds.IF_CHOSEN):
+            yield match.span(1)
 
 
 def manifests(scan: Scan) -> Iterator[Span]:

@@ -27,6 +27,10 @@ _NOT_VALUES = words(
 _PLACEHOLDERS = ("your-", "your_", "your ", "-here", "_here", "placeholder")
 _SECRET_WORDS = ("pass", "pwd", "secret", "token", "key", "auth", "cred")
 _FILES = (".json", ".txt", ".pem", ".key", ".crt", ".yml", ".yaml", ".toml", ".py", ".js", ".ts", ".md", ".go", ".rs")
+_ALGORITHMS = words(
+    "sha1 sha224 sha256 sha384 sha512 md5 aes128 aes256 argon2 pbkdf2 chacha20 ed25519 x509 tlsv1 utf8 utf16 base64"
+)
+_TYPE_ENDINGS = ("Key", "Token", "Auth", "Seed", "Bytes", "Types", "Array")
 # A letter, and those that usually follow it in English words.
 _PAIRS = (
     "a:bcdgiklmnprstuvwxy b:aeijlorsuy c:acehiklmorstu d:adeilorsu e:abcdefgilmnopqrstvwxy f:aefilorstu g:aehilnorsu "
@@ -43,7 +47,9 @@ def is_secret(value: str, odds: Odds) -> bool:
         return False
     if odds is Odds.CERTAIN:
         return not _is_prose(value)
-    return looks_chosen(value) if odds is Odds.IF_CHOSEN else looks_random(value)
+    if odds is Odds.IF_CHOSEN:
+        return looks_chosen(value)
+    return looks_random(value) or _meets_a_password_policy(value)
 
 
 def is_reference(value: str) -> bool:
@@ -55,10 +61,12 @@ def is_reference(value: str) -> bool:
         case "$":
             return value.startswith(("${", "$(")) or _is_a_variable(value[1:].removeprefix("env:"))
         case "%":
-            return value.endswith(("%", ")s")) or value[2:] in ("", "\\n")
+            return value.endswith(("%", ")s", "%s")) or value[2:] in ("", "\\n")
+        case "@" if _is_dotted(value[1:].partition("[")[0]):
+            return not _has_digit(value)
         case "{" | "<":
             return value[-1] in "}>" or value[1:].replace("-", "").isalpha() or value.startswith("{{")
-    return value.startswith("#{")
+    return value.startswith(("#{", "op://", "arn:"))
 
 
 def looks_random(value: str) -> bool:
@@ -66,8 +74,8 @@ def looks_random(value: str) -> bool:
     value = value[:200]
     if len(value) < 10 or " " in value:
         return False
-    plain = value.replace("-", "").lower()
-    if len(plain) >= 12 and not plain.strip("0123456789abcdef"):
+    plain = value.replace("-", "")
+    if len(plain) >= 12 and _is_hex(plain):
         return not plain.isdigit()
     pieces = [piece for piece in value.translate(_SEPARATORS).split() if len(piece) > 4 and piece.isalnum()]
     odd = [piece for piece in pieces if _is_gibberish(piece)]
@@ -80,37 +88,56 @@ def looks_chosen(value: str) -> bool:
         return False
     if looks_random(value):
         return True
-    host = value.rpartition("@")[2] if "@" in value or value.count(".") > 1 else ""
-    is_address = "." in host and host.replace(".", "").replace("-", "").isalnum()
     is_version = "." in value.lstrip("^~>=v")[:4]
-    if is_address or is_version or any(mark in value for mark in ("/", "(", "::", "{", "[")):
+    is_colour = value[0] == "#" and _is_hex(value[1:])
+    has_structure = any(mark in value for mark in ("/", "(", "::", "{", "["))
+    if is_version or is_colour or has_structure or _is_an_address(value) or _names_an_algorithm(value):
         return False
-    if _has_digit(value) or any(sign in value.rstrip("?*").lstrip("@&*#") for sign in "!@#$%^&*+~"):
-        return True
-    return len(value) > 18 and value.count("-") > 1 and not _names_a_secret(value)  # a passphrase
+    has_sign = any(sign in value.rstrip("?*").lstrip("@&*#") for sign in "!@#$%^&*+~")
+    is_a_passphrase = len(value) > 18 and value.count("-") > 1 and not _names_a_secret(value)
+    return _has_digit(value) or has_sign or is_a_passphrase
 
 
 def is_code(value: str, after: str) -> bool:
     """Whether a bare value is an expression or a variable's name, given the text after it."""
-    if value[0] in "([{-=|>:" or is_call(value):
+    if value[0] in "([{-=|>:" or value.startswith(("/^", "1*")) or is_call(value):
         return not looks_random(value) or "(" in value
-    name = value.lstrip("&*!@").partition("<")[0].rstrip(".:!?")
+    name, generic, _ = value.lstrip("&*!@").partition("<")
+    name = name.rstrip(".:!?")
     if not _is_dotted(name):
-        return not name
+        return not name or name.startswith("[")  # `&[u8]`
     if not _has_digit(name):
         is_a_word = value.isalpha() and not _names_a_secret(name)
-        return "." in name or not (is_a_word or looks_random(name))
-    if name.startswith(("self.", "this.")) or name.endswith(("Key", "Token", "Auth", "Types", "Array")):
+        return "." in name or bool(generic) or not (is_a_word or looks_random(name))
+    if name.startswith(("self.", "this.")) or name.endswith(_TYPE_ENDINGS):
         return True
-    return _names_a_secret(name) and after.startswith((",", ")")) and len(name) < 16
+    is_an_argument = after.startswith((",", ")"))
+    return is_an_argument and _names_a_secret(name) and len(name) < 16
 
 
 def is_call(value: str) -> bool:
     callee, bracket, arguments = value.replace("[", "(").partition("(")
-    if not bracket or not _is_dotted(callee):
+    if not bracket or not _is_dotted(callee.removesuffix("!")):
         return False
     is_compound = "." in callee or "_" in callee
     return is_compound or not _has_digit(callee) or not arguments
+
+
+def _meets_a_password_policy(value: str) -> bool:
+    """A word, a number and a sign, as in `Summer2031!`. No name of anything is written so."""
+    return value.rstrip("!#$%@*").isalnum() and not value.isalnum() and _has_digit(value) and looks_chosen(value)
+
+
+def _names_an_algorithm(value: str) -> bool:
+    return any(name in value.lower().replace("-", "") for name in _ALGORITHMS)
+
+
+def _is_an_address(value: str) -> bool:
+    value = value.rpartition(":")[0] if value.rpartition(":")[2].isdigit() and "." in value else value
+    if "@" not in value and value.count(".") < 2:
+        return False
+    host = value.rpartition("@")[2]
+    return "." in host and host.replace(".", "").replace("-", "").isalnum()
 
 
 def _is_gibberish(piece: str) -> bool:
@@ -128,13 +155,17 @@ def _is_odd(first: str, second: str) -> float:
 
 
 def _is_plainly_no_secret(value: str) -> bool:
-    if not value or is_reference(value) or value.lower().rstrip(".") in _NOT_VALUES:
+    if not value or is_reference(value) or value.lower().rstrip(".?") in _NOT_VALUES:
         return True
-    if _is_a_path(value) or value.endswith("..."):
+    is_a_sign = len(value) < 3 and not value[0].isalpha()
+    is_a_small_number = (len(value) < 4 and value.isdigit()) or (value.startswith("0x") and len(value) <= 10)
+    if is_a_sign or is_a_small_number or _is_a_path(value) or value.endswith("..."):
         return True
     is_another_name = value.isupper() and "_" in value and _names_a_secret(value)
     is_placeholder = any(mark in value.lower() for mark in _PLACEHOLDERS)
-    return (is_another_name or is_placeholder) and not _has_digit(value)
+    is_a_route = "/" in value and _names_a_secret(value) and not looks_random(value)
+    is_a_constant = is_another_name and value.count("_") > 3
+    return is_a_constant or ((is_another_name or is_placeholder or is_a_route) and not _has_digit(value))
 
 
 def _is_a_path(value: str) -> bool:
@@ -145,14 +176,17 @@ def _is_a_path(value: str) -> bool:
 
 
 def _is_a_variable(text: str) -> bool:
-    name = text.partition("/")[0].partition(":")[0].rstrip(")}.,;")
+    name = text.partition("/")[0].partition(":")[0].partition("->")[0].partition("[")[0].rstrip(")}.,;")
     if name.isidentifier():
         return name.isupper() or not _has_digit(name)
     return len(name) == 1 and name.isdigit()
 
 
 def _is_prose(value: str) -> bool:
-    return " " in value and (value.endswith((".", ":", "!", "?", " ")) or _names_a_secret(value))
+    if " " not in value:
+        return False
+    is_a_sentence = value.endswith((".", ":", "!", "?", " ")) or (value[0].isupper() and value[1:].islower())
+    return (is_a_sentence and not _has_digit(value)) or _names_a_secret(value)
 
 
 def _names_a_secret(value: str) -> bool:
@@ -163,6 +197,11 @@ def _has_digit(value: str) -> bool:
     return any(digit in value for digit in "0123456789")
 
 
+def _is_hex(value: str) -> bool:
+    return not value.lower().strip("0123456789abcdef")
+
+
 def _is_dotted(value: str) -> bool:
-    parts = value.replace("::", ".").replace("->", ".").replace("?.", ".").split(".")
-    return all(part.isidentifier() for part in parts)
+    for joint in ("::", "->", "?.", "!.", "&."):
+        value = value.replace(joint, ".")
+    return all(part.isidentifier() for part in value.split("."))
