@@ -245,6 +245,14 @@ def test_the_mending_of_a_finding_is_not_told_for_the_same_finding_in_another_fi
     assert list(map(bool, hints)) == [False, True]
 
 
+@pytest.mark.parametrize(("first", "is_told"), [("rates = 1", True), ("levy = 1", False)])
+def test_a_rewrite_is_told_for_a_finding_only_if_its_first_lines_speak_of_it(agent, session, shop, first, is_told):
+    agent.run("ruff check", finding(("tax", "rates")), 1)
+    agent.edit("tax.py", "\n+".join(["-rate = 1", first, *(f"step_{n} = {n}" for n in range(20)), "rates = 2"]))
+    agent.run("ruff check", "All checks passed!\n")
+    assert bool(session("tuesday").run("ruff check", finding(("tax", "rates")), 1).notice) is is_told
+
+
 def test_a_formatter_that_ran_after_an_edit_is_not_told_as_the_remedy(agent, session):
     agent.run("ruff check", finding(("tax", "rates"), ("mail", "sender")), 1)
     agent.replace("tax.py", "rate = 1", "rates = 1")

@@ -142,6 +142,13 @@ def test_a_loop_is_handed_on_when_its_session_is_idle_for_three_days_or_until_it
     assert "Left open" not in shop.briefing()
 
 
+def test_a_loop_in_one_of_the_hosts_own_tools_is_not_handed_on(shop):
+    session = shop.session()
+    assert "has now come 3 times" in [session.read("notes.txt") for _ in range(3)][-1]
+    session.event("end", speaks=False)
+    assert shop.briefing() == ""
+
+
 def test_brief_prints_what_the_next_agent_hears(shop, database):
     def brief(*flags):
         done = vlk("brief", "--database", database, *flags, env={"VLK_PROJECT": "shop"})

@@ -97,6 +97,13 @@ TRAPS = {
         "`pnpm install` fails; `CI=true pnpm install` works",
         "pnpm install --offline",
     ),
+    "variable of make": (
+        "make test",
+        "Makefile:2: *** DB is not set.  Stop.",
+        "make test DB=lite",
+        "`make test` fails; add `DB=lite`",
+        "make test -j4",
+    ),
     "flag that is blamed": (
         "cargo test --lib cart",
         NO_LIB,
@@ -326,6 +333,14 @@ def test_it_ends_when_the_wrong_form_passes_but_not_when_its_error_is_hidden(sho
     shop.session().run("python b.py")
     assert shop.facts() == [] and shop.briefing() == ""
     assert shop.sql("SELECT reason FROM fact_contradictions") == [("the wrong form has since passed",)]
+
+
+def test_a_trap_that_comes_back_is_the_same_fact_with_its_evidence(shop):
+    shop.teach("cargo test --lib", NO_LIB, "cargo test", sessions=2)
+    shop.session().run("cargo test --lib")
+    assert "--lib" not in shop.briefing()
+    shop.teach("cargo test --lib", NO_LIB, "cargo test")
+    assert shop.facts(columns="revision, evidence_count") == [(3, 3)] and "drop `--lib`" in shop.briefing()
 
 
 def test_it_ends_when_the_right_form_fails_in_the_same_way(shop):

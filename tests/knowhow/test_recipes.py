@@ -20,6 +20,7 @@ def passes(shop, *commands, **more):
         (["cargo clippy --all-targets -- -D warnings"] * 3, "Lint: `cargo clippy --all-targets -- -D warnings`"),
         (["TARGET=dev npm run build"] * 3, "Build: `TARGET=dev npm run build`"),
         (["CI=1 TEST_DB=memory NO_COLOR=1 npm test"] * 3, "Tests: `CI=1 TEST_DB=memory npm test`"),
+        ([f"make test DB=lite TEST={name}" for name in "abc"], "Tests: `make test DB=lite …`"),
         (["./gradlew assemble"] * 3, "Build: `./gradlew assemble`"),
         (["npx tsc --noEmit"] * 3, "Type check: `npx tsc --noEmit`"),
         (["ruff format ."] * 3, "Format: `ruff format .`"),

@@ -53,6 +53,16 @@ def test_failed_edits_of_one_batch_are_one_attempt_and_of_three_a_loop(agent):
     assert len(agent.notices) == 1
 
 
+@pytest.mark.parametrize(("script", "loops"), [("with open(p, 'w') as f: f.write(new)", False), ("print(p)", True)])
+def test_an_edit_that_misses_after_a_script_has_made_the_last_one_is_no_further_attempt(agent, script, loops):
+    def miss():
+        return agent.run("edit a.py", "String not found", 1, tool="edit", edits=(Edit("a.py"),)).notice
+
+    assert not miss() and not miss()
+    agent.run(f"python3 - <<'EOF'\np = str('a.py')\n{script}\nEOF")
+    assert bool(miss()) is loops
+
+
 @pytest.mark.parametrize(
     "look",
     [

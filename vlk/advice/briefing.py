@@ -13,7 +13,8 @@ from vlk.advice.sql import briefings
 from vlk.db.database import Database, Row
 from vlk.facts.sql import facts, tellings
 from vlk.knowhow.selecting import briefable
-from vlk.model import Nature, Scope
+from vlk.loops.rules.streak import Showing
+from vlk.model import Diagnostic, Nature, Scope
 from vlk.secrets.redact import safe
 from vlk.trust import lapsing
 from vlk.tuples import NamedTuple
@@ -138,16 +139,24 @@ async def _failures(db: Database, streaks: Sequence[Row], section: Section, most
     """One line for each failing check."""
     by_check: dict[str, OpenFailure] = {}
     for streak in streaks:
-        nature = json.loads(streak["state"])["diagnostic"][4]
-        is_worthy = nature in (Nature.TEST, Nature.BUILD, Nature.CRASH) or (streak["anchor"] and nature != Nature.EDIT)
-        has_passed_by = section == "open" and nature == Nature.TRANSIENT
-        if not is_worthy or has_passed_by or not (shown := await briefings.showings(db, streak)):
+        if not _is_worth_handing_on(streak, section) or not (shown := await briefings.showings(db, streak)):
             continue
         if known := by_check.get(shown[0]["command"]):
             by_check[known.command] = known._replace(others=known.others + 1)
         elif len(by_check) < most:
             by_check[shown[0]["command"]] = _failure_of(shown, streak["anchor"])
     return [briefing.failure_line(failure, section) for failure in by_check.values()]
+
+
+def _is_worth_handing_on(streak: Row, section: Section) -> bool:
+    """What goes wrong in one of a host's own tools, such as an edit that misses, leaves no work open."""
+    state = json.loads(streak["state"])
+    nature = Diagnostic(*state["diagnostic"]).nature
+    if nature in (Nature.TEST, Nature.BUILD, Nature.CRASH):
+        return True
+    has_passed_by = section == "open" and nature == Nature.TRANSIENT
+    is_of_a_tool = nature == Nature.EDIT or not Showing(*state["last"]).in_shell
+    return bool(streak["anchor"]) and not has_passed_by and not is_of_a_tool
 
 
 def _failure_of(shown: Sequence[Row], anchor: int | None) -> OpenFailure:

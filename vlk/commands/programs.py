@@ -62,7 +62,7 @@ _SERVICES = ("status show cat list logs is-active list-units", "start stop resta
 _SUBCOMMANDS = {
     "git": (
         "log diff show status blame annotate grep ls-files ls-tree rev-parse rev-list reflog shortlog describe "
-        "cat-file merge-base show-ref check-ignore",
+        "cat-file merge-base show-ref check-ignore fsck count-objects for-each-ref name-rev diff-tree",
         "checkout switch restore stash reset revert pull merge rebase cherry-pick clean clone rm mv submodule config "
         "init worktree am bisect",
     ),

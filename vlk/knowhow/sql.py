@@ -29,6 +29,15 @@ async def corrections(db: Database, project: str, keys: Iterable[str], subjects:
     return [fact_of(row) for row in rows]
 
 
+async def ended(db: Database, project: str, key: str) -> list[Fact]:
+    """The corrections under a key that Vlk has stopped believing."""
+    rows = await db.all(
+        f"{SELECT_FACT} WHERE project = ? AND diagnostic = ? AND status = 'live' AND type = 'correction' AND NOT holds",
+        (project, key),
+    )
+    return [fact_of(row) for row in rows]
+
+
 async def under_keys(db: Database, project: str, keys: Iterable[str]) -> list[Fact]:
     """The facts that hold or were revoked under these keys."""
     rows = await db.all(

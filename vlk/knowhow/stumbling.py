@@ -70,12 +70,20 @@ class Stumbling:
                 if fact.status == "live":
                     await self._bear_out((await self._merge(fact, rule)).id, entry, old.right == rule.right)
                 return
-        number = await facts.add(db, teaching.fact_of(rule, scope.project, stumble.complaint.line, self.now))
+        number = await self._believe(teaching.fact_of(rule, scope.project, stumble.complaint.line, self.now), rule)
         await self._bear_out(number, entry, True)
         for row in await sql.earlier_stumbles(db, scope):
             if _is_trap_of(rule, stumble_from(json.loads(row["body"]))):
                 other = scope._replace(session=row["session_id"])
                 await sql.witness(db, number, other, row["timeline_id"], row["seen_at"])
+
+    async def _believe(self, new: Fact, rule: Correction) -> int:
+        """A trap that had ended and is back keeps its evidence and its track record."""
+        for old in await sql.ended(self.db, new.project, new.diagnostic):
+            if not old.author and corrections.is_same(correction_from(old.rule), rule):
+                again = new._replace(id=old.id, revision=old.revision)
+                return await beliefs.revise(self.db, again, "the trap has been met again", self.now)
+        return await facts.add(self.db, new)
 
     async def _bear_out(self, fact: int, entry: int | None, was_applied: bool) -> None:
         await sql.witness(self.db, fact, self.scope, entry, self.now)

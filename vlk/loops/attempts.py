@@ -140,6 +140,7 @@ def _verdict(case: Case, latest_change: int) -> Verdict:
         tree=run.tree,
         output=run.output,
         launch=run.launch,
+        in_shell=run.in_shell,
     )
     if before.attempts and events.is_compared(case):
         before = before._replace(inherited=True)

@@ -3,6 +3,7 @@
 from vlk.commands.safety import Hazard, hazard, hazard_in_prose, is_guarded
 from vlk.commands.waivers import switches_off, waives
 from vlk.facts.rules import diffs, fixes
+from vlk.loops.rules.aim import speaks_of
 from vlk.loops.rules.checks import file_name
 from vlk.model import Change, Diagnostic, Fact, Nature
 from vlk.output.identity import is_boilerplate
@@ -40,7 +41,9 @@ def is_worth_telling(fix: Fact, diagnostic: Diagnostic) -> bool:
         return False
     if fix.author or fixes.is_flaky(fix):
         return not danger_in(fix)
-    if fix.rule.get("unsure") or fix.rule.get("own") or _is_of_another_place(fix, diagnostic):
+    if fix.rule.get("unsure") or fix.rule.get("own"):
+        return False
+    if _is_of_another_place(fix, diagnostic) or _is_lost_in_a_rewrite(fix, diagnostic):
         return False
     return bool(fix.changes) and not danger_in(fix)
 
@@ -61,8 +64,17 @@ def _is_of_another_place(fix: Fact, diagnostic: Diagnostic) -> bool:
         return True
     edited = {file_name(change.path) for change in fix.changes if change.path}
     was_local = any(name in fix.line for name in edited)
-    is_a_finding = diagnostic.nature in (Nature.BUILD, Nature.OTHER) and bool(diagnostic.path)
-    return is_a_finding and was_local and file_name(diagnostic.path) not in edited
+    return _is_a_finding(diagnostic) and was_local and file_name(diagnostic.path) not in edited
+
+
+def _is_lost_in_a_rewrite(fix: Fact, diagnostic: Diagnostic) -> bool:
+    """A finding went with an edit that is too long to show, and the lines that are kept do not speak of it."""
+    clipped = [change.text for change in fix.changes if change.path and change.text.endswith("\n…")]
+    return _is_a_finding(diagnostic) and bool(clipped) and not speaks_of(diagnostic, " ".join(clipped))
+
+
+def _is_a_finding(diagnostic: Diagnostic) -> bool:
+    return diagnostic.nature in (Nature.BUILD, Nature.OTHER) and bool(diagnostic.path)
 
 
 def _danger_in_change(change: Change) -> str:

@@ -2,6 +2,7 @@
 
 from itertools import pairwise, takewhile
 
+from vlk.commands.noise import selects_tests
 from vlk.commands.programs import SEARCHES, operands
 from vlk.commands.safety import is_remote
 from vlk.knowhow.rules.complaints import About
@@ -9,7 +10,7 @@ from vlk.knowhow.rules.corrections import SYSTEM, Correction, Trap, operand_coun
 from vlk.knowhow.rules.failures import named_flags, names_word
 from vlk.knowhow.rules.forms import Form
 from vlk.knowhow.rules.pairs import Pair, plain
-from vlk.knowhow.rules.words import EMPTY, Words, holds_any, is_flag, name_of, numberless, spelled
+from vlk.knowhow.rules.words import EMPTY, Words, holds_any, is_flag, is_option, name_of, numberless, spelled
 
 _MAX_ADDED = 4  # words
 _SYNONYMS = ({"main", "master"}, {"test", "check"})
@@ -67,12 +68,18 @@ def added_flags(pair: Pair) -> Correction | None:
         return None
     if set(plain(failed.core)) != set(plain(pair.passed.core)) - set(added):
         return None
-    adds = tuple(map(name_of, filter(is_flag, added)))
+    adds = tuple(map(name_of, filter(is_option, added)))
     rule = Correction(Trap.FLAG, spelled(head), spelled(added), head, head, adds=adds)
     for path in (*failed.paths, failed.folder):
         if "/" in path and path in pair.complaint.line:
             return rule._replace(marks=(path,))
     return rule._replace(target=target_of(failed))
+
+
+def added_variables(pair: Pair) -> Correction | None:
+    """As in `make test DB=lite`."""
+    rule = added_flags(pair)
+    return rule if rule and not any(map(is_flag, rule.adds)) else None
 
 
 def other_value(pair: Pair) -> Correction | None:
@@ -175,8 +182,9 @@ def _is_rerun(pair: Pair) -> bool:
 def _only_in(form: Form, other: Form) -> Words:
     """Its flags that the other has not, each with its value."""
     new = [pair for pair in pairwise(plain(form.core)) if pair[1] not in other.core]
-    flags = {word for _, word in new if is_flag(word)}
-    valued = flags if form.works else set()  # after a flag of a program that looks comes what it looks at
+    flags = {word for _, word in new if is_option(word) and not selects_tests(word)}
+    # After a flag of a program that looks comes what it looks at.
+    valued = set(filter(is_flag, flags)) if form.works else set()
     return tuple(word for before, word in new if word in flags or before in valued)
 
 

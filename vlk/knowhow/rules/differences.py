@@ -36,7 +36,7 @@ _FINDERS: Mapping[str, Sequence[Finder]] = {
     About.WAITING: (arguments.other_route,),
     About.START: (arguments.other_route, arguments.empty_value, *_STARTS, *_FLAGS, *_PROGRAMS),
     # Another flag, folder or program that passes may just have left the failing code out.
-    About.CODE: (launching.added_wrapper, launching.other_launcher, launching.as_a_script),
+    About.CODE: (launching.added_wrapper, launching.other_launcher, launching.as_a_script, arguments.added_variables),
 }
 _BY_SETTING = (About.PROGRAM, About.ARGUMENT, About.NOTHING_RAN, About.START, About.CODE)
 

@@ -3,11 +3,21 @@
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from vlk.commands.noise import without_noise
+from vlk.commands.noise import selects_tests, without_noise
 from vlk.commands.programs import operands
 from vlk.commands.wrappers import names
 from vlk.knowhow.rules.forms import Form
-from vlk.knowhow.rules.words import Words, holds_any, is_flag, is_outside, is_scratch, is_verb, name_of, spelled
+from vlk.knowhow.rules.words import (
+    Words,
+    holds_any,
+    is_flag,
+    is_option,
+    is_outside,
+    is_scratch,
+    is_verb,
+    name_of,
+    spelled,
+)
 from vlk.tuples import NamedTuple
 
 SESSIONS_NEEDED = 3
@@ -109,6 +119,8 @@ def _own_words(arguments: list[str]) -> list[str]:
 def _is_own(word: str, before: str) -> bool:
     if is_flag(word):
         return name_of(word) not in _SELECTORS
+    if is_option(word):
+        return not selects_tests(word)
     if not before:
         return word in (*_WHOLE, "run", "check")
     return word in _WHOLE or before in _VALUED

@@ -29,6 +29,12 @@ def is_flag(word: str) -> bool:
     return word.startswith("-") and word != "-"
 
 
+def is_option(word: str) -> bool:
+    """A flag, or a variable that is given as an argument, as in `make test DB=lite`."""
+    name, equals, _ = word.partition("=")
+    return is_flag(word) or bool(equals and name.isidentifier() and name.isupper())
+
+
 def name_of(word: str) -> str:
     """A flag or a variable without its value."""
     return word.partition("=")[0]
@@ -38,7 +44,7 @@ def marks_of(word: str) -> list[str]:
     """The word, and the parts of it that an error or a rule may name."""
     if not word:
         return [EMPTY]
-    if not is_flag(word):
+    if not is_option(word):
         return [word, *word.split(",")[:_MAX_ITEMS], numberless(word)]
     name, _, value = word.partition("=")
     marks = [name, *value.split(",")[:_MAX_ITEMS]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from vlk.commands.acts import Sort
 from vlk.commands.detours import Detour
 from vlk.loops.rules import aim, changes, checks
 from vlk.loops.rules.changes import Logged
@@ -156,8 +157,17 @@ def _is_polling(case: Case) -> bool:
 def _has_moved_on(case: Case) -> bool:
     if "--continue" in case.run.check.split() and has_changed(case):  # a rebase has reached its next commit
         return True
+    if case.diagnostic.nature is Nature.EDIT:
+        return _has_edited_by_script(case)
     recent, earlier = changes.edits(case.recent), changes.edits(case.earlier)
     return aim.has_moved_on(case.streak.diagnostic, case.diagnostic, recent, earlier)
+
+
+def _has_edited_by_script(case: Case) -> bool:
+    """The edit that missed has been made in another way, and this is the next one."""
+    name = checks.file_name(case.diagnostic.path)
+    acts = (act for line in changes.lines(case.recent) if name in line.text for act in changes.new_acts(line, ()))
+    return bool(name) and any(act.sort is Sort.CHANGE for act in acts)
 
 
 def _is_busy(case: Case) -> bool:

@@ -104,6 +104,7 @@ class Showing(NamedTuple):
     tree: str = ""  # empty if unknown
     output: str = ""  # a hash of its words
     launch: str = ""  # a hash of its programs, launchers and variables
+    in_shell: bool = True
 
 
 class Streak(NamedTuple):
