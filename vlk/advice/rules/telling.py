@@ -3,7 +3,6 @@
 from vlk.commands.safety import Hazard, hazard, hazard_in_prose, is_guarded
 from vlk.commands.waivers import switches_off, waives
 from vlk.facts.rules import diffs, fixes
-from vlk.loops.rules.aim import speaks_of
 from vlk.loops.rules.checks import file_name
 from vlk.model import Change, Diagnostic, Fact, Nature
 from vlk.output.identity import is_boilerplate
@@ -70,7 +69,8 @@ def _is_of_another_place(fix: Fact, diagnostic: Diagnostic) -> bool:
 def _is_lost_in_a_rewrite(fix: Fact, diagnostic: Diagnostic) -> bool:
     """A finding went with an edit that is too long to show, and the lines that are kept do not speak of it."""
     clipped = [change.text for change in fix.changes if change.path and change.text.endswith("\n…")]
-    return _is_a_finding(diagnostic) and bool(clipped) and not speaks_of(diagnostic, " ".join(clipped))
+    named = diagnostic.subject.split("'")[1::2] or [diagnostic.subject]
+    return _is_a_finding(diagnostic) and any(all(name not in text for name in named) for text in clipped)
 
 
 def _is_a_finding(diagnostic: Diagnostic) -> bool:
