@@ -10,24 +10,36 @@ from vlk.knowhow.rules.corrections import SYSTEM, Correction, Trap, operand_coun
 from vlk.knowhow.rules.failures import named_flags, names_word
 from vlk.knowhow.rules.forms import Form
 from vlk.knowhow.rules.pairs import Pair, plain
-from vlk.knowhow.rules.words import EMPTY, Words, holds_any, is_flag, is_option, name_of, numberless, spelled
+from vlk.knowhow.rules.words import (
+    EMPTY,
+    Words,
+    holds_any,
+    is_flag,
+    is_option,
+    name_of,
+    numberless,
+    revisions_in,
+    spelled,
+)
 
 _MAX_ADDED = 4  # words
-_SYNONYMS = ({"main", "master"}, {"test", "check"})
+_TRUNKS = frozenset({"main", "master", "trunk", "develop"})
 
 
 def rejected_flag(pair: Pair) -> Correction | None:
     failed, passed, mark = pair.failed, pair.passed, pair.complaint.word
     if not is_flag(mark) or mark in passed.marks:
         return None
-    if holds_any(mark, " |") or _has_other_pattern(pair):
-        return None  # the mark is itself a pattern, or the flag said how to read one
+    if holds_any(mark, " |"):
+        return None  # it is a pattern that was taken for a flag
     head = failed.core[:1] if mark in failed.core[1:2] else failed.core_head  # it may come before the subcommand
     if passed.core_head[: len(head)] != head:
         return None
     gone = {name_of(word) for word in filter(is_flag, failed.core) if word not in passed.core}
     added = [name_of(word) for word in filter(is_flag, _only_in(passed, failed))]
     is_swap = len(added) == 1 and gone == {mark}
+    if _has_other_pattern(pair) and not is_swap:
+        return None  # the flag said how to read the pattern, so dropping it is not enough
     return _flag(head, mark, spelled(added) if is_swap else "")
 
 
@@ -82,6 +94,12 @@ def added_variables(pair: Pair) -> Correction | None:
     return rule if rule and not any(map(is_flag, rule.adds)) else None
 
 
+def other_workspace(pair: Pair) -> Correction | None:
+    """A script that is missing here, and that a flag finds elsewhere, as in `npm run lint --workspace web`."""
+    rule = added_flags(pair) if pair.complaint.word in pair.failed.head else None
+    return rule if rule and len(rule.adds) == 1 and holds_any(rule.right, " =") else None
+
+
 def other_value(pair: Pair) -> Correction | None:
     """The one word that the error names, put right: a package, a branch, a container, a type."""
     before, after = plain(pair.failed.core), plain(pair.passed.core)
@@ -91,19 +109,36 @@ def other_value(pair: Pair) -> Correction | None:
     if len(changed) != 1 or not changed[0]:
         return None
     at = changed[0]
-    old, new = before[at], after[at]
-    if not names_word(pair.complaint.line, old) or not _is_other_name(old, new):
+    old, new = _differing(before[at], after[at])
+    flag = tuple(filter(is_flag, before[at - 1 : at]))
+    if not _is_put_right(old, new, "".join(flag), pair.complaint.line):
         return None
     head = tuple(takewhile(old.__ne__, pair.failed.core_head))
-    flag = tuple(filter(is_flag, before[at - 1 : at]))
     return Correction(Trap.FLAG, spelled([*head, *flag, old]), spelled([*flag, new]), head, head, (old,))
+
+
+def _differing(old: str, new: str) -> tuple[str, str]:
+    """Of two ranges of commits, the one end in which they differ."""
+    ends = [pair for pair in zip(revisions_in(old), revisions_in(new), strict=False) if pair[0] != pair[1]]
+    return ends[0] if len(ends) == 1 else (old, new)
+
+
+def _is_put_right(old: str, new: str, flag: str, error: str) -> bool:
+    if is_flag(old):
+        return False
+    if "=" in old:  # a specifier, as in `-destination 'name=iPhone 16'`
+        return names_word(error, flag)
+    branches = {name.removeprefix("origin/").removeprefix("upstream/") for name in (old, new)}
+    if branches <= _TRUNKS:
+        return old in error
+    return names_word(error, old) and _is_other_name(old, new)
 
 
 def _is_other_name(old: str, new: str) -> bool:
     """For the same thing. Another number or path is another thing."""
-    if is_flag(old) or holds_any(old, " /.0123456789"):
+    if holds_any(old, " /.0123456789"):
         return False
-    if {old, new} in _SYNONYMS:
+    if {old, new} == {"test", "check"}:
         return True
     short, long = sorted((old, new), key=len)
     return len(short) > 1 and (long.startswith(short) or long.endswith(short))

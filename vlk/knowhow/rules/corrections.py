@@ -136,7 +136,7 @@ def answers(rule: Correction, complaint: Complaint, form: Form) -> bool:
     if rule.trap in (Trap.LEFTOVER, Trap.QUOTING):
         return is_its_error
     if not _resembles(rule, form):
-        return False
+        return is_its_error and complaint.about == About.START and _is_started_alike(rule, form)
     match rule.trap:
         case Trap.TOOL:
             return complaint.about == About.ARGUMENT
@@ -188,6 +188,11 @@ def _says_more(new: Correction, old: Correction) -> bool:
     if not new.right or not is_under(old.wrong, new.wrong):
         return False
     return not old.right or not is_under(new.wrong, old.wrong)
+
+
+def _is_started_alike(rule: Correction, form: Form) -> bool:
+    """A program that cannot start in this folder, or without this variable, cannot with any subcommand."""
+    return rule.trap in (Trap.VARIABLE, Trap.FOLDER) and _resembles(rule._replace(head=rule.head[:1]), form)
 
 
 def _is_told_by_its_form(rule: Correction) -> bool:

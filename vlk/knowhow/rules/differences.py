@@ -20,7 +20,8 @@ Finder = Callable[[Pair], Correction | None]
 _ASKS_ONLY = names("--help --version --list --listTests --collect-only --dry-run")
 _STARTS = (launching.other_folder, launching.added_wrapper, launching.dropped_wrapper)
 _FLAGS = (arguments.blamed_flag, arguments.added_flags, arguments.other_value)
-_PROGRAMS = (launching.other_launcher, launching.as_a_script, launching.other_program)
+_SAME_JOB = (launching.other_launcher, launching.as_a_script, launching.as_a_module, launching.other_runner)
+_PROGRAMS = (*_SAME_JOB, launching.other_program)
 
 # The differences that can be the remedy for each sort of complaint. The first that fits is taken.
 _FINDERS: Mapping[str, Sequence[Finder]] = {
@@ -29,6 +30,7 @@ _FINDERS: Mapping[str, Sequence[Finder]] = {
     About.ARGUMENT: (
         *(*_STARTS, arguments.rejected_flag, arguments.rejected_field),
         *(launching.other_launcher, launching.other_script, arguments.other_value),
+        *(arguments.other_workspace, launching.other_program_for_a_task),
     ),
     About.COUNT: (arguments.fewer_operands,),
     About.QUOTING: (arguments.quoted,),
@@ -36,7 +38,7 @@ _FINDERS: Mapping[str, Sequence[Finder]] = {
     About.WAITING: (arguments.other_route,),
     About.START: (arguments.other_route, arguments.empty_value, *_STARTS, *_FLAGS, *_PROGRAMS),
     # Another flag, folder or program that passes may just have left the failing code out.
-    About.CODE: (launching.added_wrapper, launching.other_launcher, launching.as_a_script, arguments.added_variables),
+    About.CODE: (launching.added_wrapper, *_SAME_JOB, arguments.added_variables),
 }
 _BY_SETTING = (About.PROGRAM, About.ARGUMENT, About.NOTHING_RAN, About.START, About.CODE)
 

@@ -30,6 +30,7 @@ _MAX_WORDS = 40
 _MAX_WORD = 200
 _SYNTAX = names("! { if then elif else while until do time env")
 _GROUPS = names("run exec x compose mod pip tool workspace stash remote submodule worktree task")
+_RUN_FILES = names("vitest cypress k6 golangci-lint")  # what follows their `run` is no script's name
 _NESTED = names("gh glab aws az gcloud")  # their commands have two levels, and their arguments are no files
 _COMMITTING = names("commit merge rebase cherry-pick revert am")
 _STDERR = names("2> 2>> &> &>> *>")
@@ -142,7 +143,8 @@ def head_of(words: Words) -> Words:
         if not is_verb(word):
             break
         head += (word,)
-        if word == "api" or not (word in _GROUPS or words[0] in _NESTED):
+        has_another_level = word in _GROUPS or words[0] in _NESTED
+        if not has_another_level or word == "api" or words[0] in _RUN_FILES:
             break
     return head
 

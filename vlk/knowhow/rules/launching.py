@@ -20,7 +20,9 @@ _LANGUAGES = (
     names("ruby bundle rake rspec rails rubocop"),
     names("php composer phpunit"),
 )
-_STAND_INS = (names("rg grep ag ack"), names("fd fdfind find tree"), names("bat batcat cat"), names("curl wget"))
+_STAND_INS = tuple(
+    map(names, ("rg grep ag ack", "fd fdfind find tree", "bat batcat cat", "curl wget", "docker podman"))
+)
 
 
 def added_setting(pair: Pair) -> Correction | None:
@@ -155,6 +157,38 @@ def other_program(pair: Pair) -> Correction | None:
         return _other_program(pair, wrong, right, (flag,))._replace(marks=("--", flag))
     verbs = tuple(takewhile(is_verb, shared))[:2]
     return _other_program(pair, wrong, right, verbs)._replace(target=pair.target)
+
+
+def other_program_for_a_task(pair: Pair) -> Correction | None:
+    """`just test`, where `make` has no such target."""
+    return other_program(pair) if pair.complaint.word in pair.failed.head[1:] else None
+
+
+def other_runner(pair: Pair) -> Correction | None:
+    """The same file of tests passes under another runner."""
+    forms = (pair.failed, pair.passed)
+    if {purpose_of(form.core) for form in forms} != {"test"} or pair.has_moved:
+        return None
+    file = pair.failed.core[-1]
+    if "." not in file or pair.passed.core[-1] != file or pair.failed.core[0] == pair.passed.core[0]:
+        return None
+    wrong, right = pair.before[:-1], pair.after[:-1]
+    if not _may_stand_in(pair) or not all(map(_is_general, (wrong, right))):
+        return None
+    return Correction(Trap.PROGRAM, spelled(wrong), spelled(right), pair.head, pair.passed.head, target=pair.target)
+
+
+def as_a_module(pair: Pair) -> Correction | None:
+    """`python -m tools.report` for `python tools/report.py`."""
+    script = next((word for word in pair.before if word.endswith(".py")), "")
+    if not script or pair.has_moved:
+        return None
+    launcher = pair.before[: pair.before.index(script)]
+    right = (*launcher, "-m", script.removesuffix(".py").replace("/", "."))
+    if pair.after[: len(right)] != right:
+        return None
+    wrong = spelled([*launcher, script])
+    return Correction(Trap.PROGRAM, wrong, spelled(right), pair.head, pair.passed.head, (script,), right[-1:])
 
 
 def _other_program(pair: Pair, wrong: Words, right: Words, ending: Words) -> Correction:

@@ -8,7 +8,7 @@ from vlk.commands.waivers import is_safeguard, waives
 from vlk.commands.wrappers import names
 from vlk.knowhow.rules.corrections import MISSING, SYSTEM, Correction, Trap
 from vlk.knowhow.rules.forms import Form
-from vlk.knowhow.rules.recipes import Recipe
+from vlk.knowhow.rules.recipes import Recipe, purpose_of
 from vlk.knowhow.rules.statements import MAX_TEXT, correction_line, recipe_line
 from vlk.knowhow.rules.words import BACKTICKS, holds_any, is_scratch, spelled
 from vlk.lean import Any
@@ -101,6 +101,8 @@ def _dropped(rule: Correction) -> list[str]:
     words = set(rule.wrong.split()) - set(rule.right.split()) - set(rule.aim)
     if not rule.head or _only_looks(rule):
         return []
+    if purpose_of(rule.head) == "test":
+        words.discard("-n")  # the number of workers, and no dry run
     return [word for word in words if word.startswith("-") or rule.trap == Trap.WRAPPER]
 
 

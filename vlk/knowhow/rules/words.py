@@ -45,12 +45,18 @@ def marks_of(word: str) -> list[str]:
     if not word:
         return [EMPTY]
     if not is_option(word):
-        return [word, *word.split(",")[:_MAX_ITEMS], numberless(word)]
+        return [word, *word.split(",")[:_MAX_ITEMS], numberless(word), *revisions_in(word)]
     name, _, value = word.partition("=")
     marks = [name, *value.split(",")[:_MAX_ITEMS]]
     if name[1:].isalpha() and len(name) < 6:
         marks += [f"-{letter}" for letter in name[1:]]
     return marks
+
+
+def revisions_in(word: str) -> list[str]:
+    """The two ends of a range of commits, as in `main...HEAD`."""
+    ends = word.replace("...", "..").split("..")
+    return ends if len(ends) == 2 and "../" not in word and "/.." not in word else []
 
 
 def numberless(path: str) -> str:
