@@ -14,11 +14,11 @@ async def update_graph(engine: Engine) -> int:
             return 0
     # Loaded here and off the event loop, so that an idle server never pays for NumPy.
     steps = await db.offload(import_module, "vlk.graph.steps")
-    moved = 0
+    moved, job = 0, backlog.GRAPH[0]
     while True:
         async with db.outside():
-            count, pause = await db.together(steps.advance, engine.clock())
+            count, job, pause = await db.together(steps.advance, engine.clock(), job)
         moved += int(count)
-        if pause is None:
+        if job is None:
             return moved
         await db.pause(pause)

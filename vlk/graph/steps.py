@@ -20,6 +20,7 @@ from vlk.model import StoreError
 from vlk.revisions.sql import claims
 from vlk.timeline.rules import regions
 from vlk.timeline.sql import backlog
+from vlk.timeline.sql.backlog import Job
 
 BATCH = 400
 TOLERANCE = 2e-4  # a score that moved less is not written; the views show three decimals
@@ -28,31 +29,30 @@ _PAUSE = 0.002
 _PAUSE_AFTER_LOCKING = 0.025  # SQLite's waiting writers look this often, so none misses the gap
 
 
-async def advance(db: Database, now: float) -> tuple[int, float | None]:
-    """Returns how many entries' values moved, and how long to pause before going on, or None if all is at rest.
+async def advance(db: Database, now: float, job: Job) -> tuple[int, Job | None, float]:
+    """Returns how many entries' values moved, the job to go on with or None if all is at rest, and the pause till then.
 
     Most of a step is reading and computing, so it first tries without the write lock, which its first write then
     takes. SQLite refuses that if another has written meanwhile; then it starts again with the lock.
     """
     try:
         async with db.read():
-            moved, more = await _work(db, now)
-        pause = _PAUSE
+            return *await _work(db, now, job), _PAUSE
     except StoreError:
         async with db.write():
-            moved, more = await _work(db, now)
-        pause = _PAUSE_AFTER_LOCKING
-    return moved, pause if more else None
+            return *await _work(db, now, job), _PAUSE_AFTER_LOCKING
 
 
-async def _work(db: Database, now: float) -> tuple[int, bool]:
+async def _work(db: Database, now: float, last: Job) -> tuple[int, Job | None]:
     moved = spent = 0
     while spent < BATCH // 2:
-        for job in backlog.GRAPH:
+        # A job is finished before another begins. Hubs come in no order, so settling after each batch of them would
+        # visit the same places again and again, all over the file.
+        for job in (last, *backlog.GRAPH):
             if ids := await backlog.first(db, job, BATCH):
                 break
         else:
-            return moved, False
+            return moved, None
         match job:
             case "place":
                 await _place(db, ids)
@@ -62,8 +62,8 @@ async def _work(db: Database, now: float) -> tuple[int, bool]:
                 moved += await _settle(db, ids)
             case "score":
                 await _score_hubs(db, ids)
-        spent += len(ids) + _LEAST_COST
-    return moved, True
+        spent, last = spent + len(ids) + _LEAST_COST, job
+    return moved, last
 
 
 async def _place(db: Database, ids: list[int]) -> None:
