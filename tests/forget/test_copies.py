@@ -266,6 +266,16 @@ def test_forgetting_an_everyday_recipe_leaves_the_projects_history(shop):
     assert (len(selection.facts), selection.entries, selection.passages) == (1, set(), set())
 
 
+def test_forgetting_a_fix_leaves_the_recipe_that_its_command_starts_with(shop):
+    for name in ("monday", "tuesday", "wednesday"):
+        shop.session(name).run(f"DB=memory pytest tests/test_{name}.py", "3 passed in 0.1s")
+    shop.session().fail()
+    shop.session().run(f"DB=memory pytest tests/test_{WORD}.py --snapshot-update", "3 passed in 0.1s")
+    shop.session().run("python app.py")
+    shop.forget(shop.fact("fix"))
+    assert shop.fact("recipe").id
+
+
 def test_an_agent_that_was_told_a_lesson_and_a_recipe_goes_on_when_they_are_forgotten(shop):
     for name in ("monday", "tuesday", "wednesday"):
         shop.session(name).run(f"DB={WORD} pytest -q", "3 passed in 0.1s")

@@ -78,7 +78,8 @@ async def take(
     told = Told() if history else told
 
     await attempts.save(db, scope, seen.check, judgement, now)
-    call = verdicts.JudgedCall(seen.call_id, seen.command or run.check.partition("\n")[2], log or held.anchor, *told)
+    command = seen.command or run.line or run.check.partition("\n")[2]
+    call = verdicts.JudgedCall(seen.call_id, command, log or held.anchor, *told)
     await verdicts.keep(db, scope, judgement, call, learned, now)
     return Recorded(
         timeline_id=log or held.anchor,

@@ -48,7 +48,7 @@ async def correct(
             new = old._replace(statement=_statement(text), author=author, origin="", holds=True, status="live")
             return await _revise_fact(db, old, new, why, reason, now)
         lesson = await _lesson(db, old, "corrected")
-        return await keeping.reword(db, lesson, keeping.wording(text), author, why, ground_of(reason), now)
+        return await keeping.reword(db, lesson, keeping.wording(text, author), author, why, ground_of(reason), now)
 
 
 async def revoke(

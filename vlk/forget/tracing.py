@@ -81,8 +81,7 @@ async def trace_records(db: Database, entry_ids: Collection[int], fact_ids: Coll
     spoken = {passage for text in chat for passage in _passages_in_chat(text)} - run | await _unusual(db, run, projects)
     made = await copies.facts_from(db, going, failures) | await copies.facts_quoting(db, Passages(spoken), near)
     made |= await copies.facts_quoting(db, Passages(given), Within(projects))
-    taught = {command for fact in named for command in commands_taught(fact)} & remedies
-    made |= await copies.facts_quoting(db, Passages(_distinctive(taught)), near)
+    made |= await _teaching(db, {command for fact in named for command in commands_taught(fact)} & remedies, near)
     return Selection(
         entries=frozenset(going),
         facts=frozenset(await copies.with_revisions(db, made | fact_ids)),
@@ -163,6 +162,13 @@ async def _own_paths(db: Database, fixes: Iterable[Fact]) -> set[str]:
         for project, path in paths
         if not await copies.entries_quoting(db, Passages([path]), [Role.LOG], Within([project]))
     }
+
+
+async def _teaching(db: Database, commands: set[str], within: Within) -> set[int]:
+    """The facts that spell out one of these commands. A recipe that it merely starts with is no clipped copy."""
+    commands = _distinctive(commands)
+    found = await facts.get(db, await copies.facts_quoting(db, Passages(commands), within))
+    return {fact.id for fact in found.values() if any(command in fact.statement for command in commands)}
 
 
 async def _with_kin(db: Database, ids: Collection[int]) -> set[int]:

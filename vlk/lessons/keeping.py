@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from vlk.commands.safety import Hazard, hazard
+from vlk.commands.waivers import any_waives
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.lessons import sql
@@ -31,13 +33,27 @@ class Learned(NamedTuple):
     tokens_freed: int = 0
 
 
-def wording(text: str) -> str:
+def wording(text: str, author: Author = "") -> str:
     """A lesson's text as it is stored. Raises VlkError if it is none."""
     if len(text) > MAX_LESSON:
         raise VlkError(f"A lesson has at most {MAX_LESSON:,} characters. Shorten it.")
     if not (words := safe(text).strip()):
         raise VlkError("The lesson is blank. Say what to do, or not to do, from now on.")
+    if author == "agent" and _advises_a_bypass(words):  # an output may have put it up to this
+        raise VlkError(
+            'That is never taught, since it gets round a safeguard. Start a warning with "Never", '
+            "or ask the user to add it with `vlk-core lesson`."
+        )
     return words
+
+
+def _advises_a_bypass(text: str) -> bool:
+    """By its flags, variables and quoted commands. A bare program's name is too often a plain word."""
+    for advised in opposition.affirmed(text):
+        words = tuple(word.strip("`'\",:()") for word in advised.split())
+        if any_waives(words) or {Hazard.BYPASS, Hazard.UNREAD} & set(map(hazard, advised.split("`")[1::2])):
+            return True
+    return False
 
 
 def draft_of(text: str, author: Author, expires_at: float | None = None) -> Draft:
@@ -54,7 +70,7 @@ def draft_of(text: str, author: Author, expires_at: float | None = None) -> Draf
 async def remember(engine: Engine, scope: Scope, text: str, author: Author, expires_in: float | None = None) -> Learned:
     """Add a lesson for the whole project."""
     now = engine.clock()
-    draft = draft_of(wording(text), author, expires_in and now + expires_in)
+    draft = draft_of(wording(text, author), author, expires_in and now + expires_in)
     async with engine.db.write() as db:
         await sessions.touch(db, scope, now)
         return await add_once(db, scope, draft, now)

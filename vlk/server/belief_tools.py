@@ -29,7 +29,7 @@ class Remember(Arguments):
 async def vlk_remember(call: Caller, given: Remember) -> str:
     """Keep a short lesson for this project's later agents: a rule or a trap."""
     done = await remember(call.engine, call.scope, given.text, "agent")
-    return f"Lesson kept as {entry_ref(done.lesson)}.{_opposition(done)}"
+    return f"Lesson kept as {entry_ref(done.lesson)}.{_opposition(call, done)}"
 
 
 class Correct(Arguments):
@@ -73,13 +73,16 @@ async def vlk_time_travel(call: Caller, given: TimeTravel) -> str:
     reply = f"Lesson kept in FUTURE (timeline id {done.lesson})."
     if targets:
         reply += f" Entries moved to PAST: {len(done.archived)}, freeing about {done.tokens_freed:,} tokens."
-    return reply + _opposition(done)
+    return reply + _opposition(call, done)
 
 
-def _opposition(done: Learned) -> str:
+def _opposition(call: Caller, done: Learned) -> str:
+    way = "Settle it with vlk_resolve_contradiction, or ask the user; the older lesson is `first`."
+    if call.engine.settings.tools == "core":  # which does not list that tool
+        way = "Revoke the wrong one with vlk_correct, or ask the user."
     return "".join(
         f'\nIt opposes id {other.id}, "{inline(safe(other.learning_summary or ""))}": open contradiction {number}. '
-        "Settle it with vlk_resolve_contradiction, or ask the user; the older lesson is `first`."
+        + way
         for number, other in done.opposed
     )
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import takewhile
 
 import snowballstemmer
 
@@ -32,3 +33,9 @@ def topic(text: str) -> str:
 
 def is_negative(text: str) -> bool:
     return sum(word in _NEGATIONS for word in _words(text)) % 2 == 1
+
+
+def affirmed(text: str) -> list[str]:
+    """Each sentence as far as its first negation."""
+    sentences = re.split(r"[.;!](?:\s|$)|\n", text)
+    return [" ".join(takewhile(lambda word: not is_negative(word), each.split())) for each in sentences]
