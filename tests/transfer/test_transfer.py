@@ -14,6 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.agent import key_error
+from tests.repository import Worker, make_repository
 from tests.support import SCOPE, VLK_CORE, Clock, query, stored_bytes, vlk
 from tests.team.stores import CORRECTION, OF_THE_MACHINE, RECIPE, Store
 from vlk.capture.record import record_step
@@ -134,6 +135,21 @@ def test_an_empty_store_becomes_the_same_and_a_second_import_changes_nothing(ful
     assert everything(database) == before
     assert set(vlk("export", "-", "--database", database).stdout.splitlines()) == set(file.read_text().splitlines())
     assert not list(tmp_path.glob("*.import-*"))
+
+
+def test_all_that_real_sessions_teach_comes_back(database, tmp_path):
+    """Made by the engine itself, on a real repository, so that no rule has a shape that only a test gives it."""
+    folder = make_repository(tmp_path / "shop")
+    with store_at(tmp_path / "source.db") as store:
+        for session in ("monday", "tuesday", "wednesday"):
+            agent = Worker(store.engine, folder, session=session)
+            agent.pytest("test_total")
+            agent.run("yarn lint", "bash: yarn: command not found", 127)
+            agent.run("bun run lint", "ok")
+        assert {("known_failure",), ("correction",), ("recipe",)} <= set(store.rows("SELECT type FROM v_facts"))
+        with store_at(database) as other:
+            take_in(other, exported(store))
+    assert contents(database) == contents(store.path)
 
 
 def test_what_is_imported_is_logged_scanned_and_found(full, database):

@@ -39,15 +39,17 @@ Uid = Annotated[str, Field(min_length=1, max_length=128)]
 EpisodeId = Annotated[str, Field(pattern=r"^memory:[0-9a-f]{64}$")]
 Count = Annotated[int, Field(ge=0, lt=2**40)]
 Time = Annotated[float, Field(gt=-62e9, lt=253e9)]  # the years 1 to 9999, which SQLite can show
-Rule = dict[str, StrictStr | StrictBool | Annotated[Count, Strict()] | StrictFloat | list[StrictStr]]
+Rule = dict[
+    str, StrictStr | StrictBool | Annotated[Count, Strict()] | StrictFloat | list[StrictStr] | dict[str, StrictStr]
+]
 
-_FIX_RULE = {"outside": list, "others": int, "flips": int}  # the fields that a hint computes with
+_COMPUTED_WITH = {"outside": list, "others": int, "flips": int, "files": dict}  # in a fix's or a known failure's rule
 
 
-def _as_fixes_have_it(rule: Rule) -> Rule:
-    for name in rule.keys() & _FIX_RULE.keys():
-        if not isinstance(rule[name], _FIX_RULE[name]):
-            raise ValueError(f"{name} is no {_FIX_RULE[name].__name__}")
+def _as_hooks_need_it(rule: Rule) -> Rule:
+    for name in rule.keys() & _COMPUTED_WITH.keys():
+        if not isinstance(rule[name], _COMPUTED_WITH[name]):
+            raise ValueError(f"{name} is no {_COMPUTED_WITH[name].__name__}")
     return rule
 
 
@@ -186,6 +188,7 @@ class Witness(_Part):
     session_id: Name
     origin: Name = ""
     seen_at: Time
+    log: Uid | None = None  # only in know-how, whose witness is a session. A fix's witness is its log
 
 
 class FactRevision(_Part):
@@ -238,7 +241,7 @@ class KnowhowRecord(FactRevision):
     record: Literal["knowhow"]
     type: Literal["correction", "recipe", "known_failure"]
     status: Literal["live", "superseded", "retired", "revoked", "forgotten"]
-    rule: Rule = Field(default_factory=dict)
+    rule: Annotated[Rule, AfterValidator(_as_hooks_need_it)] = Field(default_factory=dict)
     author: Author = ""
 
     @model_validator(mode="after")
@@ -256,7 +259,7 @@ class DetailsRecord(_Part):
     uid: Uid
     project: Name
     author: Author = ""
-    rule: Annotated[Rule, AfterValidator(_as_fixes_have_it)] = Field(default_factory=dict)
+    rule: Annotated[Rule, AfterValidator(_as_hooks_need_it)] = Field(default_factory=dict)
     holds: bool = True
     revoked: bool = False
     revoked_by: Author = ""  # a lesson's. A fact's is the reason for its revision

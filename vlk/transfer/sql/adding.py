@@ -176,13 +176,20 @@ async def add_witnesses(db: Database, records: Mapping[int, FactRevision]) -> No
     witnesses = [(fact, record.project, seen) for fact, record in records.items() for seen in record.evidence]
     rows = await db.all(
         f"SELECT uid, project, id FROM agent_timeline WHERE uid IN {_GIVEN}",
-        (listed(seen.witness for *_, seen in witnesses),),
+        (listed(seen.log or seen.witness for *_, seen in witnesses),),
     )
     logs = {(row[0], row[1]): row[2] for row in rows}
     await db.insert(
         "fact_evidence (fact_id, witness, timeline_id, session_id, origin, seen_at)",
         [
-            (fact, seen.witness, logs.get((seen.witness, project)), seen.session_id, seen.origin, seen.seen_at)
+            (
+                fact,
+                seen.witness,
+                logs.get((seen.log or seen.witness, project)),
+                seen.session_id,
+                seen.origin,
+                seen.seen_at,
+            )
             for fact, project, seen in witnesses
         ],
         "ON CONFLICT DO NOTHING",

@@ -119,11 +119,13 @@ async def tellings(db: Database, ids: Iterable[int], for_team: bool = False) -> 
 
 
 async def witnesses(db: Database, fact: int, only: Iterable[str] | None = None) -> list[Fields]:
-    sql = "SELECT witness, session_id, origin, seen_at FROM fact_evidence WHERE fact_id = ?"
+    sql = """SELECT witness, session_id, origin, seen_at,
+                    (SELECT nullif(uid, witness) FROM agent_timeline WHERE id = timeline_id) AS log
+             FROM fact_evidence WHERE fact_id = ?"""
     rows = await (
         db.all(sql, (fact,)) if only is None else db.all(f"{sql} AND witness IN {_IDS}", (fact, listed(only)))
     )
-    return [dict(row) for row in rows]
+    return [_given(row) for row in rows]
 
 
 async def contradictions(db: Database, ids: Iterable[int], for_team: bool = False) -> dict[int, list[Fields]]:
