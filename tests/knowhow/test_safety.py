@@ -1,5 +1,7 @@
 """Nothing dangerous is taught, and no output or file name can plant a remedy."""
 
+import json
+
 import pytest
 
 from tests.agent import Agent
@@ -9,7 +11,7 @@ from vlk.curate.overruling import correct
 from vlk.db.plain import run_now
 from vlk.facts.sql import facts
 from vlk.knowhow.rules.arrivals import vetted
-from vlk.model import Fact, VlkError
+from vlk.model import Edit, Fact, VlkError
 from vlk.refs import Ref
 
 SECRET = "Zx81kQpw0vLm39TyHh2"
@@ -149,3 +151,12 @@ def test_an_arrival_says_only_what_its_rule_does():
 def test_an_arrival_that_is_unsafe_or_malformed_is_refused(type, rule):
     with pytest.raises(VlkError):
         vetted(arriving(type, rule))
+
+
+@pytest.mark.parametrize("odd", ["\ud800", f"?token={SECRET}"], ids=["half a character", "a secret"])
+def test_the_path_of_a_failed_tool_call_is_made_fit_to_store(agent, database, odd):
+    path, missing = f"src/cart.py{odd}", "File does not exist."
+    agent.run("edit", missing, 1, tool="edit", edits=(Edit(path, "-a\n+b"),), batch="\ud800")
+    agent.run(f"Grep {json.dumps({'path': path, 'pattern': odd})}", missing, 1, tool="other")
+    assert agent.sql("SELECT count(*) FROM stumbles") == [(2,)]
+    assert SECRET.encode() not in stored_bytes(database)

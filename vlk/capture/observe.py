@@ -65,8 +65,10 @@ class Observation(NamedTuple):
 def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
     """What a step shows. Only a failure's output is kept."""
     step = step._replace(command=safe(step.command), folder=encodable(step.folder or scope.worktree))
+    edits = tuple(edit._replace(path=safe_start(edit.path, _MAX_COMMAND)) for edit in step.edits)
+    step = step._replace(edits=edits, call_id=encodable(step.call_id), batch=encodable(step.batch))
     if step.refusal:  # it never ran, and that is no failure of the agent's
-        seen = Observation(Reading(None, False), "", call_id=encodable(step.call_id), batch=encodable(step.batch))
+        seen = Observation(Reading(None, False), "", call_id=step.call_id, batch=step.batch)
         return seen._replace(tool="other", outcome=outcome_of(step, seen.reading, scope.worktree))
     step, as_read = _read(step)
     action = action_of(step)
@@ -80,8 +82,8 @@ def observe(step: Step, scope: Scope, settings: Settings) -> Observation:
         parts=tuple(map(encodable, action.parts)),
         failed=bool(reading.failure or step.exit_code),
         waits=action.waits,
-        call_id=encodable(step.call_id),
-        batch=encodable(step.batch),
+        call_id=step.call_id,
+        batch=step.batch,
         tool=step.tool,
         outcome=outcome_of(step, as_read, scope.worktree),
     )

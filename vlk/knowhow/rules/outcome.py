@@ -9,7 +9,7 @@ from vlk.knowhow.rules.forms import Form, form_from, forms_of, tool_form
 from vlk.knowhow.rules.words import holds_any, relative
 from vlk.lean import Any
 from vlk.model import Nature, Reading, Step
-from vlk.secrets.redact import names_secret_file
+from vlk.secrets.redact import names_secret_file, safe, safe_start
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
 
@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 
 def outcome_of(step: Step, reading: Reading, root: str) -> Outcome:
-    """The step's command must already be redacted."""
+    """The step's command and paths must already be redacted."""
     if names_secret_file(step.command):
         return Outcome()
     forms = tuple(forms_in(step, root))
@@ -74,7 +74,8 @@ def forms_in(step: Step, root: str) -> list[Form]:
     if given.keys().isdisjoint((*_PATH_KEYS, "pattern")):
         return []
     place = next(filter(None, map(given.get, _PATH_KEYS)), "")
-    return [tool_form(name, path(place), given.get("pattern", "")[:200])]
+    # With its escapes, JSON can spell what redaction did not see in the command.
+    return [tool_form(name, path(safe(place)), safe_start(given.get("pattern", ""), 200))]
 
 
 def outcome_from(fields: Sequence[Any]) -> Outcome:
