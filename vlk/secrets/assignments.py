@@ -58,7 +58,7 @@ _LATER_FALLBACK = pattern(r"""[\w.$]*?(?i:env|get|config)[^\n]{1,80}?(?:\?\?|\|\
 _CODE_GAP = pattern(r"""(?:["'`]\))?+([ :.(\[{=](?:[^"'`\n;,#/]|, ?(?=\(|\|)){0,60}?)(?=\\?["'`])""")
 _WORDS_GAP = pattern(r"((?: [A-Za-z?'-]{1,20}+){0,4}?)(?::| is| be| ->?| \.{3,60}+) ")
 _GIVING = (": ", " is ", " be ", " - ", " -> ", "... ")
-_BARE = pattern(r"""[^\s"'`\\\x00-\x1f，。、]*""")
+_BARE = pattern(r"""[^\s"'`\\\x00-\x1f]*""")
 _NAME = pattern(r"[A-Za-z]\w*")
 _BARE_IN_LIST = pattern(r"""[^\s"'`\\\x00-\x1f&;,<]*""")
 _CLOSERS = {quote: pattern(rf"[{quote}\r\n]") for quote in "'\"`"}
@@ -168,11 +168,13 @@ def _given(scan: Scan, name: _Name, end: int) -> Span | None:
         odds, bare = min(odds, Odds.IF_RANDOM), _Bare.WORD
     if not odds:
         return None
-    wrapper = _WRAPPER.match(scan.exact, joint.end())
-    if span := _quoted_value(scan, wrapper.end() if wrapper else joint.end(), odds):
-        return span
-    if kind in ("sign", "typed") and (later := _LATER_FALLBACK.match(scan.exact, joint.end(), joint.end() + _PEEK)):
-        return _quoted_value(scan, later.end(), min(odds, Odds.IF_CHOSEN))
+    rest = scan.exact[joint.end() : joint.end() + _PEEK].partition("\n")[0]
+    if any(quote in rest for quote in _CLOSERS):
+        wrapper = _WRAPPER.match(rest)
+        if span := _quoted_value(scan, joint.end() + (wrapper.end() if wrapper else 0), odds):
+            return span
+        if kind in ("sign", "typed") and (later := _LATER_FALLBACK.match(rest)):
+            return _quoted_value(scan, joint.end() + later.end(), min(odds, Odds.IF_CHOSEN))
     return None if bare is _Bare.CODE else _bare_value(scan, joint.end(), name._replace(odds=odds), sign, bare)
 
 
@@ -314,7 +316,7 @@ def _is_looked_up(name: _Name, kind: str, after: str) -> bool:
 def _bare_value(scan: Scan, start: int, name: _Name, sign: str, bare: _Bare) -> Span | None:
     peek = scan.text[start : start + _PEEK].partition("\n")[0]
     run = _BARE_IN_LIST if bare is _Bare.LISTED else _BARE
-    value = (run.match(peek) or [""])[0]
+    value = (run.match(peek) or [""])[0].partition("，")[0].partition("。")[0]
     is_whole = len(value) < _PEEK
     if is_whole and not value.startswith(("{", "$")):
         value = value.rstrip(".,;:)]}*" if bare is _Bare.WORD else ",;:)]}")

@@ -63,7 +63,10 @@ _FINDERS = (
     ("shapes.web_tokens", ("eyj",)),
     ("shapes.cookies", ("cookie", " -b ")),
     ("shapes.logins", ("@",)),
-    ("shapes.spoken_logins", ("cred", "login", "log in", "sign in", "/pass")),
+    (
+        "shapes.spoken_logins",
+        ("creds", "credentials ", "credentials:", "login ", "login:", "log in ", "sign in ", "/pass"),
+    ),
     ("shapes.manifests", ("kind: secret",)),
     ("shapes.private_keys", ("private key",)),
 )

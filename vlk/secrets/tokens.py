@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from vlk.secrets import values
 from vlk.secrets.scan import Scan, Span
-from vlk.secrets.values import looks_random
 from vlk.text.lazy import pattern
 
 # The least number of characters that follow, and the prefixes.
@@ -59,6 +59,6 @@ def _prefixed(scan: Scan, prefix: str, least: int) -> Iterator[Span]:
         start = at + len(prefix)
         body = (_BODY.match(scan.exact, start, start + 300) or [""])[0]
         own = body if least >= 50 else body.partition("/")[0]  # only long tokens are base64
-        if len(own) >= least and looks_random(own):
+        if len(own) >= least and values.looks_random(own):
             done = start + len((_BODY.match(scan.exact, start) or [""])[0])
             yield at, done
