@@ -69,6 +69,10 @@ def test_a_pass_is_recognised(case):
         "Die Installation wurde abgebrochen.",
         "构建失败，请查看日志",
         "ビルドに失敗しました。",
+        "建置失敗，耗時 4 秒",
+        "Completed with 1 error and 0 warnings",
+        "[ERROR] Found 2 errors",
+        "Error: till exit status: 0x00000001",
     ],
 )
 def test_a_closing_line_is_a_failure_but_never_a_cause(closing):
@@ -102,12 +106,31 @@ def test_a_line_that_gives_a_reason_is_no_boilerplate(line):
         "error: the shop stays shut\nReason: {}",
         "Error: \n   0: cannot open the shop\n   1: {}",
         "a.src:1:1: error: {}\nerror: shop 'north' stays shut",
+        "error:\n    while opening 'shop'\n\n    error: {}",
+        "till: error: reading 'shop.conf':\n {}",
+        "[error] Naming: shop.src:3:1\n[error] 3 | open(it)\n[error]   | ^^^^\n[error]   | {}",
+        "error E2019: {}\nerror E1120: 1 loose ends",
     ],
 )
 def test_a_heading_or_closing_line_in_unknown_words_matches_nothing_by_itself(template):
     one, other = (found(template.format(cause)) for cause in ("key 'north' is missing", "the safe does not exist"))
     assert keys(one).isdisjoint(keys(other))
     assert "key 'north'" in one[0].line
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "till: {}: haipo kabisa\ntill: inaondoka kwa makosa ya awali",
+        "Safu '{}' haipo kabisa\nKazi imesitishwa.",
+        "! Undefined control sequence.\nl.4 \\{}",
+        "WARNING - no page links to {}\nStopped on 1 warnings in strict mode",
+    ],
+)
+def test_last_words_that_name_nothing_take_the_name_from_nearby(template):
+    one, other = (found(template.format(name)) for name in ("prices.csv", "taxes.csv"))
+    assert keys(one).isdisjoint(keys(other))
+    assert "prices" in one[0].line
 
 
 def test_one_message_about_several_things_is_several_diagnostics():
@@ -160,6 +183,9 @@ def test_the_blamed_file_is_known(output, path):
         "$ lint --error-on-warnings\nChecked 9 files.",
         "[ FAIL 0 | WARN 0 | SKIP 0 | PASS 1 ]",
         "部署完成，失败 0 项",
+        "Completed with 0 errors and 2 warnings",
+        "Klart\nfel: 0",
+        "Bestanden: 4\nFout: geen",
         "job: succeeded=1, failed=9\n" + "PASS a.test.js\n" * 6 + "Tests: 6 passed, 6 total",
     ],
 )

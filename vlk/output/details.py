@@ -4,7 +4,8 @@ from itertools import pairwise, takewhile
 
 from vlk.output.diagnostics import is_library
 from vlk.output.log import Log
-from vlk.output.peel import LABEL, Complaint, Rank, is_sentence, peel
+from vlk.output.masks import subject_of
+from vlk.output.peel import LABEL, Complaint, Rank, is_sentence, is_troubled, peel
 from vlk.output.verdicts import is_aside, is_telling
 from vlk.text.lazy import pattern
 
@@ -15,6 +16,7 @@ _UNFINISHED = (" type", " of", " to", " the", " with", " but", " for")
 _ATTEMPTS = ("failed to ", "could not ", "couldn't ", "unable to ", "cannot ", "can't ", "error ")
 _SEARCHES = ("find", "resolve", "locate", "found", "import")
 
+_CODE = pattern(r"^[A-Z]+\d+: ")
 _FUNCTION = pattern(
     r"\bin (?:function|method|upvalue|local|field|procedure) [`'\"]?([\w.:]+)|:in [`'](?:block in )?([\w#.:]+[?!]?)'"
     r"|^at ([\w.:$<>]+) ?\(|^#\d+ (?:\S+: |\S+ +in )([\w:>\\-]+)|^\S+:\d+: ([\w.]+)/\d|^Error in ([\w.]+)\("
@@ -33,6 +35,10 @@ def whole_message(log: Log, complaint: Complaint) -> str:
     if complaint.rank < Rank.STATED:
         return _with_start(log, index, message)
     below = [each for line in log.after(index, 10) if (each := line.strip(DECORATION))]
+    if marked := _marked_below(log, index, message):
+        return f"{message.rstrip('.')}: {marked}".removeprefix(": ")
+    if not message and (nested := _nested_error(log, index)):
+        return nested
     if _is_unfinished(message, "".join(log.lines[index + 1 : index + 2])):
         return _continued(message, below, index)
     if cause := _cause_in(log.after(index, 10)):
@@ -42,6 +48,19 @@ def whole_message(log: Log, complaint: Complaint) -> str:
     else:
         detail = _named_below(log, complaint, below) or _reason_below(log, index, message)
     return f"{message.rstrip('.')}: {detail}" if detail else message
+
+
+def with_lines_above(log: Log, index: int, text: str) -> str:
+    """A program's last words may only sum up, in any language, what it said under its own name just before."""
+    speaker, colon, said = log.lines[index].partition(": ")
+    is_a_program = (
+        colon and speaker.islower() and speaker.replace("-", "").isalnum() and not LABEL.match(f"{speaker}: ")
+    )
+    if not is_a_program or names_something(_CODE.sub("", said).rstrip(".")):
+        return text
+    above = takewhile(lambda line: line.startswith(f"{speaker}: "), reversed(log.lines[max(index - 3, 0) : index]))
+    named = [line for line in above if names_something(_CODE.sub("", line.partition(": ")[2]).rstrip("."))]
+    return " | ".join([*reversed(named), text])
 
 
 def names_something(message: str) -> bool:
@@ -102,9 +121,16 @@ def _is_unfinished(message: str, below: str) -> bool:
     if message.endswith(_UNFINISHED):
         return below.startswith("  ")
     if message.endswith(":"):
-        return not names_something(message[:-1])
+        goes_on = below.startswith(" ") and below.lstrip(" '\"")[:1].isalpha() and not below.endswith((";", "{", "("))
+        return (goes_on and not is_troubled(message)) or not names_something(message[:-1])
     is_only_a_code = message.startswith("[") and message.endswith("]") and " " not in message
     return is_only_a_code or not message
+
+
+def _nested_error(log: Log, index: int) -> str:
+    """A bare `error:` may head an indented trace, which ends in the real one."""
+    trace = takewhile(lambda line: not line[:1].strip(), log.lines[index + 1 : index + 100])
+    return "".join([line.partition(": ")[2] for line in trace if line.lstrip().startswith("error: ")][-1:])
 
 
 def _continued(message: str, below: list[str], index: int) -> str:
@@ -147,6 +173,22 @@ def _reason_below(log: Log, index: int, message: str) -> str:
         return ""
     gives_reason = is_sentence(text) and is_telling(text)
     return text if gives_reason and lacks_reason(message) else ""
+
+
+def _marked_below(log: Log, index: int, message: str) -> str:
+    """What a message without a name leaves to its listing: the words under the carets, or TeX's `l.12 …`."""
+    below = [line.partition("] ")[2].lstrip() if line.startswith("[") else line for line in log.after(index, 4)]
+    if below[:1] and below[0].startswith("l.") and below[0][2:3].isdigit():
+        return below[0].rpartition(" ")[2]
+    for carets, words in pairwise(below):
+        if (
+            carets.strip("| ")
+            and not carets.strip("|^ ")
+            and words.startswith("| ")
+            and words[1:].lstrip()[:1].isalpha()
+        ):
+            return "" if names_something(subject_of(message)) else words.lstrip("| ")
+    return ""
 
 
 def _symbol_below(log: Log, index: int) -> str:

@@ -16,8 +16,10 @@ from vlk.output.details import (
     blamed_file,
     function_near,
     lacks_reason,
+    names_something,
     place_of,
     whole_message,
+    with_lines_above,
 )
 from vlk.output.diagnostics import crash, diagnostic
 from vlk.output.log import Log
@@ -38,9 +40,11 @@ _EXCUSES = (
 _KEYWORDS = names("if elif else except class def case catch for while let var const return raise throw on no not -")
 _ADVICE = (
     *("usage: ", "To see the full", "Re-run ", "For more information", "[Help ", "After correcting"),
-    *("Please refer to", "Run with ", "Version: "),
+    *("Please refer to", "Run with ", "Version: ", "Total time"),
 )
-_NO_ERRORS = names("none (none) null nil <nil> false no undefined [] {} \"\" '' n/a")
+_NO_ERRORS = names("none (none) null nil <nil> false no undefined [] {} \"\" '' n/a") | names(
+    "keine aucune ninguno nenhum nessuno geen inga ingen brak žádná nincs yok нет немає なし 无 無 없음"
+)
 _COUNTED = ("rows", "files", "lines", "items", "records", "entries", "words", "retries", "cases")
 
 
@@ -69,6 +73,8 @@ def diagnostics_of(log: Log, found: list[Complaint]) -> list[Diagnostic]:
     found = [each._replace(path=each.path or place_of(log, each.at)) for each in found]
     placed = [_diagnostic(log, each) for each in found if each.path]
     loose = [each for each in found if not each.path and (_has_code(each) or not placed)]
+    if placed or not all(map(_only_counts, loose)):
+        loose = [each for each in loose if not _only_counts(each)]
     distinct: dict[str, Diagnostic] = {}
     for each in (_diagnostic(log, complaint) for complaint in loose):
         distinct.setdefault(each.subject, each)
@@ -80,6 +86,12 @@ def diagnostics_of(log: Log, found: list[Complaint]) -> list[Diagnostic]:
 def _has_code(complaint: Complaint) -> bool:
     """As `E0425` is, and an exception's class is not."""
     return bool(complaint.code) and not complaint.code.endswith(("Error", "Exception"))
+
+
+def _only_counts(complaint: Complaint) -> bool:
+    """As `2 unresolved externals` does, in any language."""
+    count, *rest = complaint.message.split() or [""]
+    return count.isdigit() and len(count) < 3 and len(rest) < 4 and not names_something(complaint.message.rstrip("."))
 
 
 def _are_alike(subjects: list[str]) -> bool:
@@ -111,6 +123,8 @@ def _diagnostic(log: Log, complaint: Complaint) -> Diagnostic:
     elif message not in line.replace("：", ": "):  # it went on below
         ending = line.rstrip(".")[-8:]
         line = f"{line.rstrip('.')}{message.partition(ending)[2]}" if ending in message else f"{line} {message}"
+    if not complaint.path and (fuller := with_lines_above(log, complaint.at, "")):
+        line, message = fuller + line, fuller + message
     kind, rule = f"general:{complaint.code or 'error'}", f"general: {complaint.rank.name.lower()} line"
     path, subject = complaint.path or blamed_file(log, complaint.at), subject_of(message, whole=True)
     if path.isdigit():  # a line's number, in a list under the file's name

@@ -67,12 +67,13 @@ _TROUBLE = names(
     "not_supported duplicate not_installed not_exist not_be not_available not_valid undeclared "
     "insufficient unavailable not_recognized not_specified not_configured not_provided not_enough too_few "
     "double_free corrupted smashing unmatched in_use not_authorized nicht kein keine "
-    "too_old too_large too_long expired incompatible no_valid no_longer has_no exceeds not_ready"
+    "too_old too_large too_long expired incompatible no_valid no_longer has_no exceeds not_ready nonexistent"
 )
 _OPENINGS = (
     *("Cannot ", "Can't ", "Could not ", "Couldn't ", "Unable to ", "Failed to ", "Error ", "No such ", "Invalid "),
     *("Permission denied", "Unknown ", "Undefined ", "Illegal ", "Uncaught ", "Unhandled "),
 )
+_ABOUT_A_FILE = ("no such file", "permission denied", "is a directory", "not a directory")
 _TOPICS = tuple(f"Error {noun}" for noun in ("log:", "logs", "count", "rate", "handling:", "summary", "messages"))
 _HARMLESS_LABELS = names("warning warn note info hint help debug notice deprecated trace w ok pass passed")
 # Programs print their results under these names, which are no program's own.
@@ -112,7 +113,10 @@ def peel(line: str, index: int) -> Complaint | None:
         else:
             break
         rest = rest[part.end() :]
-    if not (placed or labelled):
+    is_about_a_file = after_program.lower().startswith(_ABOUT_A_FILE) and "." in line.partition(":")[0]
+    if is_about_a_file and not (placed or labelled):
+        rest = line  # in `a.csv: no such file`, the only name is the subject
+    elif not (placed or labelled):
         rest = after_program or rest  # in `tar: a.tgz: Cannot open`, the second name is the subject
     elif thrown := rest.endswith((")", "]")) and _TRAILING_CLASS.search(rest):
         rest, code, labelled = rest[: thrown.start()], thrown[1].rpartition(":")[2], True

@@ -6,6 +6,7 @@ from vlk.model import Diagnostic, Nature, Step
 from vlk.output import toolchains
 from vlk.output.diagnostics import diagnostic, failed_request, is_transient, status_in
 from vlk.output.identity import is_boilerplate
+from vlk.output.languages import SHORT_LABELS
 from vlk.output.log import Log
 from vlk.output.masks import subject_of
 from vlk.output.tally import Tally
@@ -13,6 +14,7 @@ from vlk.output.verdicts import (
     is_aside,
     is_plain_complaint,
     is_telling,
+    is_verdict,
     says_failed,
     says_success,
     says_waiting,
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 _PYTEST_HEADINGS = ("= test session starts =", "= FAILURES =", "= PASSES =", "- Captured std")
 _ALARMING = ("err", "fail", "fatal", "exception", "panic", "abort", "critical", "\ne: ", "❌", "✗", "✖", "×")
+_FOREIGN = tuple(f"\n{label}" for label in SHORT_LABELS)
+_STRICT = ("strict", "as errors", "too many", "max")
 _LAUNCHERS = ("sh", "bash", "python", "python3", "node", "npm", "npx", "cargo", "go", "gcc", "cc", "docker")
 _WORRYING = (
     *("not ", "n't", "no such", "unable", "denied", "refused", "invalid", "unknown", "undefined", "unexpected"),
@@ -143,13 +147,36 @@ def _guess(log: Log, tally: Tally, verdict: str) -> list[Diagnostic]:
     """The last line that could be a reason. A verdict fits any failure, so there the command is the subject too."""
     last = next((line for line in reversed(log.lines[-60:]) if is_telling(line) and not _is_echo(line)), "")
     if not _ran_tests(tally):
+        if warnings := _fatal_warnings(log):
+            return [diagnostic("general:error", line, line, "general: fatal warning") for line in warnings]
         reason = next(filter(_may_be_reason, (last, _hinted_at(log))), "")
         if reason:
+            reason = _with_what_precedes(log, reason)
             return [diagnostic("general:error", reason, reason, "general: last line")]
     line = next(filter(None, (tally.summary, verdict, last)), "")
     check = action_of(Step(log.command, "")).check.partition("\n")[2]
     subject = f"{subject_of(line)} {check}".strip()
     return [diagnostic("general:verdict", line, line, "general: verdict", subject=subject)] if line else []
+
+
+def _with_what_precedes(log: Log, last: str) -> str:
+    """A few words that name nothing may be a closing line in an unknown language, under the reason."""
+    from vlk.output.details import names_something, with_lines_above
+
+    index = len(log.lines) - 1 - log.lines[::-1].index(last)
+    above = log.lines[index - 1] if index else ""
+    is_bare = last.count(" ") < 4 and not names_something(last.rstrip(".")) and not is_plain_complaint(last)
+    if is_bare and names_something(above.rstrip(".")) and is_telling(above) and _may_be_reason(above):
+        return last if _is_echo(above) else f"{above.strip()} | {last}"
+    return with_lines_above(log, index, last)
+
+
+def _fatal_warnings(log: Log) -> list[str]:
+    """Where the last words put the failure down to warnings, those are the cause."""
+    *before, closing = [line for line in log.lines[-200:] if line] or [""]
+    if "warnings" not in closing.lower() or not any(word in closing.lower() for word in _STRICT):
+        return []
+    return [line for line in before if "warning" in words_of(line)[:8] and not is_verdict(line)]
 
 
 def _ran_tests(tally: Tally) -> bool:
@@ -187,6 +214,8 @@ def _is_progress(line: str) -> bool:
 def _may_complain(log: Log, proven: Exit) -> bool:
     """A test by literals, which spares most passing commands the general reader's patterns."""
     lower = f"\n{log.lower}"
+    if any(label in lower for label in _FOREIGN):
+        return True
     present = [word for word in _ALARMING if word in lower]
     if proven is Exit.SUCCEEDED:  # only a label can overrule the exit code
         lines = lower.split("\n") if present else []

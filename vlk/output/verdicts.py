@@ -26,6 +26,7 @@ _EMPTY_WORDS = (_BAD | _ENDED | _STEPS) | names(
     "terminated test tests the there time to total trace traceback unhandled exception call backtrace "
     "stacktrace warning warnings was were with assertions following now recoverable type checking emitted while "
     "again below end lines logs please fix try this later successfully something went wrong giving up stopping "
+    "strict mode treated as produced module modules "
     "information stdout stderr caused by validation continue cannot unable project help elapsed applying fixes "
     "aufgrund beim bei der die das ein es ist mit sind wurde wird wegen vorheriger aufgetreten siehe oben en"
 )
@@ -55,6 +56,7 @@ _POINTERS = (
         "is available at: file:",
     ),
 )
+_ENDED_BADLY = ("completed with error", "finished with error", "finished with problem", "detected problems")
 _NEGATIONS = (" could not ", " unable to ", " did not ", " error while ")
 _CAUSES = ("not found", "no such", "denied", "missing", "timed out", "refused", "not find", "invalid", "connection")
 # Only a crash prints these.
@@ -127,9 +129,11 @@ def says_failed(line: str) -> bool:
         return code > 0
     if lower.startswith(_WRAPPERS):
         return not lower.startswith("execution of ") or "aborted" in lower
-    if _says_step_failed(lower):
+    if _says_step_failed(lower) or any(phrase in " ".join(_claims(lower)) for phrase in _ENDED_BADLY):
         return True
-    counted = any(character.isdigit() for character in lower) and not lower.startswith("failed (")
+    if lower.startswith("[error] ") and _BAD.intersection(_claims(lower)[1:]):
+        return True
+    counted = any(character.isdigit() for character in lower) and not lower.startswith(("failed (", "aborted "))
     is_denied = "no" in words or "not" in words
     return not counted and not is_denied and bool(words & {"failed", "aborted", "fail", "occurred", "wrong", "cannot"})
 
@@ -244,6 +248,7 @@ def _exit_code_in(lower: str) -> int | None:
         rest = lower.partition(ending)[2]
         for word in rest.replace(":", " ").split()[:2]:
             digits = word.strip("().,;`'")
+            digits = digits.removeprefix("0x").lstrip("0") if digits.startswith("0x0") else digits
             if digits.isascii() and digits.isdigit() and int(digits[:4]) < 256:
                 reason = rest.partition(digits)[2].partition(": ")[2]
                 return int(digits[:4]) if len(_strange_words(reason)) < 2 or reason.startswith("[") else None
