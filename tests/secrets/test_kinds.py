@@ -188,7 +188,10 @@ ORDINARY = [
     "if name and password:\n    tries1 = 3",
     "open(name, password,\n     shop2000, till2000,",
     "def change_password(self, *names: str) -> None:",
-    'the row identified by "code" is gone',
+    "Can't locate revision identified by '9f8e7d6c5b4a'",
+    'Error: secret "till-7f9c6b5d4c" not found',
+    "-newpasswd      Changes it for good",
+    "suite,pass,fail\ntill,100pct,0",
     "Password: case-sensitive and long",
     "予期しないトークン: 'item42'",
 ]

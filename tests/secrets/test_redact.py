@@ -67,6 +67,7 @@ PASSWORD_PLACES = [
     "redis-cli -h cache -a § ping",
     "CREATE USER app WITH PASSWORD '§';",
     "CREATE USER app IDENTIFIED BY '§';",
+    "alter user app identified by §;",
     "- name: DB_PASSWORD\n  value: §",
 ]
 TOKEN_PLACES = [

@@ -125,7 +125,7 @@ def _one(scan: Scan, name: _Name, span: Span | None) -> list[Span]:
 
 
 def _may_be_a_heading(name: _Name, after: str) -> bool:
-    before = name.before.rstrip('"`')
+    before = name.before.rstrip('"`') if name.text.lower() != "pass" else ""  # that heads the results of tests
     if before.endswith(", "):
         is_unpacked = after.startswith(" = ") and ", " in after and before.strip(" ,+").isidentifier()
         return is_unpacked or ") values" in after.lower()
@@ -165,7 +165,8 @@ def _given(scan: Scan, name: _Name, end: int) -> Span | None:
     is_quoted = joint.start(kind) > end and scan.exact[end] != "]"
     odds, bare = _reading(name, kind, sign, is_quoted)
     if _is_looked_up(name, kind, scan.lower[joint.end() : joint.end() + 80]):
-        odds, bare = min(odds, Odds.IF_RANDOM), _Bare.WORD
+        is_absent = name.text == "secret" and " not found" in scan.lower[joint.end() : joint.end() + 80]
+        odds, bare = Odds.NONE if is_absent else min(odds, Odds.IF_RANDOM), _Bare.WORD
     if not odds:
         return None
     rest = scan.exact[joint.end() : joint.end() + _PEEK].partition("\n")[0]
@@ -333,7 +334,7 @@ def _is_literal(value: str, name: _Name, sign: str, after: str, bare: _Bare) -> 
         return not is_code(value, after) and "=" not in value.rstrip("=")
     if bare is _Bare.EITHER:
         return _is_bare_password(value, name, sign, after)
-    if sign.isspace() and _is_help(value):
+    if sign.isspace() and (_is_help(value) or (name.is_flag and len(sign) > 2 and bool(after))):
         return looks_random(value)
     is_an_argument = after.startswith((",", ")")) and is_code(value, after)
     return not is_call(value) and not is_an_argument

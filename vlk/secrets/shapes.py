@@ -26,9 +26,6 @@ _SHAPES = [
         ("bearer ", r"([\w.~+/=-]{12,})", Odds.IF_CHOSEN),
         ("sig=", r"(?<=[?&;-]sig=)([\w%+/=-]{16,})", Odds.CERTAIN),
         ("signature=", r"(?<=[?&;-]signature=)([\w%+/=-]{16,})", Odds.CERTAIN),
-        ("identified ", r"(?:with \w{1,40} )?by ['\"]([^'\"\n]{1,200})", Odds.IF_CHOSEN),
-        ("identified ", r"(?:with \w{1,40} )?by '([^'\n]{1,200}+)'(?![.,]| [a-v])", Odds.CERTAIN),
-        ("identified by ", r"([\w#$]{6,100}+);", Odds.IF_CHOSEN),
         ("password for ", r"\S{1,100} = (?:password\()?'([^'\n]{1,200})", Odds.CERTAIN),
         ("hooks.slack.com/", r"(?:services|workflows|triggers)/([\w/]{16,})", Odds.CERTAIN),
         ("/api/webhooks/", r"[0-9]{1,30}/([\w-]{30,})", Odds.CERTAIN),
@@ -44,6 +41,7 @@ _SHAPES = [
         ),
     )
 ]
+_IDENTIFIED = pattern(r"""identified (?:with \w{1,40} )?by (?:['"]([^'"\n]{1,200})|([^\s;]{6,100}+);)""")
 _JWT = pattern(r"eyJ[\w-]{8,}+(\.[\w-]{2,}(?:\.[\w-]+){0,3})?")
 _COOKIES = pattern(
     r"""(?:cookie| -b)\\?["']?(?::[ ]{0,4}\\?["']?| ["'])([\w.-]{1,80}=((?:"[\w=+/.-]+"|[^\r\n"'\\]++)++))"""
@@ -64,6 +62,16 @@ def formats(scan: Scan) -> Iterator[Span]:
         for match in scan.matches(shape, scan.lower) if scan.holds(literal) else ():
             if is_secret(scan.text[match.start(1) : match.end(1)][:300], odds):
                 yield match.span(1)
+
+
+def database_users(scan: Scan) -> Iterator[Span]:
+    """In SQL a password follows `IDENTIFIED BY`. In an error's sentence, a name does."""
+    for match in scan.matches(_IDENTIFIED, scan.lower):
+        before = scan.before(match.start(), 200).lower()
+        is_sql = scan.exact[match.start()] == "I" or any(verb in before for verb in ("create ", "alter ", "grant "))
+        start, end = match.span(match.lastindex or 0)
+        if is_sql and is_secret(scan.text[start:end], Odds.CERTAIN):
+            yield start, end
 
 
 def web_tokens(scan: Scan) -> Iterator[Span]:
