@@ -53,7 +53,11 @@ def test_failed_edits_of_one_batch_are_one_attempt_and_of_three_a_loop(agent):
     assert len(agent.notices) == 1
 
 
-@pytest.mark.parametrize(("script", "loops"), [("with open(p, 'w') as f: f.write(new)", False), ("print(p)", True)])
+@pytest.mark.parametrize(
+    ("script", "loops"),
+    [("open(p, 'w').write(new)", False), ("new = ''\n" * 200 + "open(p, 'w').write(new)", False), ("print(p)", True)],
+    ids=["writes", "writes at its far end", "reads"],
+)
 def test_an_edit_that_misses_after_a_script_has_made_the_last_one_is_no_further_attempt(agent, script, loops):
     def miss():
         return agent.run("edit a.py", "String not found", 1, tool="edit", edits=(Edit("a.py"),)).notice

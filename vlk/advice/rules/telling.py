@@ -31,6 +31,7 @@ _CHECKING = (
     "#[test]",
     "@test",
 )
+_REWRITE = 5  # added lines
 _PUNCTUATION = str.maketrans("\"',:;=", "      ")
 
 
@@ -67,10 +68,10 @@ def _is_of_another_place(fix: Fact, diagnostic: Diagnostic) -> bool:
 
 
 def _is_lost_in_a_rewrite(fix: Fact, diagnostic: Diagnostic) -> bool:
-    """A finding went with an edit that is too long to show, and the lines that are kept do not speak of it."""
-    clipped = [change.text for change in fix.changes if change.path and change.text.endswith("\n…")]
-    named = diagnostic.subject.split("'")[1::2] or [diagnostic.subject]
-    return _is_a_finding(diagnostic) and any(all(name not in text for name in named) for text in clipped)
+    """A finding went with an edit that is long, and the lines that are kept of it do not name what was found."""
+    long = [change.text for change in fix.changes if change.path and len(diffs.sides(change.text)[0]) >= _REWRITE]
+    named = list(filter(None, diagnostic.subject.split("'")[1::2])) or [diagnostic.subject]
+    return _is_a_finding(diagnostic) and any(all(name not in text for name in named) for text in long)
 
 
 def _is_a_finding(diagnostic: Diagnostic) -> bool:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 
-from vlk.commands.acts import Act, acts_of
+from vlk.commands.acts import Act, Sort, acts_of
 from vlk.commands.detours import Detour, detours_in
 from vlk.lean import Literal
 from vlk.model import Change
@@ -54,6 +54,11 @@ def with_check(changes: list[Logged], line: str) -> list[Logged]:
 def new_acts(line: Logged, habits: Collection[str]) -> list[Act]:
     """What a command did that the failing call had not done too."""
     return [act for act in acts_of(line.text, checked=line.kind == "check") if digest(act.text) not in habits]
+
+
+def may_write(line: Logged) -> bool:
+    """It is known to change things, or was too long to keep whole."""
+    return line.text.endswith("…") or any(act.sort is Sort.CHANGE for act in new_acts(line, ()))
 
 
 def habits_in(line: str) -> tuple[str, ...]:

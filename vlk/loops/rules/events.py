@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from vlk.commands.acts import Sort
 from vlk.commands.detours import Detour
 from vlk.loops.rules import aim, changes, checks
 from vlk.loops.rules.changes import Logged
@@ -166,8 +165,7 @@ def _has_moved_on(case: Case) -> bool:
 def _has_edited_by_script(case: Case) -> bool:
     """The edit that missed has been made in another way, and this is the next one."""
     name = checks.file_name(case.diagnostic.path)
-    acts = (act for line in changes.lines(case.recent) if name in line.text for act in changes.new_acts(line, ()))
-    return bool(name) and any(act.sort is Sort.CHANGE for act in acts)
+    return bool(name) and any(changes.may_write(line) for line in changes.lines(case.recent) if name in line.text)
 
 
 def _is_busy(case: Case) -> bool:
