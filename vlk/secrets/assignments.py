@@ -182,7 +182,7 @@ def _given(scan: Scan, name: _Name, end: int) -> Span | None:
 def _after_code(scan: Scan, name: _Name, end: int, after: str) -> Span | None:
     """No list of joints is whole. Soon after a sure name, a string that looks like a secret is taken for one."""
     code = any(quote in after[1:] for quote in _CLOSERS) and _CODE_GAP.match(scan.exact, end)
-    if not code or code[1].replace(" ", "").isalpha():
+    if not code or code[1].isspace() or code[1].replace(" ", "").isalpha():
         return None
     scan.spend()
     return _quoted_value(scan, code.end(), _odds_after_code(name, code[1]))
