@@ -105,6 +105,23 @@ def test_a_persons_wording_wins_and_a_revoked_fact_stays_silent(shop):
     assert "--lib" not in shop.briefing() and shop.session().fail("cargo test --lib", NO_LIB) == ""
 
 
+def test_a_running_agent_hears_only_how_several_changes_ended(shop):
+    ref = known_trap(shop)
+    shop.lesson("Use tabs.")
+    session, lesson = (
+        shop.session(),
+        Ref("entry", shop.sql("SELECT id FROM agent_timeline WHERE role = 'lesson'")[0][0]),
+    )
+    for deed in ("revoke", "restore"):
+        overrule(shop, deed, ref, "person", "")
+        overrule(shop, deed, lesson, "person", "")
+    assert "no longer" not in session.run("ls")
+    for text in ("It has only a binry.", "It has only a binary."):
+        overrule(shop, "correct", ref, text, "person", "")
+    assert "only a binary" in session.run("ls")
+    assert session.run("ls") == ""
+
+
 def test_after_compaction_it_comes_again_with_where_the_agent_was(shop):
     known_trap(shop)
     session = shop.session()

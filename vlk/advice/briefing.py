@@ -89,12 +89,17 @@ async def _tell_changes(db: Database, audience: Audience, before: Row, learned: 
     scope = audience.scope
     old, current = set(json.loads(before["lessons"])), await briefings.lesson_ids(db, scope, now)
     added = await _unlapsed(db, scope, [each for each in current if each not in old])
-    gone = [briefing.lesson_line(each, "withdrawn", 40) for each in await _lessons(db, list(old.difference(current)))]
+    new_lessons, old_lessons = await _lessons(db, added), await _lessons(db, list(old.difference(current)))
+    renewed = {each.text for each in new_lessons}  # as by an undo
+    gone = [briefing.lesson_line(each, "withdrawn", 40) for each in old_lessons if each.text not in renewed]
 
     heard: list[int] = json.loads(before["facts"])
     overruled = await briefings.overruled(db, heard)
     known = await facts.get(db, [*heard, *overruled.values()])
-    fresh = [briefing.fact_line(known[each]) for each in overruled.values() if known[each].status == "live"]
+    live = {old: new for old, new in overruled.items() if known[new].status == "live" and known[new].holds}
+    reworded = {old for old, new in live.items() if known[new].author and known[new].statement != known[old].statement}
+    heard = [each if each in reworded else live.get(each, each) for each in heard]
+    fresh = [briefing.fact_line(known[live[each]]) for each in heard if each in reworded]
     ended = set(overruled)
     if learned is not None:
         ended |= {each for each in heard if each in known and known[each].status == "superseded"}
@@ -102,7 +107,7 @@ async def _tell_changes(db: Database, audience: Audience, before: Row, learned: 
         fresh = list(dict.fromkeys([*fresh, *(line for line in fitting if line.fact not in heard)]))
     gone += [briefing.fact_line(known[each], "withdrawn") for each in heard if each in ended]
 
-    told = briefing.compose(await _lessons(db, added), len(added), fresh, gone, audience.budget)
+    told = briefing.compose(new_lessons, len(added), fresh, gone, audience.budget)
     await _note(db, scope, told, [each for each in heard if each not in ended], False, now)
     return told.text
 

@@ -58,7 +58,7 @@ async def resolve(engine: Engine, project: str | None, number: int, keep: Keep, 
 
 async def _check_not_overruled(db: Database, revision: Contradiction) -> None:
     """Going back on an old revision of Vlk's must not undo what somebody has decided about the fact since."""
-    latest = await sql.latest_revision(db, revision.second)
+    latest = await lineage.latest_revision(db, revision.second)
     deed, _ = await sql.grounds(db, latest)
     if rules.doer(deed):
         raise VlkError(f"That fact has since been {deed}, and is now {fact_ref(latest)}. Correct or restore that.")

@@ -15,6 +15,7 @@ from vlk.lessons.sql import Lesson
 from vlk.model import Author, Entry, Fact, Role, State, VlkError
 from vlk.refs import Ref, entry_ref, fact_ref
 from vlk.revisions.revising import BY_REQUEST, revise
+from vlk.revisions.sql import lineage
 from vlk.secrets.redact import safe, safe_start
 from vlk.timeline.named import known_entries
 from vlk.timeline.rules.transitions import Reason
@@ -118,7 +119,7 @@ async def _latest(db: Database, project: str | None, ref: Ref) -> Fact | Entry:
     record = the_one(told or found, project, ref)
     if isinstance(record, Entry):
         return (await known_entries(db, project, [await live.latest_revision(db, record.id)]))[0]
-    number = await sql.latest_revision(db, record.id)
+    number = await lineage.latest_revision(db, record.id)
     fact = (await facts.get(db, [number]))[number]
     if fact.status == "forgotten":
         raise VlkError(f"{fact_ref(fact.id)} was forgotten, which is final.")

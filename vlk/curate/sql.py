@@ -4,19 +4,6 @@ from vlk.db.database import Database
 from vlk.model import MACHINE
 
 
-async def latest_revision(db: Database, fact: int) -> int:
-    """The revision that stands in the fact's place: itself, unless it was superseded."""
-    latest: int = await db.value(
-        """WITH RECURSIVE later(id, gone) AS (
-               SELECT id, status = 'superseded' FROM semantic_facts WHERE id = ?
-               UNION SELECT f.id, f.status = 'superseded' FROM later JOIN semantic_facts f ON f.supersedes = later.id
-               WHERE later.gone)
-           SELECT id FROM later ORDER BY gone, id DESC LIMIT 1""",
-        (fact,),
-    )
-    return latest
-
-
 async def last_holding(db: Database, fact: int) -> int:
     """The latest of the fact's revisions so far that was not in doubt, or else the fact itself."""
     found = await db.value(

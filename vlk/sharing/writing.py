@@ -1,6 +1,5 @@
 """`share`: bringing the shared file up to date with what the project knows here."""
 
-from vlk.curate.sql import latest_revision
 from vlk.db.database import Database
 from vlk.db.engine import Engine
 from vlk.facts.sql import facts
@@ -8,6 +7,7 @@ from vlk.lessons import sql as lessons
 from vlk.lessons.sql import Lesson
 from vlk.model import SHARED_FILE, Author, Fact, Scope, State, VlkError
 from vlk.refs import Ref
+from vlk.revisions.sql.lineage import latest_revision
 from vlk.sharing import file
 from vlk.team.folders import Folders
 from vlk.timeline.rules.transitions import Reason

@@ -4,6 +4,7 @@ import json
 
 from vlk.db.database import Database, Row, listed
 from vlk.model import DAY, HOUR, IDLE_AFTER, Scope
+from vlk.revisions.sql import lineage
 from vlk.timeline.sql.conditions import HAS_TIME_LEFT, LIVE_LESSON
 
 _KEPT = 60 * DAY
@@ -16,8 +17,9 @@ _IN_FORCE = f"""
     WHERE {LIVE_LESSON} AND t.project IN (:project, '') AND (NOT t.private OR t.session_id = :session)
       AND (m.pinned OR {HAS_TIME_LEFT})"""
 _LESSON_IDS = f"(SELECT json_group_array(id) FROM (SELECT t.id {_IN_FORCE} ORDER BY t.id))"
+# Behind a revision that is superseded too there may be an undo, or someone's later word.
 _OVERRULED = """FROM semantic_facts WHERE supersedes IN (SELECT value FROM json_each({}))
-                AND (status = 'revoked' OR author <> '')"""
+                AND (status IN ('revoked', 'superseded') OR author <> '')"""
 
 
 async def is_up_to_date(db: Database, scope: Scope, now: float) -> bool:
@@ -99,8 +101,9 @@ async def lessons(db: Database, ids: list[int]) -> list[Row]:
 
 
 async def overruled(db: Database, facts: list[int]) -> dict[int, int]:
-    """Those of the facts that someone has reworded or revoked, each with the revision that says so."""
-    return dict(map(tuple, await db.all(f"SELECT supersedes, id {_OVERRULED.format('?')}", (listed(facts),))))
+    """Those of the facts that someone has reworded or revoked, each with the revision that stands now."""
+    rows = await db.all(f"SELECT supersedes, id {_OVERRULED.format('?')}", (listed(facts),))
+    return {row[0]: await lineage.latest_revision(db, row[1]) for row in rows}
 
 
 async def left_open(db: Database, scope: Scope, now: float) -> list[Row]:

@@ -21,3 +21,16 @@ async def carry_evidence(db: Database, old: int, new: int) -> None:
 
 async def episode_id(db: Database, entry: int) -> str:
     return str(await db.value("SELECT episode_id FROM episodes WHERE timeline_id = ?", (entry,)))
+
+
+async def latest_revision(db: Database, fact: int) -> int:
+    """The revision that stands in the fact's place: itself, unless it was superseded."""
+    latest: int = await db.value(
+        """WITH RECURSIVE later(id, gone) AS (
+               SELECT id, status = 'superseded' FROM semantic_facts WHERE id = ?
+               UNION SELECT f.id, f.status = 'superseded' FROM later JOIN semantic_facts f ON f.supersedes = later.id
+               WHERE later.gone)
+           SELECT id FROM later ORDER BY gone, id DESC LIMIT 1""",
+        (fact,),
+    )
+    return latest
