@@ -3,6 +3,8 @@
 Only the rules see this English. What is stored and quoted stays as the tool wrote it.
 """
 
+from functools import cache
+
 # English, then what stands for it. Longer phrases come before the words within them.
 _LATIN = """
 fatal: schwerwiegender, schwerwiegend, fatale, onulmaz, ödesdigert, krytyczny, nghiêm trọng
@@ -66,13 +68,8 @@ the: 由于, 已, 将, 以, 的, 了, 个, 個, 件
 """
 
 
-def _glossary(table: str) -> list[tuple[str, str]]:
-    rows = (row.split(": ") for row in table.strip().split("\n"))
-    return [(phrase, f" {english} ") for english, phrases in rows for phrase in phrases.split(", ")]
-
-
-_ALL = _glossary(_LATIN + _OTHERS.lstrip())
-_ASCII = [entry for entry in _ALL if entry[0].isascii()]
+# The first bytes, in UTF-8, of the letters above. Ticks, arrows and box lines have others.
+_LETTERS = bytes([*range(0xC3, 0xD3), 0xE1, *range(0xE3, 0xEE)])
 # Words for `error` that are too short, or too common in another language, to look for within a line.
 SHORT_LABELS = ("hata:", "fout:", "fel:", "fejl:", "feil:", "hiba:", "chyba:", "erro:")
 _WIDE_MARKS = "：，。、；！？（）【】「」“”‘’«»„"
@@ -80,10 +77,18 @@ _WIDE_MARKS = "：，。、；！？（）【】「」“”‘’«»„"
 _PLAIN = str.maketrans(_WIDE_MARKS, ":,.,;!?()[]'''''''''") | dict.fromkeys(range(0x3041, 0x3097), " ")
 
 
+@cache
+def _glossary(is_foreign: bool) -> list[tuple[str, str]]:
+    rows = (row.split(": ") for row in (_LATIN + _OTHERS.lstrip() * is_foreign).strip().split("\n"))
+    entries = ((phrase, f" {english} ") for english, phrases in rows for phrase in phrases.split(", "))
+    return [entry for entry in entries if is_foreign or entry[0].isascii()]
+
+
 def in_english(lower: str) -> str:
     """The text with English for each word that the rules know. It keeps its lines."""
     is_ascii = lower.isascii()
-    for phrase, english in _ASCII if is_ascii else _ALL:
+    is_foreign = not is_ascii and any(map(lower.encode(errors="replace").__contains__, _LETTERS))
+    for phrase, english in _glossary(is_foreign):
         if phrase in lower:
             lower = lower.replace(phrase, english)
     return lower if is_ascii else lower.translate(_PLAIN)
