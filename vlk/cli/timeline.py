@@ -46,15 +46,16 @@ def sessions(settings: Settings, limit: int, all_projects: bool, as_json: bool) 
             looking.explain_nothing(engine, project, "No sessions yet.")
             return
         titles = run_now(reading.titles(engine, [(each.project, each.id) for each in found]))
+    is_wide = (output.terminal_width() or 120) >= 110  # `forget --session` needs the whole id, so that goes first
     columns = [Column("SESSION", 8), *[Column("PROJECT", 12)] * all_projects, Column("HOST", 6), Column("ACTIVE")]
     columns += [Column(title, right=True) for title in ("PRESENT", "PAST", "FUTURE", "LOOPS")]
     rows = [
         [each.id, *[looking.project_name(each.project)] * all_projects, each.host or "-", output.ago(each.last_seen)]
         + [f"{count:,}" for count in (each.present, each.past, each.future, each.loops)]
-        + [titles[each.project, each.id] or "-"]
+        + [titles[each.project, each.id] or "-"] * is_wide
         for each in found
     ]
-    output.print_table([*columns, Column("TITLE", 20)], rows)
+    output.print_table(columns + [Column("TITLE", 20)] * is_wide, rows)
 
 
 @click.command()
