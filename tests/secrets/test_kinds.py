@@ -192,6 +192,9 @@ ORDINARY = [
     'Error: secret "till-7f9c6b5d4c" not found',
     "-newpasswd      Changes it for good",
     "suite,pass,fail\ntill,100pct,0",
+    "hand the token to worker2",
+    "existingSecret: till-auth-2",
+    'HEADER_AUTH_TOKEN = "X-Auth-Token"',
     "Password: case-sensitive and long",
     "予期しないトークン: 'item42'",
 ]

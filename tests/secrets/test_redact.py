@@ -186,6 +186,7 @@ def test_only_the_secret_goes(place):
         ('password = "correct horse battery"', f'password = "{MARK}"'),
         (r'{"password": "a\"b1", "n": 1}', f'{{"password": "{MARK}", "n": 1}}'),
         ('password = "cut off\nnext', f'password = "{MARK}\nnext'),
+        ("sqlplus app/p@ss1@shop", f"sqlplus app/{MARK}@shop"),
         ("amqp://app:p@ss#1@queue/", f"amqp://app:{MARK}@queue/"),
         ("12\tPOSTGRES_PASSWORD: my_secret_pw", f"12\tPOSTGRES_PASSWORD: {MARK}"),
         ("api_key = supersecret", f"api_key = {MARK}"),

@@ -21,6 +21,7 @@ _LOOKUPS = (
 _GETTERS = ("get", "read", "load", "find", "fetch", "lookup")
 _PUTTERS = ("fill", "type(", "keys(", "text(", "value(", "default", "lazy", "else", "crypt(", "hash")
 _SPEAKING = words("I we you should will")
+_CHANGES = ("set", "chang", "updat", "rotat", "switch")
 _OWNERS = ("the", "my", "your", "our")
 _HELP_WORDS = words("is in to or and option options flag argument must was for with requires can cannot string")
 
@@ -251,8 +252,8 @@ def _reading(name: _Name, kind: str, sign: str, is_quoted: bool) -> tuple[Odds, 
             return doubted, _Bare.CODE
         case "call" if not name.text.lower().endswith("key"):
             return min(odds, Odds.IF_RANDOM), _Bare.CODE
-        case "prose" if name.text.lower() == "pass" and sign == " to ":
-            return Odds.NONE, _Bare.CODE
+        case "prose" if sign == " to " and not any(verb in name.before.lower() for verb in _CHANGES):
+            return Odds.IF_RANDOM, _Bare.WORD  # it is moved or passed to some place
         case "prose" if odds is Odds.CERTAIN:
             return doubted, _Bare.WORD
         case "prose" | "cell":

@@ -46,7 +46,7 @@ def odds_of(name: str) -> Odds:
     before, after = parts[:at], parts[at + 1 :]
     if _OTHER_KINDS.intersection(before[-1:]) or _QUESTIONS.intersection(before[:1]):
         return Odds.IF_RANDOM if "secret" in parts[at] or "passw" in parts[at] else Odds.NONE
-    if _FACTS.intersection(after[-1:]) or before[-2:] == ["public", "key"]:
+    if _FACTS.intersection(after[-1:]) or before[-2:] == ["public", "key"] or parts[-2:] == ["existing", "secret"]:
         return Odds.NONE
     if parts[at] in _PLURALS:  # a list of them, or as often of their names or their number
         is_of_a_map = parts[at] == "keys" and _SECRET_KEYS.isdisjoint(before[-1:])
@@ -70,7 +70,7 @@ def repeats(value: str, name: str) -> bool:
     """The value is a label or a constant made of the name's own words, as in `ACCESS_TOKEN = "access_token"`."""
     if len(value) > len(name) or not value.replace("_", "").replace("-", "").isalpha():
         return False
-    said, named = _words_in(value), _words_in(name)
+    said, named = _words_in(value.removeprefix("X-")), _words_in(name)
     if len(said) == 1:
         return value.istitle() and said == named
     return set(said) <= set(named) and any(map(_is_telling, said))

@@ -31,7 +31,7 @@ _SHAPES = [
         ("/api/webhooks/", r"[0-9]{1,30}/([\w-]{30,})", Odds.CERTAIN),
         ("/incomingwebhook/", r"([\w/-]{32,})", Odds.CERTAIN),
         (" config ", r"(?:-\S+ )?(?:\w+-(?:token|oauth)\.\S+|http-basic\.\S+ \S+) ['\"]?([^\s'\"]+)", Odds.IF_CHOSEN),
-        ("sqlplus ", r"(?:-\w+ )*\w+/([^\s@'\"]+)", Odds.CERTAIN),
+        ("sqlplus ", r"(?:-\w+ )*\w+/([^\s'\"]{1,100}(?=@)|[^\s'\"]+)", Odds.CERTAIN),
         (":5432:", r"[\w*-]+:[\w*-]+:([^\s'\"\\]+)", Odds.CERTAIN),  # .pgpass
         ("pass:", r"(?<= pass:)([^\s'\"\\]+)", Odds.IF_CHOSEN),  # OpenSSL
         (  # .netrc, on one line or several
