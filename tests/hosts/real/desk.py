@@ -23,7 +23,6 @@ print(*range(15000), sep="\\n")
 """
 FILES = {
     "taxes.py": "import shop_rates\n",
-    "stock.py": "import shop_shelves\n",
     "slow.py": "import time\n\ntime.sleep(1.5)\nimport shop_couriers\n",
     "late.py": "import time\n\ntime.sleep(1)\nimport shop_invoices\n",
     "hang.py": "import time\n\ntime.sleep(15)\n",
@@ -63,11 +62,11 @@ class Desk:
         for name, text in FILES.items():
             (PROJECT / name).write_text(text)
 
-    def run(self, *command, check=True):
+    def run(self, *command, check=True, variables=None):
         done = subprocess.run(
             command,
             cwd=PROJECT,
-            env=self.environment,
+            env=self.environment | (variables or {}),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -114,7 +113,7 @@ class Desk:
             if "vlk" in path.name or (path.is_file() and any(mark in path.read_bytes() for mark in marks))
         ]
 
-    def session(self, prompt, calls, *subagents, resumed=False):
+    def session(self, prompt, calls, *subagents, resumed=False, variables=None):
         """Run the host once, and return what the model was sent before each call and after the last."""
         script = Script(prompt, calls)
         if steps := [step for step, call in enumerate(calls) if "vlk_" in str(call)]:
@@ -122,8 +121,9 @@ class Desk:
             script.wait_for(r"mcp_+vlk|tools\.vlk\.|vlk_search_memory", steps[0], self.host.shell("sleep 1"))
         self.model.scripts = [script, *subagents]
         self.sessions += 1
+        arguments = (self.host.resuming if resumed else self.host.arguments)(prompt)
         try:
-            self.run(self.host.program, *(self.host.resuming if resumed else self.host.arguments)(prompt))
+            self.run(self.host.program, *arguments, variables=variables)
         finally:
             (HOME / f"logs/requests-{self.sessions}.json").write_text(json.dumps(script.requests, indent=1))
         if len(script.requests) <= len(calls):

@@ -14,6 +14,8 @@ class RealHost:
     store = None  # a SQLite file and its tables, to capture with a fork of a session
     full = 990_000  # a prompt's size at which it compacts
     has_projects = True
+    is_python = False
+    passes_variables_to_a_server = True
     tells_a_subagent_at_once = True
     tells_of_a_failed_edit_at_once = True
     tells_after_compaction_at_once = True
@@ -39,6 +41,7 @@ class RealHost:
 class Claude(RealHost):
     name, package, version = "claude", "@anthropic-ai/claude-code", "2.1.358"
     transcripts = (".claude/projects/**/*.jsonl",)
+    server = "mcp__vlk"
 
     def environment(self, url):
         quiet = ("DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC")
@@ -66,7 +69,7 @@ class Claude(RealHost):
         return Call("Edit", {"file_path": str(PROJECT / path), "old_string": old, "new_string": new})
 
     def vlk(self, tool, **arguments):
-        return Call(f"mcp__vlk__{tool}", arguments)
+        return Call(f"{self.server}__{tool}", arguments)
 
     def delegate(self, prompt):
         return [Call("Agent", {"description": "Run the check", "prompt": prompt, "run_in_background": False})]
@@ -195,7 +198,8 @@ class OpenCode2(OpenCode):
 class Hermes(RealHost):
     name, package, version = "hermes", "hermes-agent[mcp]", "0.19.0"
     full = 190_000
-    has_projects = False
+    has_projects = passes_variables_to_a_server = False
+    is_python = True
     tells_after_compaction_at_once = False
 
     def files(self, url):

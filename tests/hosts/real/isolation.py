@@ -14,7 +14,7 @@ CHECKOUT = Path(__file__).resolve().parents[3]
 def fetch(host, cache):
     """Install the host under `cache` unless it is there, and return the folder that holds its command."""
     folder = cache / f"{host.name}-{host.version}"
-    python = host.name == "hermes"
+    python = host.is_python
     if not (folder / "installed").exists():
         print(f"Installing {host.package} {host.version} in {folder}", flush=True)
         folder.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,8 @@ def furnish(scratch, cache):
     if os.getpid() != 1:
         raise SystemExit("This step runs only inside the namespaces that scripts/test-hosts makes.")
     node = Path(shutil.which("node") or "/usr/bin/node").resolve().parent
-    tools = {Path(path).resolve() for path in (CHECKOUT, cache, sys.prefix, sys.base_prefix, node)}
+    libraries = node.parent.glob("lib")  # some builds of Node.js keep most of it there
+    tools = {Path(path).resolve() for path in (CHECKOUT, cache, sys.prefix, sys.base_prefix, node, *libraries)}
     mounts = [(scratch, HOME), *((path, path) for path in sorted(tools) if path.parts[1] in ("home", "tmp"))]
     held = [(os.open(source, os.O_RDONLY), target) for source, target in mounts]
     for hidden in ("/home", "/tmp"):

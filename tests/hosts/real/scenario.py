@@ -8,6 +8,7 @@ import re
 
 from tests.hosts.real.desk import BUG, CHECK, FIX, PROGRAM
 from tests.hosts.real.hosts import HOME, PROJECT
+from tests.hosts.real.isolation import CHECKOUT
 from tests.hosts.real.model import Reply, Script, texts
 
 NOTICE = "has now come 3 times"
@@ -27,10 +28,15 @@ def everything(desk):
     yield from doctor(desk)
     yield from learn(desk)
     yield from guard(desk)
+    yield from turned_off(desk)
+    if not desk.host.is_python:
+        yield from foreign_python(desk)
     yield from deleted_program(desk)
     yield from uninstall(desk)
     if desk.host.has_projects:
         yield from project_install(desk)
+    if desk.host.name == "claude":
+        yield from plugin(desk)
 
 
 def count(request, pattern):
@@ -144,6 +150,32 @@ def guard(desk):
     yield "the guard denies the trap once", fault
 
 
+def turned_off(desk):
+    host = desk.host
+    calls = [*[host.shell("python3 -m shop_hours")] * 3, host.vlk("vlk_search_memory", query="hours")]
+    requests = desk.session("Find the opening hours.", calls, variables={"VLK_OFF": "1"})
+    fault = "a hook spoke" if count(requests[-1], f"{LESSON}|{NOTICE}") else None
+    if host.passes_variables_to_a_server:
+        fault = fault or only_after([4], requests, "Vlk is turned off")
+    yield "silence with VLK_OFF", fault
+
+
+def foreign_python(desk):
+    (folder := HOME / "lib").mkdir()
+    for module in ("queue", "datetime", "json", "sqlite3"):
+        (folder / f"{module}.py").write_text("raise SystemExit('a module of the project')")
+    variables = {"PYTHONPATH": str(folder), "VIRTUAL_ENV": str(folder)}
+    yield "a notice and the tools under a project's PYTHONPATH", notice_and_search(desk, "parcels", variables)
+
+
+def notice_and_search(desk, module, variables=None):
+    """Fail three times for want of a module, and find that failure with a tool."""
+    (PROJECT / f"{module}.py").write_text(f"import shop_{module}\n")
+    calls = [*[desk.host.shell(f"python3 {module}.py")] * 3, desk.host.vlk("vlk_search_memory", query=module)]
+    requests = desk.session(f"Count the {module}.", calls, variables=variables)
+    return only_after([3], requests[:4], NOTICE) or only_after([1], requests[3:], f"shop_{module}")
+
+
 def deleted_program(desk):
     hidden = PROGRAM.rename(HOME / "elsewhere")
     requests = desk.session("Say hello.", [desk.host.shell("echo $((6000 + 543))")])
@@ -163,8 +195,22 @@ def uninstall(desk):
 
 def project_install(desk):
     desk.install("--project")
-    missing = desk.host.shell("python3 stock.py")
-    requests = desk.session("Count the stock.", [*[missing] * 3, desk.host.vlk("vlk_search_memory", query="shelves")])
+    fault = notice_and_search(desk, "shelves")
     desk.run(PROGRAM, "uninstall", "--project")
-    fault = only_after([3], requests[:4], NOTICE) or only_after([1], requests[3:], "shop_shelves")
     yield "a notice and the tools with --project", fault or "; ".join(desk.traces(PROJECT)) or None
+
+
+def plugin(desk):
+    desk.environment["PATH"] += f":{PROGRAM.parent}"
+    desk.run("claude", "plugin", "marketplace", "add", CHECKOUT)
+    desk.run("claude", "plugin", "install", "vlk@vlk")
+    settings, server = HOME / ".claude/settings.json", "mcp__plugin_vlk_vlk"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"permissions": {"allow": [server]}}))
+    desk.host.server = server
+    yield "a notice and the tools as a plugin", notice_and_search(desk, "crates")
+    del desk.host.server
+    desk.install()
+    yield "the same with both the plugin and `install`", notice_and_search(desk, "pallets")
+    [request] = desk.session("Say hello.", [])
+    is_doubled = count(request, LESSON) != 1 or count(request, f"{server}__")
+    yield "nothing doubled with both", "two briefings, or the plugin's tools" if is_doubled else None
