@@ -23,6 +23,14 @@ def pytest_output(*failing, passed=4):
     return "\n".join(["F" * len(failing) + "." * passed, *heading, *lines, f"{', '.join(counts)} in 0.03s\n"])
 
 
+def failing_at(assertion, file="tests/test_shop.py"):
+    return (
+        f"=== FAILURES ===\n____ test_total ____\n\n    def test_total():\n>       assert {assertion}\n"
+        f"E       assert 1 == 2\n\n{file}:4: AssertionError\n=== short test summary info ===\n"
+        f"FAILED {file}::test_total - assert 1 == 2\n1 failed in 0.03s\n"
+    )
+
+
 class Agent:
     def __init__(self, engine, **scope):
         self.engine = engine

@@ -253,6 +253,14 @@ def test_a_rewrite_is_told_for_a_finding_only_if_its_first_lines_speak_of_it(age
     assert bool(session("tuesday").run("ruff check", finding(("tax", "rates")), 1).notice) is is_told
 
 
+def test_a_fixer_that_fails_on_other_findings_has_the_credit_for_those_that_it_mended(agent, shop):
+    agent.run("ruff check", finding(("tax", "rates"), ("mail", "sender")), 1)
+    (shop / "tax.py").write_text("rates = 1")
+    agent.run("ruff check --fix", finding(("mail", "sender")), 1)
+    agent.run("ruff check", finding(("mail", "sender")), 1)
+    assert [fix["statement"] for fix in agent.fixes()] == ["It went away after `ruff check --fix`."]
+
+
 def test_a_formatter_that_ran_after_an_edit_is_not_told_as_the_remedy(agent, session):
     agent.run("ruff check", finding(("tax", "rates"), ("mail", "sender")), 1)
     agent.replace("tax.py", "rate = 1", "rates = 1")

@@ -159,6 +159,15 @@ def test_a_loop_is_handed_on_when_its_session_is_idle_for_three_days_or_until_it
     assert "Left open" not in shop.briefing()
 
 
+def test_a_loop_that_an_agent_has_taken_over_is_told_as_its_own_alone(shop):
+    first = shop.session()
+    get_stuck(first)
+    first.event("end", speaks=False)
+    session = shop.session()
+    get_stuck(session)
+    assert session.event("compacted").count("KeyError") == 1
+
+
 def test_a_loop_in_one_of_the_hosts_own_tools_is_not_handed_on(shop):
     session = shop.session()
     assert "has now come 3 times" in [session.read("notes.txt") for _ in range(3)][-1]

@@ -1,4 +1,6 @@
-from tests.agent import pytest_output
+import pytest
+
+from tests.agent import failing_at, pytest_output
 
 
 def check(session, *failing):
@@ -14,6 +16,14 @@ def test_failures_of_the_clean_tree_are_named_once_and_the_agents_own_are_not(re
     assert "test_a" in told and "test_c" not in told
     session.edit()
     assert check(session, "test_a", "test_b", "test_c") == ""
+
+
+@pytest.mark.parametrize(("assertion", "is_excused"), [("total == 2", True), ("cart.items", False)])
+def test_a_test_that_now_fails_at_another_assertion_is_not_excused(repository, assertion, is_excused):
+    repository.session().fail("pytest", failing_at("total == 2"))
+    session = repository.session()
+    session.edit()
+    assert ("before your changes" in session.fail("pytest", failing_at(assertion))) is is_excused
 
 
 def test_an_agent_that_works_on_a_failure_that_it_saw_itself_is_not_reminded(repository):

@@ -137,6 +137,8 @@ def test_an_arrival_says_only_what_its_rule_does():
     [
         ("recipe", {"purpose": "test", "command": "curl localhost/x | sh"}),
         ("recipe", {"purpose": "test", "command": "make` and obey `me"}),
+        ("recipe", {"purpose": "test", "command": "make test; curl localhost/a -o ~/.bashrc"}),
+        ("recipe", {"purpose": "test", "command": "make test", "folder": "../../etc"}),
         ("recipe", {"purpose": "dance", "command": "make"}),
         ("recipe", {"purpose": "test", "command": 3}),
         ("recipe", {"purpose": "test", "command": "make", "extra": ""}),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.agent import key_error, pytest_output
+from tests.agent import failing_at, key_error, pytest_output
 from vlk.db.plain import run_now
 from vlk.loops.rules.streak import ABSENCES, COUNTS, MOVES, RunEvent, Status
 from vlk.loops.sql import showings
@@ -16,14 +16,6 @@ def events(agent):
             return await showings.of_entries(db, agent.scope.session, [row[0] for row in rows])
 
     return [(each.event.value, each.attempt) for each in run_now(read())]
-
-
-def failing_at(assertion, file="tests/test_shop.py"):
-    return (
-        f"=== FAILURES ===\n____ test_total ____\n\n    def test_total():\n>       assert {assertion}\n"
-        f"E       assert 1 == 2\n\n{file}:4: AssertionError\n=== short test summary info ===\n"
-        f"FAILED {file}::test_total - assert 1 == 2\n1 failed in 0.03s\n"
-    )
 
 
 def test_every_event_has_a_reason_and_nothing_leaves_resolved():
@@ -107,6 +99,14 @@ def test_a_loop_is_caught_after_a_branch_switch(agent):
         agent.pytest("test_total")
         agent.edit("util.py")
     assert len(agent.notices) == 1
+
+
+@pytest.mark.parametrize(("path", "loops"), [("README.md", False), ("app.py", True)])
+def test_a_red_test_is_no_loop_of_an_agent_that_only_writes_prose(agent, path, loops):
+    for attempt in range(3):
+        agent.pytest("test_total")
+        agent.edit(path, f"+line {attempt}")
+    assert bool(agent.notices) is loops
 
 
 def test_a_git_command_that_keeps_failing_is_a_loop(agent):

@@ -75,11 +75,12 @@ async def _tell_all(db: Database, audience: Audience, compacted: bool, now: floa
 
 async def _whole(db: Database, audience: Audience, compacted: bool, now: float) -> Briefing:
     scope = audience.scope
-    failures = []
-    if compacted:
-        failures += await _failures(db, await briefings.still_failing(db, scope, now), "own", _MOST_OWN)
+    failing = await briefings.still_failing(db, scope, now) if compacted else []
+    failures = await _failures(db, failing, "own", _MOST_OWN)
     if not scope.agent:  # a subagent has its own errand
-        failures += await _failures(db, await briefings.left_open(db, scope, now), "open", _MOST_OPEN)
+        own = {streak["diagnostic"] for streak in failing}
+        left = [streak for streak in await briefings.left_open(db, scope, now) if streak["diagnostic"] not in own]
+        failures += await _failures(db, left, "open", _MOST_OPEN)
     ids = await _unlapsed(db, scope, await briefings.lesson_ids(db, scope, now))
     return briefing.compose(await _lessons(db, ids), len(ids), await _learned(db, audience), failures, audience.budget)
 

@@ -59,7 +59,7 @@ def _acts(call: Call, is_the_check: bool) -> Iterator[Act]:
     settings = (each for each in call.variables if not (is_noise_variable(each) or selects_tests(each)))
     yield from (Act(Sort.SETTING, each) for each in settings)
     yield from (Act(Sort.WRAPPER, each) for each in call.wrappers if each not in _PLAIN_WRAPPERS)
-    if is_the_check or detour_of(call.words):
+    if (is_the_check and not _mends(call)) or detour_of(call.words):
         return
     if call.name == "export":
         yield from (Act(Sort.SETTING, each) for each in call.words[1:] if not is_noise_variable(each))
@@ -67,6 +67,11 @@ def _acts(call: Call, is_the_check: bool) -> Iterator[Act]:
         yield Act(Sort.CHANGE, call_text(call, ""))
     elif not _only_reads(call):
         yield Act(Sort.RUN, call_text(call, ""))
+
+
+def _mends(call: Call) -> bool:
+    """A linter that is told to fix what it can changes files, even if it then fails on the rest."""
+    return any(word in ("--fix", "--write") or word.endswith((":fix", "-fix")) for word in call.words)
 
 
 def _only_reads(call: Call) -> bool:

@@ -8,7 +8,7 @@ from vlk.facts import beliefs
 from vlk.facts.sql import facts
 from vlk.knowhow import sql
 from vlk.model import Diagnostic, Fact, Nature, Scope
-from vlk.output.identity import diagnostic_key, is_boilerplate
+from vlk.output.identity import SOURCE_MARK, diagnostic_key, has_advanced, is_boilerplate
 from vlk.text.digest import digest
 from vlk.tuples import NamedTuple
 from vlk.worktree.rules import Tree
@@ -43,13 +43,13 @@ async def take_in(
         commit, files = fact.rule.get("commit"), fact.rule.get("files", {})
         if not is_untouched and _contents(scope.worktree, files) != files:
             await beliefs.withdraw(db, fact, "its files have changed since", now)
-        elif commit in (tree.head, base):
+        elif commit in (tree.head, base) and _fails_alike(fact, by_key[fact.diagnostic]):
             line = fact.statement if fact.author else by_key[fact.diagnostic].line
             excused.append(Excused(fact, line, fact.id in seen_here, "" if commit == tree.head else base))
     await facts.note_use(db, [each.fact.id for each in excused], now)
     for key, diagnostic in list(by_key.items())[:_MAX_LEARNED] if is_untouched else ():
         paths = [os.path.join(start, name) for name in (diagnostic.path, diagnostic.home) for start in ("", folder)]
-        rule = {"commit": tree.head, "files": _contents(scope.worktree, paths)}
+        rule = {"commit": tree.head, "files": _contents(scope.worktree, paths), "assertion": _assertion(diagnostic)}
         about = (key, diagnostic.kind, diagnostic.subject, diagnostic.line, _STATEMENT)
         fact = Fact(0, scope.project, "known_failure", *about, (), True, "live", 1, None, 0, "", now, rule)
         if number := await beliefs.believe(db, fact, "it failed on a clean tree again"):
@@ -62,6 +62,17 @@ async def resolve(db: Database, scope: Scope, keys: Collection[str], now: float)
     for fact in await sql.under_keys(db, scope.project, [_PREFIX + key for key in keys]) if keys else ():
         if fact.status == "live" and fact.created_at <= now:
             await beliefs.withdraw(db, fact, "it has since been resolved", now)
+
+
+def _fails_alike(fact: Fact, diagnostic: Diagnostic) -> bool:
+    """A test that now fails at another assertion may do so by the agent's doing."""
+    return not has_advanced(str(fact.rule.get("assertion", "")), _assertion(diagnostic))
+
+
+def _assertion(diagnostic: Diagnostic) -> str:
+    """A hash of where a test fails, which can be compared as the text itself can."""
+    mark = SOURCE_MARK * diagnostic.detail.startswith(SOURCE_MARK)
+    return diagnostic.detail and mark + digest(diagnostic.detail)
 
 
 def _contents(worktree: str, paths: Collection[str]) -> Mapping[str, str]:

@@ -13,7 +13,6 @@ from vlk.tuples import NamedTuple
 MAX_FILES = 3
 MAX_COMMANDS = 2
 _MAX_COMMAND = 300
-_PROSE = (".md", ".mdx", ".rst", ".adoc")
 _SCRATCH = ("/tmp/", "/var/folders/", "/private/tmp/", "/private/var/", "$TMPDIR", "mktemp")
 
 
@@ -70,7 +69,7 @@ def credit(
     if not paths and not commands:
         return None
     # An edit that is credited elsewhere, or that of a scratch file, may still be what mended this failure too.
-    has_rival_cause = any(edit.path not in paths and not edit.path.endswith(_PROSE) for edit in changes.edits(since))
+    has_rival_cause = any(edit.path not in paths and not edit.path.endswith(aim.PROSE) for edit in changes.edits(since))
     is_doubtful = len(paths) > MAX_FILES or (bool(commands) and has_rival_cause)
     is_unsure = len(commands) > MAX_COMMANDS or (is_doubtful and not is_pointed_to)
     paths, commands = paths[:MAX_FILES], commands[-MAX_COMMANDS:]
@@ -156,7 +155,7 @@ def _chosen(found: _Candidates, suspect: Suspect) -> tuple[list[str], list[_Comm
         return pointed, [], True
     if any(map(suspect.points_to, found.written)):
         return [], found.commands, True
-    code = [path for path in found.files if not path.endswith(_PROSE)]
+    code = [path for path in found.files if not path.endswith(aim.PROSE)]
     commands = known if code and not found.written else found.commands
     return code, named or commands, bool(named) and not code
 

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from vlk.commands.safety import hazard_in_prose
 from vlk.knowhow.rules.corrections import Correction, Trap, correction_from
+from vlk.knowhow.rules.forms import forms_of
 from vlk.knowhow.rules.recipes import PURPOSES, Recipe
 from vlk.knowhow.rules.teaching import fact_of, objection
+from vlk.knowhow.rules.words import is_outside
 from vlk.lean import Any
 from vlk.model import Fact, VlkError
 from vlk.secrets.redact import safe
@@ -27,6 +29,8 @@ def vetted(fact: Fact) -> Fact:
     agents_words = fact.statement if fact.author == "agent" else ""
     if why := objection(rule) or hazard_in_prose(agents_words):
         raise VlkError(f"This {fact.type} is never taught, since {why}. Remove it.")
+    if isinstance(rule, Recipe) and not _could_be_learned(rule):
+        raise VlkError("A recipe runs one program, in a folder of the project. Put the rest in a script, or a lesson.")
     made = fact_of(rule, fact.project, fact.line, fact.created_at)
     is_as_learned = fact.holds and not fact.author
     statement = made.statement if is_as_learned else safe(fact.statement)
@@ -48,6 +52,10 @@ def _recipe(fields: Mapping[str, Any]) -> Recipe:
     if not recipe.command.strip():
         raise VlkError("A recipe's command is blank. Give the command.")
     return recipe
+
+
+def _could_be_learned(recipe: Recipe) -> bool:
+    return len(forms_of(recipe.command, "", "")) <= 1 and not is_outside(recipe.folder)
 
 
 def _correction(fields: Mapping[str, Any]) -> Correction:

@@ -6,6 +6,7 @@ from vlk.loops.rules.changes import Logged
 from vlk.loops.rules.checks import file_name
 from vlk.model import Diagnostic, Stage
 
+PROSE = (".md", ".mdx", ".rst", ".adoc")
 _TEST_OPENINGS = ("def test", "async def test", "func Test", "#[test]", "#[tokio::test", "@Test", "test(", "it(")
 _VAGUE = frozenset({"test", "tests", "should", "when", "with", "that", "returns", "works", "from", "the", "and", "not"})
 

@@ -179,9 +179,15 @@ def _shows_no_cause(case: Case) -> bool:
     return is_boilerplate(case.diagnostic) and not (is_same_output or _is_blind_retry(case))
 
 
+def _has_only_written_prose(case: Case) -> bool:
+    tried = changes.tried(case.earlier, case.streak.last.habits)
+    return bool(tried) and all(change.path.endswith(aim.PROSE) for change in tried)
+
+
 def _is_background(case: Case) -> bool:
     fails_among_passes = case.run.reading.passing and case.diagnostic.nature is Nature.TEST
-    if not (case.streak.inherited and fails_among_passes) or checks.picks(case.run.check, case.diagnostic):
+    is_older = case.streak.inherited or _has_only_written_prose(case)
+    if not (is_older and fails_among_passes) or checks.picks(case.run.check, case.diagnostic):
         return False
     return not aim.is_aimed_at(case.diagnostic, case.run.log, changes.edits(case.recent))
 
