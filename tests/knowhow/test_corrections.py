@@ -237,6 +237,14 @@ TRAPS = {
         "`vitest run --bail-all` fails; drop `--bail-all`",
         "npx vitest run tax --bail-all",
     ),
+    "value that is blamed": (
+        "gh search issues cart --state all",
+        'invalid argument "all" for "--state" flag: valid values are {open|closed}\n\nUsage:  gh search issues\n\n'
+        "Flags:\n      --no-label     Filter on missing label\n      --no-project   Filter on missing project\n",
+        "gh search issues cart",
+        "`gh search issues --state all` fails; drop `--state`",
+        "gh search issues tax --state all",
+    ),
     "workers": (
         "pytest -n auto",
         "pytest: error: unrecognized arguments: -n",

@@ -224,3 +224,9 @@ def test_a_passing_command_loads_no_toolchain_and_no_fallback(output):
     loaded = subprocess.run([sys.executable, "-c", code, output], capture_output=True, text=True, check=True).stdout
     assert "output.reader" in loaded
     assert "output.toolchains." not in loaded and "output.general" not in loaded
+
+
+def test_the_flags_that_a_usage_lists_are_no_complaints():
+    usage = "\n\nFlags:\n      --no-label   Filter on missing label\n  -f, --fail       Exit if a check failed\n"
+    complaints = ['invalid argument "all" for "--state" flag', 'invalid argument "x" for "--sort" flag']
+    assert [first("./run", each + usage, 1).line for each in complaints] == complaints

@@ -175,7 +175,7 @@ def _complaint_in(raw: str, line: str, index: int) -> Complaint | None:
 def _is_beside_the_point(raw: str, line: str) -> bool:
     if line.startswith(_PROGRESS):
         return ": " not in line and "fail" not in line
-    return _is_a_pass(line) or _is_data(raw) or _is_a_commit(line)
+    return _is_a_pass(line) or _is_data(raw) or _is_a_commit(line) or _describes_a_flag(raw)
 
 
 def _is_only_a_verdict(complaint: Complaint, line: str, message: str) -> bool:
@@ -220,6 +220,12 @@ def _is_data(raw: str) -> bool:
     """A row of a table or of a JSON array."""
     borders = raw.count("|" if raw[0] == "|" else "│")
     return borders > 2 or raw.endswith(('"},', '"}]'))
+
+
+def _describes_a_flag(raw: str) -> bool:
+    """A row of the usage that many programs print below their complaint."""
+    flag, gap, _ = raw.strip().partition("  ")
+    return raw.startswith(" ") and bool(gap) and flag.startswith("-") and flag.lstrip("-")[:1].isalpha()
 
 
 def _is_a_commit(line: str) -> bool:

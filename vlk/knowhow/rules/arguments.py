@@ -66,10 +66,19 @@ def blamed_flag(pair: Pair) -> Correction | None:
         blamed = ["--"]
     if not blamed:
         return None
+    if value := _blamed_value(pair, blamed[0]):  # with another value the flag is in order
+        head = failed.core_head
+        return Correction(Trap.FLAG, spelled([*head, blamed[0], value]), "", head, head, (blamed[0], value))
     is_swap = dropped == (blamed[0],) and len(added) <= 2
     if "=" in blamed[0]:
         added = tuple(map(name_of, added))  # the value is the task's
     return _flag(failed.core_head, name_of(blamed[0]), spelled(added) if is_swap else "")
+
+
+def _blamed_value(pair: Pair, flag: str) -> str:
+    value = dict(pairwise(pair.failed.core)).get(flag, "")
+    is_quoted = any(f"{quote}{value}{quote}" in pair.complaint.line for quote in "'\"`")
+    return value if is_quoted and value not in pair.passed.core else ""
 
 
 def added_flags(pair: Pair) -> Correction | None:
