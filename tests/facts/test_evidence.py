@@ -261,6 +261,21 @@ def test_a_fixer_that_fails_on_other_findings_has_the_credit_for_those_that_it_m
     assert [fix["statement"] for fix in agent.fixes()] == ["It went away after `ruff check --fix`."]
 
 
+def test_the_remedy_of_a_later_failure_is_not_that_of_a_call_that_could_not_start(agent):
+    agent.run("bun run lint", 'error: Script not found "lint"', 1)
+    agent.run("bun run lint | head -1", finding(("tax", "rates")).partition("\n")[0])
+    agent.run("bun run lint:fix")
+    agent.run("bun run lint")
+    assert [fix["subject"] for fix in agent.fixes() if fix["changes"]] == ["Undefined name 'rates'"]
+
+
+def test_a_test_that_was_written_anew_is_not_told_as_its_fix(agent, session):
+    agent.pytest("test_total")
+    agent.edit("tests/test_shop.py", "\n".join(f"+step_{n} = {n}" for n in range(9)))
+    agent.pytest()
+    assert agent.fixes() and not session("tuesday").pytest("test_total").notice
+
+
 def test_a_formatter_that_ran_after_an_edit_is_not_told_as_the_remedy(agent, session):
     agent.run("ruff check", finding(("tax", "rates"), ("mail", "sender")), 1)
     agent.replace("tax.py", "rate = 1", "rates = 1")

@@ -168,6 +168,18 @@ def test_a_loop_that_an_agent_has_taken_over_is_told_as_its_own_alone(shop):
     assert session.event("compacted").count("KeyError") == 1
 
 
+def test_what_an_agent_has_mended_or_long_left_is_not_said_to_fail(shop):
+    session = shop.session()
+    session.fail("python3 a.py && python3 b.py", key_error("fr"))
+    session.run("./generate && python3 a.py && python3 b.py")
+    session.fail("python3 c.py", key_error("de"))
+    text = session.event("compacted")
+    assert "'de'" in text and "'fr'" not in text
+    for _ in range(61):
+        session.run("ls")
+    assert session.event("compacted") == ""
+
+
 def test_a_loop_in_one_of_the_hosts_own_tools_is_not_handed_on(shop):
     session = shop.session()
     assert "has now come 3 times" in [session.read("notes.txt") for _ in range(3)][-1]

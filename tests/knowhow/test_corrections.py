@@ -417,6 +417,19 @@ def test_it_ends_when_the_wrong_form_passes_but_not_when_its_error_is_hidden(sho
     assert shop.sql("SELECT reason FROM fact_contradictions") == [("the wrong form has since passed",)]
 
 
+def test_a_rare_slip_leaves_the_briefing_until_it_is_met_again(shop):
+    shop.teach("cargo test --lib", NO_LIB, "cargo test", sessions=2)
+    assert [bool(shop.briefing()) for _ in range(52)] == [True] * 50 + [False] * 2
+    assert "drop `--lib`" in shop.session().fail("cargo test --lib", NO_LIB)
+    assert "drop `--lib`" in shop.briefing()
+
+
+def test_a_remedy_with_more_of_the_same_flags_takes_the_place_of_the_first(shop):
+    for right in ("cat -v a.txt", "cat -v -e -t a.txt", "cat -e a.txt"):
+        shop.teach("cat -A a.txt", "cat: illegal option -- A", right)
+    assert shop.facts() == ["`cat -A` fails; `cat -v -e -t` works"]
+
+
 def test_a_trap_that_comes_back_is_the_same_fact_with_its_evidence(shop):
     shop.teach("cargo test --lib", NO_LIB, "cargo test", sessions=2)
     shop.session().run("cargo test --lib")

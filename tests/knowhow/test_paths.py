@@ -35,7 +35,7 @@ def test_many_wrong_paths_under_one_wrong_folder_make_one_fact(shop):
     find(shop, "cli/commands/add.go", "cli/add.go")
     find(shop, "cli/commands/list.go", "cli/list.go")
     assert shop.facts() == ["`cli/commands/` does not exist; look in `cli/`"]
-    assert "`cli/show.go` exists" in shop.session().read("cli/commands/show.go")
+    assert "The path is `cli/show.go`" in shop.session().read("cli/commands/show.go")
     assert "look in `cli/`" in shop.session().search("cli/commands")
 
 

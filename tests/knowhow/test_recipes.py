@@ -21,6 +21,8 @@ def passes(shop, *commands, **more):
         (["TARGET=dev npm run build"] * 3, "Build: `TARGET=dev npm run build`"),
         (["CI=1 TEST_DB=memory NO_COLOR=1 npm test"] * 3, "Tests: `CI=1 TEST_DB=memory npm test`"),
         ([f"make test DB=lite TEST={name}" for name in "abc"], "Tests: `make test DB=lite …`"),
+        (["pnpm --filter cart test"] * 3, "Tests: `pnpm --filter cart test` for one package"),
+        (["cargo test --workspace"] * 3, "Tests: `cargo test --workspace`"),
         (["./gradlew assemble"] * 3, "Build: `./gradlew assemble`"),
         (["npx tsc --noEmit"] * 3, "Type check: `npx tsc --noEmit`"),
         (["ruff format ."] * 3, "Format: `ruff format .`"),
@@ -40,6 +42,22 @@ def test_one_session_and_other_commands_teach_no_recipe(shop):
         session.run("make test")
         passes(shop, "git checkout build", "ls test", "npm install jest", "pytest --version", "make test-and-deploy")
     assert shop.facts("recipe") == []
+
+
+def test_a_refused_check_comes_back_only_in_its_own_form_and_after_many_sessions(shop):
+    passes(shop, *["make lint"] * 3)
+    shop.session().run("make lint", "", None, refusal="person")
+    passes(shop, *["make lint"] * 7, *["env A=1 make lint"] * 8)
+    assert shop.facts("recipe") == []
+    passes(shop, "make lint")
+    shop.session().run("make clean", "", None, refusal="person")
+    assert shop.facts("recipe") == ["Lint: `make lint`"]
+
+
+def test_a_lesser_form_of_what_is_already_told_is_left_out(shop):
+    passes(shop, *["make lint", "ruff check app.py", "bun run test", "bun test a.ts", "go test -tags=slow ./a"] * 3)
+    shop.teach("go test ./b", 'go: warning: "./b" matched no packages', "go test -tags=slow ./b", sessions=2)
+    assert shop.briefing().count("\n") == 3 and "`make lint`" in shop.briefing()
 
 
 def test_it_says_whether_it_takes_minutes(shop):

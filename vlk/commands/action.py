@@ -86,9 +86,17 @@ def _shell_action(step: Step) -> Action:
     calls = _calls(step.command)
     checked = _checked(pipelines_of(step.command))
     edits = tuple(edit._replace(path=join_path(call.folder, edit.path)) for call in calls for edit in call.edits)
-    parts = tuple(_check([pipeline], step.folder) for pipeline in checked[:_MAX_PARTS]) if len(checked) > 1 else ()
+    parts = tuple(_check(part, step.folder) for part in _parts(checked))
     acts = any(call.effect in _ACTING or activates(call.name, call.words) for call in calls)
     return Action(_check(checked, step.folder), step.edits + edits, acts, any(map(_waits, calls)), parts)
+
+
+def _parts(checked: list[Pipeline]) -> list[list[Pipeline]]:
+    """Each of several checks, and what is left of them after those that may only prepare, as in `build && a && b`."""
+    if len(checked) < 2:
+        return []
+    endings = [checked[start:] for start in range(1, min(len(checked) - 1, 3))]
+    return [[pipeline] for pipeline in checked[:_MAX_PARTS]] + endings
 
 
 def _check(pipelines: list[Pipeline], within: str) -> str:

@@ -71,7 +71,7 @@ async def _seconds(db: Database, scope: Scope, outcome: Outcome, now: float) -> 
 
 
 async def _learn(db: Database, scope: Scope, form: Form, recipe: Recipe, passes: Sequence[Row], now: float) -> None:
-    if teaching.objection(recipe) or await refusals.is_refused(db, scope.project, form):
+    if teaching.objection(recipe) or await refusals.rule_out(db, scope.project, form, recipe, len(passes)):
         return
     number = await beliefs.believe(
         db, teaching.fact_of(recipe, scope.project, "", now), "it has passed in three more sessions"

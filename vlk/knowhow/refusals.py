@@ -6,7 +6,10 @@ from vlk.facts import beliefs
 from vlk.knowhow import sql
 from vlk.knowhow.rules.forms import Form, forms_of, subjects_of
 from vlk.knowhow.rules.outcome import Outcome
+from vlk.knowhow.rules.recipes import Recipe, recipe_of
 from vlk.model import MACHINE, Fact, Scope
+
+_SESSIONS_TO_OVERRULE = 8
 
 
 async def note(db: Database, scope: Scope, outcome: Outcome, now: float) -> None:
@@ -16,12 +19,25 @@ async def note(db: Database, scope: Scope, outcome: Outcome, now: float) -> None
     refused = [form for form in blamed or working or outcome.forms if form.effect not in ("tool", "none")]
     for form in refused:
         await sql.note_refused(db, scope.project, _plain(form.core))
+        if recipe := recipe_of(form):
+            await sql.note_refused(db, scope.project, [recipe.key])
+            await sql.drop_runs(db, scope.project, recipe.key)
     if not refused:
         return
+    plain = {tuple(_plain(form.core)) for form in refused}
     known = await sql.corrections(db, scope.project, (), {each for form in refused for each in subjects_of(form)})
     for fact in known + await sql.best(db, scope.project, "recipe"):
-        if fact.project != MACHINE and await holds_refused(db, scope.project, _taught(fact)):
+        taught = {tuple(_plain(form.core)) for form in forms_of(_taught(fact), "", "")}
+        is_refused_now = any(words[start:] in plain for words in taught for start in range(len(words)))
+        if fact.project != MACHINE and is_refused_now:
             await beliefs.withdraw(db, fact, "that command was refused", now)
+
+
+async def rule_out(db: Database, project: str, form: Form, recipe: Recipe, passes: int) -> bool:
+    """People also refuse a test run just to interrupt it. The very same check may since have been let run often."""
+    if passes >= _SESSIONS_TO_OVERRULE and await sql.was_refused(db, project, [recipe.key]):
+        return False
+    return await is_refused(db, project, form)
 
 
 async def holds_refused(db: Database, project: str, command: str) -> bool:

@@ -7,6 +7,7 @@ from vlk.knowhow import sql
 from vlk.model import MACHINE, Fact, Scope
 
 SESSIONS_TO_BRIEF = 2  # one session's slip may be a typo
+_SESSIONS_FOR_EACH = 25  # that a correction is briefed to for each that has met it, before it has to be met again
 _MAX_INSTRUCTIONS = 200_000
 _RECIPES_EACH = {"test": 3, "lint": 2}
 _OWN_LINE = 1000  # so many calls' worth are a person's words, that they come first
@@ -20,10 +21,12 @@ _RECIPE_CALLS = {"test": 8, "lint": 5, "build": 4, "type-check": 4, "format": 3}
 async def briefable(db: Database, scope: Scope, instructions: tuple[str, ...]) -> list[Fact]:
     machine = await sql.best(db, MACHINE, "correction", SESSIONS_TO_BRIEF)
     met = await sql.widespread(db, [fact.id for fact in machine], scope.project) if machine else set()
+    own = await sql.best(db, scope.project, "correction", SESSIONS_TO_BRIEF)
+    machine = [fact for fact in machine if fact.id in met]
+    rare = await sql.seldom_met(db, [fact.id for fact in own + machine], scope.project, _SESSIONS_FOR_EACH)
     found = [
         *await sql.vouched_for(db, scope.project),
-        *await sql.best(db, scope.project, "correction", SESSIONS_TO_BRIEF),
-        *(fact for fact in machine if fact.id in met),
+        *(fact for fact in own + machine if fact.id not in rare),
         *await sql.best(db, scope.project, "recipe"),
     ]
     facts = [fact for fact in {fact.id: fact for fact in found}.values() if is_current(fact, scope.worktree)]
@@ -31,7 +34,8 @@ async def briefable(db: Database, scope: Scope, instructions: tuple[str, ...]) -
     if recipes := [fact for fact in facts if fact.type == "recipe"]:
         known = " ".join(_text_of(os.path.join(scope.worktree, name)) for name in instructions)
         remedies = (f"{fact.rule['right']} " for fact in facts if fact.kind == "program")
-        worth |= _chosen_recipes(recipes, " ".join([known, *remedies]))
+        unsaid = [recipe for recipe in recipes if not any(_gives(fact, recipe) for fact in facts)]
+        worth |= _chosen_recipes(unsaid, " ".join([known, *remedies]))
     ranked = sorted((fact for fact in facts if fact.id in worth), key=lambda fact: (-worth[fact.id], fact.id))
     return list({fact.statement: fact for fact in ranked}.values())
 
@@ -74,7 +78,7 @@ def _chosen_recipes(recipes: list[Fact], known: str) -> dict[int, float]:
     Those that the text `known` already gives are left out, and no lesser one takes their place.
     """
     worth = {fact.id: float(_OWN_LINE) for fact in recipes if fact.author == "person"}
-    whole = {_stem(fact) for fact in recipes if "…" not in fact.subject}
+    whole = {each for fact in recipes if "…" not in fact.subject for each in (_stem(fact), fact.kind)}
     stems: dict[str, list[str]] = {}
     for fact in recipes:
         stem, taken = _stem(fact), stems.setdefault(fact.kind, [])
@@ -93,13 +97,21 @@ def _adds_little(recipe: Fact, whole: set[str]) -> bool:
     match recipe.subject.split():
         case "go" | "cargo" | "gofmt", _, "…" if not recipe.rule.get("slow"):
             return True
-        case *_, "…":
-            return _stem(recipe) in whole
+        case *_, "…":  # only of tests is it worth knowing how to run a few
+            return (_stem(recipe) if recipe.kind == "test" else recipe.kind) in whole
     return False
 
 
+def _gives(correction: Fact, recipe: Fact) -> bool:
+    """A correction adds the very flags that the recipe is there for."""
+    if correction.kind != "flag" or recipe.author or not (adds := correction.rule.get("adds")):
+        return False
+    return all(word in recipe.subject for word in (*correction.rule["head"], *adds))
+
+
 def _stem(fact: Fact) -> str:
-    return " ".join([fact.rule.get("folder", ""), *(word for word in fact.subject.split() if word[0] not in "-.…")])
+    words = (word for word in fact.subject.split() if word[0] not in "-.…" and word != "run")
+    return " ".join([fact.rule.get("folder", ""), *words])
 
 
 def _text_of(path: str) -> str:

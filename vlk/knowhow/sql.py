@@ -95,6 +95,20 @@ async def widespread(db: Database, facts: Iterable[int], project: str) -> set[in
     return {row[0] for row in rows}
 
 
+async def seldom_met(db: Database, facts: Sequence[int], project: str, sessions_for_each: int) -> set[int]:
+    """Those that the project's sessions have not met in so many sessions for each one that did."""
+    if not facts:
+        return set()
+    rows = await db.all(
+        f"""WITH latest AS MATERIALIZED (
+                SELECT started_at FROM sessions WHERE project = :project ORDER BY started_at DESC LIMIT 300)
+            SELECT fact_id FROM fact_evidence WHERE fact_id {_IN("facts")} GROUP BY fact_id
+            HAVING :each * count(*) < (SELECT count(*) FROM latest WHERE started_at > max(seen_at))""",
+        {"facts": listed(facts), "project": project, "each": sessions_for_each},
+    )
+    return {row[0] for row in rows}
+
+
 async def was_met_here(db: Database, fact: int) -> bool:
     return bool(await db.one("SELECT 1 FROM fact_evidence WHERE fact_id = ? AND origin = ''", (fact,)))
 

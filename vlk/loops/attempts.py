@@ -48,7 +48,7 @@ async def judge(db: Database, scope: Scope, run: Run, now: float) -> Judgement:
     logged = changes.with_check(logged, run.line)
 
     arrivals = [streak for streak in showing if streak.key not in standing]
-    gone = _departures(absent, run, bool(arrivals))
+    gone = _departures(absent, run, bool(arrivals), logged)
     hidden = [streak for streak in absent if all(streak is not verdict.before for verdict in gone)]
     judgement = Judgement([], gone, hidden, set(), logged)
     judgement.intended.update([each.before.key for each in gone if await _was_intended(db, scope, each, judgement)])
@@ -114,10 +114,8 @@ async def _sighted(
     return list(filter(is_covered, candidates)), standing
 
 
-def _departures(absent: Sequence[Streak], run: Run, has_arrivals: bool) -> list[Verdict]:
-    if not run.reading.complete:
-        return []
-    judged = ((streak, events.event_of_absence(streak, run.reading.failure, has_arrivals)) for streak in absent)
+def _departures(absent: Sequence[Streak], run: Run, has_arrivals: bool, logged: Sequence[Logged]) -> list[Verdict]:
+    judged = ((streak, events.event_of_absence(streak, run, has_arrivals, logged)) for streak in absent)
     return [verdict for streak, event in judged if event and (verdict := table.absent(streak, event))]
 
 

@@ -17,8 +17,10 @@ def statement(fact: Fact) -> str:
 def correction(fact: Fact, path: str = "") -> str:
     """`path` is where the missing one was found, if that is not what the fact says."""
     seen = "once" if fact.evidence_count < 2 else f"in {fact.evidence_count} sessions"
-    lines = [f"Vlk: this trap has been met before (f{fact.id}, seen {seen}):", quote(statement(fact))]
-    return "\n".join([*lines, quote(f"{_code(path)} exists")] if path else lines)
+    is_of_another_path = bool(path) and not fact.author and not fact.rule["wrong"].endswith("/")
+    lines = [] if is_of_another_path else [statement(fact)]
+    lines += [f"The path is {_code(path)}"] * bool(path)
+    return "\n".join([f"Vlk: this trap has been met before (f{fact.id}, seen {seen}):", *map(quote, lines)])
 
 
 def stray_shell(folder: str, path: str) -> str:

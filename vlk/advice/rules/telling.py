@@ -68,10 +68,12 @@ def _is_of_another_place(fix: Fact, diagnostic: Diagnostic) -> bool:
 
 
 def _is_lost_in_a_rewrite(fix: Fact, diagnostic: Diagnostic) -> bool:
-    """A finding went with an edit that is long, and the lines that are kept of it do not name what was found."""
-    long = [change.text for change in fix.changes if change.path and len(diffs.sides(change.text)[0]) >= _REWRITE]
+    """A finding went with a long edit whose kept lines do not name it, or a failing test was written anew."""
+    long = [change for change in fix.changes if change.path and len(diffs.sides(change.text)[0]) >= _REWRITE]
+    if diagnostic.nature is Nature.TEST:
+        return any(mark in file_name(change.path).lower() for change in long for mark in ("test", "spec"))
     named = list(filter(None, diagnostic.subject.split("'")[1::2])) or [diagnostic.subject]
-    return _is_a_finding(diagnostic) and any(all(name not in text for name in named) for text in long)
+    return _is_a_finding(diagnostic) and any(all(name not in change.text for name in named) for change in long)
 
 
 def _is_a_finding(diagnostic: Diagnostic) -> bool:

@@ -10,6 +10,7 @@ from vlk.timeline.sql.conditions import HAS_TIME_LEFT, LIVE_LESSON
 _KEPT = 60 * DAY
 _HANDED_ON_FOR = 3 * DAY
 _OWN_FOR = 6 * HOUR
+_OWN_FOR_STEPS = 60
 _MOST_LESSONS = 60  # no briefing has room for more
 _AGENT = "project = :project AND session_id = :session AND agent = :agent"
 _IN_FORCE = f"""
@@ -121,12 +122,13 @@ async def left_open(db: Database, scope: Scope, now: float) -> list[Row]:
 
 
 async def still_failing(db: Database, scope: Scope, now: float) -> list[Row]:
-    """The agent's own open streaks, those in a loop first."""
+    """The agent's own open streaks, those in a loop first. One that it has long left may have been mended unseen."""
     return await db.all(
         f"""SELECT session_id, agent, diagnostic, state, anchor FROM streaks
-            WHERE {_AGENT} AND status IN ('open', 'returned') AND (last_seen > :since OR anchor IS NOT NULL)
+            WHERE {_AGENT} AND status IN ('open', 'returned') AND (anchor IS NOT NULL OR last_seen > :since
+                AND json_extract(state, '$.last[0]') >= (SELECT steps - :steps FROM agents WHERE {_AGENT}))
             ORDER BY anchor IS NULL, last_seen DESC LIMIT 40""",
-        {**scope._asdict(), "since": now - _OWN_FOR},
+        {**scope._asdict(), "since": now - _OWN_FOR, "steps": _OWN_FOR_STEPS},
     )
 
 

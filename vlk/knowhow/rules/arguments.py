@@ -37,7 +37,8 @@ def rejected_flag(pair: Pair) -> Correction | None:
         return None
     gone = {name_of(word) for word in filter(is_flag, failed.core) if word not in passed.core}
     added = [name_of(word) for word in filter(is_flag, _only_in(passed, failed))]
-    is_swap = len(added) == 1 and gone == {mark}
+    are_letters = passed.only_looks and 0 < len(added) < 4 and all(len(flag) == 2 for flag in added)
+    is_swap = gone == {mark} and (len(added) == 1 or are_letters)
     if _has_other_pattern(pair) and not is_swap:
         return None  # the flag said how to read the pattern, so dropping it is not enough
     return _flag(head, mark, spelled(added) if is_swap else "")

@@ -171,16 +171,24 @@ def is_same(first: Correction, second: Correction) -> bool:
 
 
 def merged(old: Correction, new: Correction) -> Correction:
-    """What is known of a trap after another finding of it. The first remedy stands, unless it was a bare one."""
+    """What is known of a trap after another finding of it. The first remedy stands, unless the new one is fuller."""
     if old.trap != new.trap:
         return old
     if old.trap == Trap.PATH:
         return new if _says_more(new, old) else old
-    if new.right and not old.right:
+    if _is_fuller(new, old):
         old = old._replace(right=new.right, aim=new.aim)
     if old.target != new.target:
         old = old._replace(target="")
     return old._replace(errors=tuple(dict.fromkeys(old.errors + new.errors))[:_MAX_ERRORS])
+
+
+def _is_fuller(new: Correction, old: Correction) -> bool:
+    """It has a remedy where there was none, or more of the same short flags, as `-vet` has of `-v`."""
+    if not old.right:
+        return bool(new.right)
+    are_short = all(rule.right.startswith("-") and "--" not in rule.right for rule in (new, old))
+    return new.trap == Trap.FLAG and are_short and set(old.right) - {" "} < set(new.right) - {" "}
 
 
 def _says_more(new: Correction, old: Correction) -> bool:

@@ -42,6 +42,8 @@ _SELECTORS = names(
 _VALUED = names("-tags --tags --features --bin -p --package --project --config -c -C -D -W -A --target --profile")
 _NO_CHECK = names("--help -h --version -V --list --listTests --collect-only --watch --dry-run install add init")
 _NO_RUNNERS = names("git gh docker rm mkdir cp mv ssh touch chmod")
+_WORKSPACES = names("pnpm npm yarn bun turbo cargo")
+_PACKAGE_FLAGS = names("--filter -F --workspace workspace -p --package")
 _WHOLE = (".", "./...")
 
 
@@ -75,6 +77,12 @@ def recipe_of(form: Form) -> Recipe | None:
     if not all(map(is_flag, set(rest) - set(kept))):
         words.append("…")
     return Recipe(_purpose_in(task), spelled(words), form.folder)
+
+
+def picks_a_package(recipe: Recipe) -> bool:
+    program, *arguments = recipe.command.split() or [""]
+    flags = _PACKAGE_FLAGS - {"--workspace"} if program == "cargo" else _PACKAGE_FLAGS  # there it means all of them
+    return program in _WORKSPACES and not flags.isdisjoint(map(name_of, arguments))
 
 
 def is_slow(seconds: Sequence[float], was_slow: bool) -> bool:

@@ -2,7 +2,7 @@
 
 from vlk.knowhow.rules.corrections import MISSING, SYSTEM, Correction, Trap
 from vlk.knowhow.rules.forms import INTERPRETERS
-from vlk.knowhow.rules.recipes import Recipe
+from vlk.knowhow.rules.recipes import Recipe, picks_a_package
 from vlk.knowhow.rules.words import BACKTICKS, spelled
 
 MAX_TEXT = 160  # characters of each part
@@ -11,6 +11,8 @@ _TITLES = {"test": "Tests", "build": "Build", "lint": "Lint", "type-check": "Typ
 
 def recipe_line(recipe: Recipe) -> str:
     line = f"{_TITLES[recipe.purpose]}: `{recipe.command}`{_within(recipe.folder)}"
+    if picks_a_package(recipe):
+        line += " for one package"
     return f"{line} (takes minutes)" if recipe.slow else line
 
 
@@ -86,7 +88,9 @@ def _path_line(rule: Correction) -> str:
     line = f"`{rule.wrong}` does not exist"
     if rule.right.endswith("/"):
         return f"{line}; look in `{rule.right}`"
-    return f"{line}; it is `{rule.right}`" if rule.right else line
+    if rule.right:
+        return f"{line}; it is `{rule.right}`"
+    return line if "/" in rule.wrong else f"{line} in the repository root"
 
 
 def _within(folder: str) -> str:

@@ -64,13 +64,28 @@ def event_of_showing(case: Case) -> RunEvent:
     return RunEvent.OTHER_WAY
 
 
-def event_of_absence(streak: Streak, failure: Failure | None, has_arrivals: bool) -> RunEvent | None:
-    """None if the run ended before the diagnostic could show."""
+def event_of_absence(streak: Streak, run: Run, has_arrivals: bool, logged: Sequence[Logged]) -> RunEvent | None:
+    """None if the run does not show all, or ended before the diagnostic could show."""
+    failure = run.reading.failure
+    if _has_got_going(streak, run, logged):
+        return RunEvent.REPLACED
+    if not run.reading.complete:
+        return None
     if failure is None:
         return RunEvent.PASSED
     if floor_of(failure) < streak.last.floor:
         return None
     return RunEvent.CLEARED if failure.total < streak.fewest and not has_arrivals else RunEvent.REPLACED
+
+
+def _has_got_going(streak: Streak, run: Run, logged: Sequence[Logged]) -> bool:
+    """Its one complaint was of no file, and with nothing changed the same check now blames files."""
+    if changes.has_changed([each for each in logged if each.id > streak.last.change], streak.last.habits):
+        return False
+    shown = run.reading.failure.diagnostics if run.reading.failure else ()
+    was_alone = streak.fewest == 1 and streak.last.check == run.check
+    was_of_the_call = streak.diagnostic.nature in (Nature.SETUP, Nature.OTHER) and not streak.diagnostic.path
+    return was_alone and was_of_the_call and bool(shown) and all(each.path for each in shown)
 
 
 def floor_of(failure: Failure) -> int:
