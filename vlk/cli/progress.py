@@ -17,7 +17,7 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=3)
     task, due = bar.add_task(label), time.monotonic() + _SHOWN_AFTER
 
     def show(done: int, total: int) -> None:
