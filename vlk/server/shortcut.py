@@ -35,8 +35,8 @@ class Shortcut:
             self._is_open = self._client is not None
 
     def takes(self, request: JSONRPCRequest) -> bool:
-        """Start on the request, if it is a plain call."""
-        if not self._is_open or not (call := _plain_call(request)):
+        """Start on the request, if it is a plain call. One that reuses a running id would hide the other's task."""
+        if not self._is_open or request.id in self.running or not (call := _plain_call(request)):
             return False
         self.running[request.id] = asyncio.create_task(self._run(request.id, call))
         return True
