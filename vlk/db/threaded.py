@@ -23,17 +23,10 @@ class _OnThread(PlainDatabase):
         return
 
 
-class _Connection(aiosqlite.Connection):
-    async def run(self, work: Callable[[], T]) -> T:
-        """In line with the statements, so the rollback of a cancelled task comes after its work, not amid it."""
-        done: T = await self._execute(work)  # type: ignore[no-untyped-call]
-        return done
-
-
 class ThreadedDatabase(Database):
     def __init__(self, location: Location, timeout: float = BUSY_SECONDS) -> None:
         super().__init__(location, timeout)
-        self._connection: _Connection | None = None
+        self._connection: aiosqlite.Connection | None = None
         self._note: int | None = None
         self._lock = asyncio.Lock()
         self._on_thread = _OnThread(location, timeout)
@@ -56,8 +49,13 @@ class ThreadedDatabase(Database):
             finally:
                 self._wait = self._on_thread._wait
 
-        assert self._connection is not None
-        return await self._connection.run(run)
+        # It is this task's turn, so aiosqlite's thread is idle, and another may borrow the connection.
+        trip = asyncio.get_running_loop().run_in_executor(None, run)
+        try:
+            return await asyncio.shield(trip)
+        except asyncio.CancelledError:
+            await _outwait(trip)
+            raise
 
     async def offload(self, work: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(work, *arguments)
@@ -87,8 +85,7 @@ class ThreadedDatabase(Database):
         if self.location.path != MEMORY and self.location.mode != "ro":
             self._note = claims.claim(self._real_path)
         with anyio.CancelScope(shield=True):
-            await (started := _Connection(lambda: opened, iter_chunk_size=64))
-            self._connection = started
+            self._connection = await aiosqlite.Connection(lambda: opened, iter_chunk_size=64)
 
     async def _rollback(self) -> None:
         if self._connection is not None:
@@ -97,3 +94,11 @@ class ThreadedDatabase(Database):
 
     def _turn(self) -> AbstractAsyncContextManager[None]:
         return self._lock
+
+
+async def _outwait(trip: asyncio.Future[Any]) -> None:
+    """A thread cannot be cancelled, and the rollback must come after its work, not amid it."""
+    with anyio.CancelScope(shield=True):
+        while not trip.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([trip])
