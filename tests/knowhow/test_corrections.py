@@ -319,6 +319,7 @@ def test_one_session_answers_the_trap_with_other_arguments_and_two_brief_it(shop
         ("yarn test", "bash: yarn: command not found", "cargo test"),
         ("pytest", pytest_output("test_tax"), "pytest -k cart"),
         ("pytest", pytest_output("test_tax"), "npm test"),
+        ("go test ./store/...", "FAIL", "go test ./store/... -run Cart"),
         ("pytest", pytest_output("test_tax"), "cd docs && pytest"),
         ("cargo test --lib", NO_LIB, "cargo test --help"),
         ("cargo test --lib", NO_LIB, "cargo build"),

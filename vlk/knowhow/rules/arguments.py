@@ -10,6 +10,7 @@ from vlk.knowhow.rules.corrections import SYSTEM, Correction, Trap, operand_coun
 from vlk.knowhow.rules.failures import named_flags, names_word
 from vlk.knowhow.rules.forms import Form
 from vlk.knowhow.rules.pairs import Pair, plain
+from vlk.knowhow.rules.recipes import PICK_TESTS, purpose_of
 from vlk.knowhow.rules.words import (
     EMPTY,
     Words,
@@ -91,6 +92,8 @@ def added_flags(pair: Pair) -> Correction | None:
     if set(plain(failed.core)) != set(plain(pair.passed.core)) - set(added):
         return None
     adds = tuple(map(name_of, filter(is_option, added)))
+    if purpose_of(failed.core) == "test" and not PICK_TESTS.isdisjoint(adds):
+        return None  # it may pass only because it leaves the failing tests out
     rule = Correction(Trap.FLAG, spelled(head), spelled(added), head, head, adds=adds)
     for path in (*failed.paths, failed.folder):
         if "/" in path and path in pair.complaint.line:

@@ -34,11 +34,11 @@ _PURPOSES = {
     "build": names("build compile assemble xcodebuild"),
 }
 PURPOSES = tuple(_PURPOSES)
-_SELECTORS = names(
+PICK_TESTS = names(
     "-k -t -run --run -m --grep -g --filter --tests --testPathPattern --testPathPatterns --testNamePattern -Dtest "
-    "--test-name-pattern --exact --test -count --count -timeout --timeout -x --lf --maxfail "
-    "-e --example -list -o --output"
+    "--test-name-pattern --exact --test --lf -e --example -list"
 )
+_SELECTORS = PICK_TESTS | names("-count --count -timeout --timeout -x --maxfail -o --output")
 _VALUED = names("-tags --tags --features --bin -p --package --project --config -c -C -D -W -A --target --profile")
 _NO_CHECK = names("--help -h --version -V --list --listTests --collect-only --watch --dry-run install add init")
 _NO_RUNNERS = names("git gh docker rm mkdir cp mv ssh touch chmod")
